@@ -1,0 +1,117 @@
+"""The events that a CMS sends."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, field_validator
+
+from schemas import limits
+from schemas.markup import MarkupAsText
+from schemas.spelling import Id, Language, Line, Mime, Name, Names, Text
+from schemas.times import Time
+
+_SYNONYMS = {"tags": "labels", "category": "categories", "collection": "collections", "context": "contexts"}
+
+_Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+_Vector = Annotated[list[_Number], Field(max_length=limits.VECTOR_LENGTH, fail_fast=True)]
+_VECTOR_SCHEMA = {"type": "array", "items": {"type": "number"}, "maxItems": limits.VECTOR_LENGTH}
+_CHUNKS_SCHEMA = {"type": "array", "items": _VECTOR_SCHEMA, "maxItems": limits.VECTOR_CHUNKS}
+
+
+def _as_chunks(value: object) -> object:
+    return [value] if isinstance(value, list) and value and not isinstance(value[0], list) else value
+
+
+Chunks = Annotated[
+    list[_Vector],
+    Field(max_length=limits.VECTOR_CHUNKS, fail_fast=True),
+    BeforeValidator(_as_chunks),
+    WithJsonSchema({"anyOf": [_VECTOR_SCHEMA, _CHUNKS_SCHEMA]}),
+]
+
+
+class _ContentEvent(BaseModel):
+    model_config = ConfigDict(extra="allow", frozen=True, use_attribute_docstrings=True)
+
+    id: Id
+    """The item's id, compared exactly. The number 7 is the id "7"."""
+    at: Time | None = None
+    """When it happened: RFC 3339, a date, or Unix seconds or milliseconds. The latest event wins."""
+
+    def changes(self) -> dict[str, Any]:
+        """The item fields that this event names, under their main names. None clears a field."""
+        return {}
+
+
+class _ItemEvent(_ContentEvent):
+    title: Line | None = None
+    text: Text | None = None
+    """The body, as plain text."""
+    html: MarkupAsText | None = None
+    """The body, as markup. It wins over `text`."""
+    url: Line | None = None
+    image: Line | None = None
+    language: Language | None = None
+    """A language tag such as `en` or `pt-BR`."""
+    mime: Mime | None = None
+    type: Name | None = None
+    """The editorial type, such as `review`."""
+    categories: Names | None = None
+    labels: Names | None = None
+    collections: Names | None = None
+    """Series, issues or dossiers."""
+    contexts: Names | None = None
+    """Where the item may appear; `default` when there is none."""
+    embedding: Chunks | None = None
+    """A vector, or one per chunk of the text. Used when `embedding.model` is "none"."""
+    published_at: Time | None = None
+    """The item's date. It is hidden until then."""
+    expires_at: Time | None = None
+    """The item is hidden from then on."""
+    tags: Names | None = None
+    """Read as `labels`."""
+    category: Names | None = None
+    """Read as `categories`."""
+    collection: Names | None = None
+    """Read as `collections`."""
+    context: Names | None = None
+    """Read as `contexts`."""
+
+    @field_validator("embedding")
+    @classmethod
+    def _chunks_have_one_length(cls, chunks: list[list[float]] | None) -> list[list[float]] | None:
+        if chunks and len({len(chunk) for chunk in chunks}) > 1:
+            raise ValueError("its chunks differ in length")
+        return chunks
+
+    def changes(self) -> dict[str, Any]:
+        named = self.model_fields_set & (_ItemEvent.model_fields.keys() - _ContentEvent.model_fields.keys())
+        changes = {name: getattr(self, name) for name in named}
+        if "html" in changes:
+            changes["text"] = changes.pop("html") or self.text
+        for synonym, name in _SYNONYMS.items():
+            if {synonym, name} & named:
+                names = (changes.get(name) or ()) + (changes.pop(synonym, None) or ())
+                changes[name] = tuple(dict.fromkeys(names)) or None
+        return changes
+
+
+class Publish(_ItemEvent):
+    """The item is visible and has exactly these fields; those left out are cleared."""
+
+    event: Literal["publish"]
+
+
+class Edit(_ItemEvent):
+    """Changes the fields named; null clears one. Never changes visibility."""
+
+    event: Literal["edit"]
+
+
+class Unpublish(_ContentEvent):
+    """The item is hidden until a later publish, and its fields are forgotten."""
+
+    event: Literal["unpublish"]
+
+
+Event = Publish | Edit | Unpublish
+EVENT_TYPES: dict[str, type[Event]] = {"publish": Publish, "edit": Edit, "unpublish": Unpublish}

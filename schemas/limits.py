@@ -1,0 +1,20 @@
+"""How large input may be. docs/events.md and docs/http.md state the same figures."""
+
+MIB = 1024 * 1024
+
+EVENT_BYTES = 8 * MIB
+REQUEST_BYTES = 64 * MIB
+REQUEST_EVENTS = 100_000
+DOCUMENT_CHARS = 256 * MIB  # a JSON array is held in memory whole; JSON Lines files have no limit
+
+ID_BYTES = 1024
+TEXT_CHARS = 2_000_000
+LINE_CHARS = 10_000  # title, url and image
+NAME_CHARS = 1_000  # one label, category, collection, context, type or MIME type
+NAMES = 2_000
+MARKUP_DEPTH = 1_000
+VECTOR_LENGTH = 8_192
+VECTOR_CHUNKS = 1_024
+
+PAGE_SIZE = 1_000
+PAGE_OFFSET = 100_000

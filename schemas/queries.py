@@ -1,0 +1,43 @@
+"""What may be asked, on the command line and over HTTP alike."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from schemas import limits
+from schemas.settings import DEFAULT_CONTEXT
+from schemas.spelling import fold, main_language
+
+ANY_LANGUAGE = "any"
+
+_Folded = Annotated[list[Annotated[str, AfterValidator(fold)]], Field(max_length=limits.NAMES)]
+
+
+class SimilarQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    id: str
+    by: Literal["content"] = "content"
+    context: str = DEFAULT_CONTEXT
+    language: Annotated[str, AfterValidator(main_language)] | None = None
+    """A language tag or `any`; the item's own language when left out."""
+    limit: int = Field(10, ge=1, le=limits.PAGE_SIZE)
+    offset: int = Field(0, ge=0, le=limits.PAGE_OFFSET)
+    exclude: list[str] = Field([], max_length=limits.NAMES)
+    """Ids to leave out."""
+    type: _Folded = []
+    """Only items of one of these types."""
+    category: _Folded = []
+    """Only items in one of these categories."""
+    label: _Folded = []
+    """Only items with one of these labels."""
+    max_age_days: float | None = Field(None, ge=0)
+    min_score: float = 0.0
+
+
+class ExplainQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: str
+    other: str
+    context: str = DEFAULT_CONTEXT

@@ -1,0 +1,157 @@
+"""The contents of seealso.toml."""
+
+import tomllib
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, Self, get_args
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from schemas import limits
+from schemas.errors import UsageError, describe, excerpt
+from schemas.spelling import fold, main_language
+
+DEFAULT_CONTEXT = "default"
+NO_MODEL = "none"
+
+# Signals are added up in this order everywhere, so that every computation rounds alike.
+Signal = Literal[
+    "mime", "language", "type", "categories", "labels", "collections", "date", "keywords", "semantic"
+]
+SIGNALS: tuple[Signal, ...] = get_args(Signal)
+
+# docs/scoring.md gives the reasons for these.
+DEFAULT_WEIGHTS: dict[Signal, float] = {
+    "keywords": 0.7,
+    "semantic": 0.18,
+    "date": 0.035,
+    "categories": 0.035,
+    "collections": 0.02,
+    "labels": 0.01,
+    "language": 0.01,
+    "type": 0.005,
+    "mime": 0.005,
+}
+
+_LanguageTag = Annotated[str, AfterValidator(main_language)]
+_ContextName = Annotated[str, Field(pattern=r"^[a-z0-9_-]+$")]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+class EmbeddingSettings(_Section):
+    model: str = Field("Xenova/all-MiniLM-L6-v2", min_length=1)
+    languages: list[_LanguageTag] = ["en"]
+
+    @property
+    def supplied(self) -> bool:
+        """Whether vectors come with the events instead of from a model."""
+        return self.model == NO_MODEL
+
+
+class ContextSettings(_Section):
+    public: bool = False
+    includes: list[str] = []
+    content_weight: float = Field(1.0, ge=0, le=1000)
+    date_scale_days: float = Field(730.0, gt=0)
+    type_preference: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
+    weights: dict[Signal, Annotated[float, Field(ge=0, le=1e9)]] = DEFAULT_WEIGHTS
+
+    @field_validator("type_preference")
+    @classmethod
+    def _fold_types(cls, preferences: dict[str, float]) -> dict[str, float]:
+        return {fold(name): preference for name, preference in preferences.items()}
+
+    @field_validator("weights")
+    @classmethod
+    def _some_weight(cls, weights: dict[Signal, float]) -> dict[Signal, float]:
+        if not any(weights.values()):
+            raise ValueError("at least one signal needs a weight above 0")
+        return weights
+
+    @cached_property
+    def shares(self) -> dict[Signal, float]:
+        """Every signal's weight divided by the sum of them all."""
+        weights = {signal: self.weights.get(signal, 0.0) for signal in SIGNALS}
+        total = sum(weights.values())
+        return {signal: weight / total for signal, weight in weights.items()}
+
+    def boost(self, type: str | None) -> float:
+        """What turns a similarity into the score of a candidate with this (folded) type."""
+        preference = self.type_preference.get(type, 0.5) if type else 0.5
+        return self.content_weight * (1 + preference) / 2
+
+
+class Settings(_Section):
+    # Only what a Kafka topic name allows, which also keeps colons and wildcards out of Redis keys.
+    prefix: str = Field("seealso", pattern=r"^[A-Za-z0-9._-]+$", max_length=200)
+    top_k: int = Field(50, ge=1, le=limits.PAGE_SIZE)
+    default_language: _LanguageTag = "en"
+    timezone: str = "UTC"
+    embedding: EmbeddingSettings = EmbeddingSettings()
+    contexts: dict[_ContextName, ContextSettings] = Field({}, validate_default=True)
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{excerpt(name)} is not a time zone such as Europe/Paris") from None
+        return name
+
+    @field_validator("contexts")
+    @classmethod
+    def _with_default(cls, contexts: dict[str, ContextSettings]) -> dict[str, ContextSettings]:
+        return {DEFAULT_CONTEXT: ContextSettings(), **contexts}
+
+    @model_validator(mode="after")
+    def _includes_exist(self) -> Self:
+        for name, context in self.contexts.items():
+            if missing := set(context.includes) - self.contexts.keys():
+                raise ValueError(f"contexts.{name}.includes: there is no context {excerpt(min(missing))}")
+        return self
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    def context(self, name: str) -> ContextSettings:
+        if name not in self.contexts:
+            raise UsageError(f"unknown context {excerpt(name)}; the settings have {', '.join(self.contexts)}")
+        return self.contexts[name]
+
+    def contexts_of(self, named: tuple[str, ...]) -> set[str]:
+        """The contexts that hold an item which names these."""
+        own = set(named or [DEFAULT_CONTEXT]) & self.contexts.keys()
+        return own | {name for name, context in self.contexts.items() if own.intersection(context.includes)}
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        settings = Settings.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path}: not UTF-8; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path}: not TOML: {error}") from None
+    except ValidationError as error:
+        raise UsageError(f"{path}: {describe(error.errors())}") from None
+    # The store remembers the settings, and a model's folder must mean the same from any directory.
+    folder = path.parent / settings.embedding.model
+    if settings.embedding.supplied or not folder.is_dir():
+        return settings
+    embedding = settings.embedding.model_copy(update={"model": str(folder.resolve())})
+    return settings.model_copy(update={"embedding": embedding})

@@ -1,0 +1,98 @@
+"""When two ways of writing an id, a name, a language or a MIME type mean the same."""
+
+import re
+import unicodedata
+from typing import Annotated
+
+from pydantic import PlainValidator, WithJsonSchema
+
+from schemas import limits
+from schemas.errors import excerpt
+
+TRADITIONAL_CHINESE = "zh-Hant"
+
+
+def fold(name: str) -> str:
+    """The form in which labels, categories, collections, contexts and types are compared."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+    return " ".join(folded.split())
+
+
+def main_language(tag: str) -> str:
+    main, *parts = re.split(r"[-_.]", tag.strip().lower())
+    if not re.fullmatch(r"[a-z]{2,3}", main):
+        raise ValueError(f"{excerpt(tag)} is not a language tag such as en or pt-BR")
+    if main == "zh" and "hans" not in parts and {"hant", "tw", "hk", "mo"} & set(parts):
+        return TRADITIONAL_CHINESE
+    return main
+
+
+def _text(value: object, most: int) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise ValueError(f"must be text, not {excerpt(value)}")
+    text = str(value)
+    if len(text) > most:
+        raise ValueError(f"has {len(text):,} characters; the limit is {most:,}")
+    return text
+
+
+def _id(value: object) -> str:
+    if isinstance(value, float):
+        # Past 2**53 a float has lost digits, and would name another item.
+        if not value.is_integer() or abs(value) >= 2**53:
+            raise ValueError(f"must be text or a whole number, not {excerpt(value)}")
+        value = int(value)
+    text = _text(value, limits.EVENT_BYTES)
+    if not 0 < len(text.encode()) <= limits.ID_BYTES:
+        raise ValueError(f"must have 1 to {limits.ID_BYTES:,} bytes, not {len(text.encode()):,}")
+    return text
+
+
+def _name(value: object) -> str | None:
+    return " ".join(_text(value, limits.NAME_CHARS).split()) or None
+
+
+def _names(value: object) -> tuple[str, ...]:
+    values = value if isinstance(value, list) else [value]
+    if len(values) > limits.NAMES:
+        raise ValueError(f"has {len(values):,} entries; the limit is {limits.NAMES:,}")
+    return tuple(name for entry in values if entry is not None and (name := _name(entry)))
+
+
+def _language(value: object) -> str | None:
+    tag = _name(value)
+    return tag and main_language(tag)
+
+
+def _mime(value: object) -> str | None:
+    return _text(value, limits.NAME_CHARS).partition(";")[0].strip().lower() or None
+
+
+def _text_schema(most: int) -> dict[str, object]:
+    return {"type": ["string", "number"], "maxLength": most}
+
+
+_NAME_SCHEMA = _text_schema(limits.NAME_CHARS)
+_NAME_LIST_SCHEMA = {"type": "array", "items": _NAME_SCHEMA, "maxItems": limits.NAMES}
+
+Id = Annotated[
+    str,
+    PlainValidator(_id),
+    WithJsonSchema({"type": ["string", "integer"], "minLength": 1, "maxLength": limits.ID_BYTES}),
+]
+Line = Annotated[
+    str | None,
+    PlainValidator(lambda value: _text(value, limits.LINE_CHARS).strip() or None),
+    WithJsonSchema(_text_schema(limits.LINE_CHARS)),
+]
+Text = Annotated[
+    str | None,
+    PlainValidator(lambda value: _text(value, limits.TEXT_CHARS).strip() or None),
+    WithJsonSchema(_text_schema(limits.TEXT_CHARS)),
+]
+Name = Annotated[str | None, PlainValidator(_name), WithJsonSchema(_NAME_SCHEMA)]
+Names = Annotated[
+    tuple[str, ...], PlainValidator(_names), WithJsonSchema({"anyOf": [_NAME_SCHEMA, _NAME_LIST_SCHEMA]})
+]
+Language = Annotated[str | None, PlainValidator(_language), WithJsonSchema({"type": "string"})]
+Mime = Annotated[str | None, PlainValidator(_mime), WithJsonSchema({"type": "string"})]
