@@ -1,0 +1,1 @@
+"""What is known of one item: its merged fields, and the features drawn from them."""

@@ -1,0 +1,114 @@
+"""What the index needs of a visible item. All of it follows from the record and the settings."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct, msgpack
+from xxhash import xxh3_128_digest
+
+from recsys_core.catalogue.record import Record
+from recsys_core.text.embedding import READ_CHARS
+from recsys_core.text.terms import Terms
+from recsys_core.text.words import Wording
+from schemas.results import Card
+from schemas.settings import Settings
+from schemas.spelling import fold
+from schemas.times import rfc3339
+
+EqualitySignal = Literal["mime", "language", "type"]
+OverlapSignal = Literal["categories", "labels", "collections"]
+EQUALITY_SIGNALS: tuple[EqualitySignal, ...] = get_args(EqualitySignal)
+OVERLAP_SIGNALS: tuple[OverlapSignal, ...] = get_args(OverlapSignal)
+
+
+class Features(Struct, frozen=True):
+    """All that decides an item's scores and where it may appear. Names are folded."""
+
+    language: str
+    date: float
+    mime: str | None = None
+    type: str | None = None
+    categories: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    collections: tuple[str, ...] = ()
+    contexts: tuple[str, ...] = ()
+    keywords: Terms = Terms()
+    vector: bytes | None = None
+
+
+class Display(Struct, frozen=True):
+    """What a link to the item shows, and until when. Changing it moves no score."""
+
+    title: str | None
+    url: str | None
+    image: str | None
+    type: str | None
+    expires_at: float | None
+
+
+class Item(Struct, frozen=True):
+    """A visible item as it stands in the index."""
+
+    row: int
+    features: Features
+    display: Display
+    # Digests of what was counted and embedded, so that unchanged text is not worked on again.
+    counted: bytes
+    embedded: bytes | None
+    written_under: int  # the rarity table's number when its words last changed
+
+    def card(self) -> Card:
+        shown, features = self.display, self.features
+        return Card(
+            title=shown.title,
+            url=shown.url,
+            image=shown.image,
+            type=shown.type,
+            language=features.language,
+            date=rfc3339(features.date),
+        )
+
+
+def features_of(record: Record, settings: Settings, keywords: Terms, vector: bytes | None) -> Features:
+    fields = record.fields
+    return Features(
+        language=language_of(record, settings),
+        date=record.date(settings.zone),
+        mime=fields.mime,
+        type=fold(fields.type or "") or None,
+        categories=_folded(fields.categories),
+        labels=_folded(fields.labels),
+        collections=_folded(fields.collections),
+        contexts=_folded(fields.contexts),
+        keywords=keywords,
+        vector=vector,
+    )
+
+
+def display_of(record: Record, settings: Settings) -> Display:
+    fields = record.fields
+    return Display(fields.title, fields.url, fields.image, fields.type, record.expiry(settings.zone))
+
+
+def language_of(record: Record, settings: Settings) -> str:
+    return record.fields.language or settings.default_language
+
+
+def wording_of(record: Record, settings: Settings) -> Wording:
+    fields = record.fields
+    headings = [fields.title or "", *_folded(fields.labels), *_folded(fields.categories)]
+    return Wording(language_of(record, settings), headings, fields.text or "")
+
+
+def text_to_embed(record: Record, settings: Settings) -> str:
+    """Empty when the model is not to be asked."""
+    if settings.embedding.supplied or language_of(record, settings) not in settings.embedding.languages:
+        return ""
+    return "\n".join(filter(None, (record.fields.title, record.fields.text)))[:READ_CHARS]
+
+
+def digest(content: object) -> bytes:
+    return xxh3_128_digest(msgpack.encode(content))
+
+
+def _folded(names: tuple[str, ...] | None) -> tuple[str, ...]:
+    return tuple(sorted({fold(name) for name in names or ()}))

@@ -1,0 +1,129 @@
+"""Work that is still to do. Each queue lives in memory, and mirrors itself into the store."""
+
+import heapq
+from itertools import count, cycle
+
+from recsys_core.store.database import Table
+from recsys_core.store.entries import Job, Mark
+
+_Turn = tuple[bool, float, int, str, Job]
+
+
+class JobQueue:
+    """Items that are due for upkeep, in an order that keeps a backfill behind the news.
+
+    Takedowns come first. The rest alternates between the newest by date and the latest sent: a backfill
+    may carry old dates or none, and a live edit may concern an old article.
+    """
+
+    def __init__(self, table: Table[str, Job]) -> None:
+        self._table = table
+        self._jobs: dict[str, Job] = {}
+        self._by_date: list[_Turn] = []
+        self._by_sending: list[_Turn] = []
+        self._orders = cycle([self._by_date, self._by_sending])
+        self._sequence = count()
+        for id, job in table.items():
+            self._enter(id, job)
+
+    def __len__(self) -> int:
+        return len(self._jobs)
+
+    def add(self, id: str, job: Job) -> None:
+        if old := self._jobs.get(id):  # a job never loses its place to a later, less urgent one
+            dated, sent = max(job.dated, old.dated), max(job.sent, old.sent)
+            job = Job(job.takedown or old.takedown, dated, sent, job.bulk and old.bulk)
+        self._table[id] = job
+        self._enter(id, job)
+
+    def next(self) -> tuple[str, Job] | None:
+        """The job whose turn it is. It stays in the queue until it is finished."""
+        order = next(self._orders)
+        while order:
+            *_, id, job = order[0]
+            if self.is_current(id, job):
+                return id, job
+            heapq.heappop(order)
+        return None
+
+    def is_current(self, id: str, job: Job) -> bool:
+        """Whether the item has not changed since this job was handed out."""
+        return self._jobs.get(id) is job
+
+    def finish(self, id: str) -> None:
+        del self._jobs[id], self._table[id]
+        if not self._jobs:
+            self._by_date.clear()
+            self._by_sending.clear()
+
+    def _enter(self, id: str, job: Job) -> None:
+        self._jobs[id] = job
+        latest_first = -next(self._sequence)
+        heapq.heappush(self._by_date, (not job.takedown, -job.dated, latest_first, id, job))
+        heapq.heappush(self._by_sending, (not job.takedown, -job.sent, latest_first, id, job))
+
+
+class Schedule:
+    """When the clock will next show or hide each item."""
+
+    def __init__(self, table: Table[str, float]) -> None:
+        self._table = table
+        self._times = dict(table.items())
+        self._order = sorted((time, id) for id, time in self._times.items())
+
+    def set(self, id: str, time: float | None) -> None:
+        if time == self._times.get(id):
+            return
+        if time is None:
+            del self._times[id], self._table[id]
+        else:
+            self._times[id] = self._table[id] = time
+            heapq.heappush(self._order, (time, id))
+
+    def first_due(self, now: float) -> str | None:
+        while self._order and self._order[0][0] <= now:
+            time, id = self._order[0]
+            if self._times.get(id) == time:
+                return id
+            heapq.heappop(self._order)
+        return None
+
+
+class Marks:
+    """Keys to deliver, the latest first, so that a full rewrite stays behind the news."""
+
+    def __init__(self, table: Table[Mark, bool]) -> None:
+        self._table = table
+        self._waiting = dict(table.items())
+        self._taken: set[Mark] = set()
+
+    def __len__(self) -> int:
+        return len(self._waiting) + len(self._taken)
+
+    def add(self, mark: Mark) -> None:
+        if not self._waiting.pop(mark, False):
+            self._table[mark] = True
+        self._waiting[mark] = True
+
+    def add_behind(self, marks: list[Mark]) -> None:
+        for mark in marks:
+            self._table[mark] = True
+        self._waiting = (
+            dict.fromkeys((mark for mark in marks if mark not in self._waiting), True) | self._waiting
+        )
+
+    def take(self, most: int) -> list[Mark]:
+        """Hand out marks, which stay in the store until `delivered`."""
+        marks = [self._waiting.popitem()[0] for _ in range(min(most, len(self._waiting)))]
+        self._taken.update(marks)
+        return marks
+
+    def delivered(self) -> None:
+        for mark in self._taken:
+            if mark not in self._waiting:  # else it changed again on the way
+                del self._table[mark]
+        self._taken.clear()
+
+    def give_back(self) -> None:
+        self._waiting.update(dict.fromkeys(self._taken, True))
+        self._taken.clear()

@@ -1,0 +1,76 @@
+"""Work on the whole catalogue, a row at a time and behind the live traffic: new rarities, new lists."""
+
+import random
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from recsys_core.pipeline.state import State
+from recsys_core.store.entries import Sweep
+from recsys_core.text.rarity import SAMPLE_ITEMS, Census, RarityTable
+
+# How long an import that has announced more may stay silent before it counts as ended.
+_IMPORT_PATIENCE_SECONDS = 30
+
+
+class Rebuild:
+    def __init__(self, state: State) -> None:
+        self._state, self._store = state, state.store
+        self._renewal: Iterator[None] | None = None
+        self._held_until = 0.0
+
+    def hold(self, importing: bool) -> None:
+        """Wait while an import is under way, so that the rarities are renewed once, after it."""
+        self._held_until = time.monotonic() + _IMPORT_PATIENCE_SECONDS if importing else 0.0
+
+    def step(self) -> bool:
+        if time.monotonic() < self._held_until:
+            return False
+        with self._state.changing():
+            if not self._renewal and self._state.rarities_outdated():
+                self._renewal = self._renew_rarities()
+            if self._renewal:
+                try:
+                    next(self._renewal)
+                except StopIteration:
+                    self._renewal = None
+            elif sweep := self._store.sweep.value:
+                self._advance(sweep)
+            else:
+                return False
+        return True
+
+    def _renew_rarities(self) -> Iterator[None]:
+        """Items may change between steps; the table need not be exact, only the lists relative to it."""
+        censuses: defaultdict[str, Census] = defaultdict(Census)
+        ids = list(self._state.index.rows)
+        if len(ids) > SAMPLE_ITEMS:
+            random.Random(0).shuffle(ids)
+        for id in ids:
+            if (item := self._store.items.get(id)) and censuses[item.features.language].items < SAMPLE_ITEMS:
+                censuses[item.features.language].add(self._store.word_counts[id])
+            yield
+        languages = {}
+        for language, census in censuses.items():
+            languages[language] = yield from census.finish()
+        self._store.rarities.value = RarityTable(self._store.rarities.value.number + 1, languages)
+        self._store.sweep.value = Sweep("reweigh")
+
+    def _advance(self, sweep: Sweep) -> None:
+        index, neighbours = self._state.index, self._state.neighbours
+        if sweep.row >= index.size:
+            self._store.sweep.value = Sweep("relist") if sweep.phase == "reweigh" else None
+            return
+        self._store.sweep.value = Sweep(sweep.phase, sweep.row + 1)
+        if not (id := index.ids[sweep.row]):
+            return
+        item = self._store.items[id]
+        if sweep.phase == "relist":
+            neighbours.refill(item.row, item.features, index.contexts_of(item.row))
+            return
+        keywords = self._store.rarities.value.keywords(item.features.language, self._store.word_counts[id])
+        if keywords != item.features.keywords:
+            item = self._store.items[id] = replace(item, features=replace(item.features, keywords=keywords))
+            neighbours.put_unlisted(id, item.features)

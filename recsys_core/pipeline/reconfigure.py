@@ -1,0 +1,81 @@
+"""Bringing a store in line with changed settings, before it is loaded."""
+
+from collections import defaultdict
+
+import numpy as np
+from msgspec.structs import replace
+
+from recsys_core.similarity.lists import PackedList
+from recsys_core.store.entries import Job, Sweep
+from recsys_core.store.feature_store import FeatureStore
+from recsys_core.text.embedding import Embedder
+from schemas.settings import Settings
+
+
+def remembered_settings(store: FeatureStore) -> Settings | None:
+    return Settings.model_validate_json(store.settings.value) if store.settings.value else None
+
+
+def adopt(store: FeatureStore, settings: Settings, embedder: Embedder) -> None:
+    """Remember the settings, and queue the rebuilding of what they outdate, in one commit."""
+    old = remembered_settings(store) or settings
+    if old.embedding.model != settings.embedding.model:
+        if not settings.embedding.supplied:
+            embedder.load()  # a mistyped name must not cost the vectors that we have
+        _forget_vectors(store)
+    if _item_rules(old) != _item_rules(settings):
+        _queue_all_items(store)
+    if _list_rules(old) != _list_rules(settings):
+        _prune_lists(store, settings)
+        store.delivery_token.value = ""  # matches nothing, so every key is written again and strays go
+    if _list_rules(old) != _list_rules(settings) or old.embedding.model != settings.embedding.model:
+        relist_all(store)
+    if old.prefix != settings.prefix:
+        store.delivery_token.value = ""
+    if store.settings.value != settings.model_dump_json():
+        store.settings.value = settings.model_dump_json()
+    store.database.commit(sync=True)
+
+
+def relist_all(store: FeatureStore) -> None:
+    sweep = store.sweep.value
+    if sweep is None or (sweep.phase == "relist" and sweep.row):
+        store.sweep.value = Sweep("relist")
+
+
+def _item_rules(settings: Settings) -> object:
+    return settings.embedding, settings.default_language, settings.timezone
+
+
+def _list_rules(settings: Settings) -> object:
+    return settings.top_k, {
+        name: rules.model_dump(exclude={"public"}) for name, rules in settings.contexts.items()
+    }
+
+
+def _forget_vectors(store: FeatureStore) -> None:
+    for id, item in store.items.items():
+        store.items[id] = replace(item, features=replace(item.features, vector=None), embedded=None)
+    store.vector_length.value = 0
+    store.ignored.value = replace(store.ignored.value, embeddings=0)
+
+
+def _queue_all_items(store: FeatureStore) -> None:
+    for id, record in store.records.items():
+        if record.published and not store.jobs.get(id):
+            store.jobs[id] = Job(takedown=False, dated=0.0, sent=0.0, bulk=True)
+
+
+def _prune_lists(store: FeatureStore, settings: Settings) -> None:
+    """Scores may be stale until their list's turn, but no item may stay where it no longer belongs."""
+    members: defaultdict[str, set[int]] = defaultdict(set)
+    for _, item in store.items.items():
+        for context in settings.contexts_of(item.features.contexts):
+            members[context].add(item.row)
+    for (context, owner), packed in store.lists.items():
+        rows, points = packed.unpacked()
+        kept = np.array([row in members[context] for row in rows.tolist()], bool)
+        if owner not in members[context]:
+            del store.lists[context, owner]
+        elif not kept.all():
+            store.lists[context, owner] = PackedList.of(packed.complete, rows[kept], points[kept])

@@ -1,0 +1,131 @@
+"""The store with its index and queues in memory, and the one way to commit them."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from recsys_core.catalogue.features import Item
+from recsys_core.pipeline.queues import JobQueue, Marks, Schedule
+from recsys_core.similarity.neighbours import Neighbours
+from recsys_core.store.entries import Mark
+from recsys_core.store.feature_store import FeatureStore
+from schemas.settings import Settings
+
+Clock = Callable[[], float]
+
+_LOAD_BATCH = 4_096
+
+
+class StateLostError(RuntimeError):
+    """A change failed half way, so memory may be ahead of the store. Only a restart is safe."""
+
+
+class State:
+    """Use it inside `reading()` or `changing()`; either keeps all other threads out."""
+
+    def __init__(self, store: FeatureStore, settings: Settings, clock: Clock = time.time) -> None:
+        self.store, self.settings, self.clock = store, settings, clock
+        self.neighbours = Neighbours(settings)
+        self.index = self.neighbours.index
+        self.jobs = JobQueue(store.jobs)
+        self.schedule = Schedule(store.turns)
+        self.marks = Marks(store.marks)
+        # Counts of visible items.
+        self.languages: Counter[str] = Counter()
+        self.named_contexts: Counter[str] = Counter()
+        self.written_under: Counter[int] = Counter()
+        self._lock = threading.RLock()
+        self._failure: BaseException | None = None
+        self._load()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self._lock:
+            if self._failure:
+                raise StateLostError(f"an earlier change failed: {self._failure!r}") from self._failure
+            yield
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """A step that leaves the state whole, so that any thread may commit after it."""
+        with self.reading():
+            try:
+                yield
+            except BaseException as error:
+                self._failure = error
+                raise
+
+    def commit(self, sync: bool = False) -> None:
+        """Write all that changed in one batch: a crash then repeats work, and loses none."""
+        with self.changing():
+            for context, lists in self.neighbours.lists.items():
+                for row, shown in lists.take_changes().items():
+                    # 1. Changed lists join the offsets, records, features and jobs that wait in the store.
+                    if not lists.has(row):
+                        del self.store.lists[context, row]
+                        continue
+                    self.store.lists[context, row] = lists.packed(row)
+                    # 2. So does a mark for each list that readers would see change.
+                    if shown:
+                        self.marks.add(Mark("similar", context, self.index.ids[row]))
+            # 3. One write makes it all true at once.
+            self.store.database.commit(sync)
+
+    def replace_item(self, id: str, old: Item | None, new: Item | None) -> None:
+        """Store an item as it now stands in the index, and mark the keys that this outdates."""
+        if new:
+            self.store.items[id] = new
+        else:
+            del self.store.items[id], self.store.word_counts[id]
+        before, after = self._contexts(old), self._contexts(new)
+        looks_the_same = old and new and (old.display, old.card()) == (new.display, new.card())
+        for context in before ^ after if looks_the_same else before | after:
+            self.marks.add(Mark("item", context, id))
+        for context in before - after:
+            self.marks.add(Mark("similar", context, id))
+        self._count(old, -1)
+        self._count(new, 1)
+
+    def accepts_vector(self, length: int) -> bool:
+        """The first vector sets the length of all."""
+        with self.changing():
+            if not self.store.vector_length.value:
+                self.store.vector_length.value = length
+            return length == self.store.vector_length.value
+
+    def rarities_outdated(self) -> bool:
+        rewritten = self.written_under[self.store.rarities.value.number]
+        return rewritten > 0 and 4 * rewritten >= len(self.index.rows)
+
+    def lists_due(self) -> int:
+        """About how many lists are waiting to be computed anew."""
+        if self.rarities_outdated():
+            return self.index.size
+        if sweep := self.store.sweep.value:
+            return max(1, self.index.size - (sweep.row if sweep.phase == "relist" else 0))
+        return sum(len(lists.short) for lists in self.neighbours.lists.values())
+
+    def items_due(self) -> int:
+        return len(self.jobs) or int(self.schedule.first_due(self.clock()) is not None)
+
+    def _contexts(self, item: Item | None) -> set[str]:
+        return self.settings.contexts_of(item.features.contexts) if item else set()
+
+    def _count(self, item: Item | None, step: int) -> None:
+        if item:
+            self.languages[item.features.language] += step
+            self.written_under[item.written_under] += step
+            for name in item.features.contexts:
+                self.named_contexts[name] += step
+
+    def _load(self) -> None:
+        stored = self.store.items.items()
+        while batch := list(islice(stored, _LOAD_BATCH)):
+            self.neighbours.load({item.row: (id, item.features) for id, item in batch})
+            for _, item in batch:
+                self._count(item, 1)
+        for (context, row), packed in self.store.lists.items():
+            self.neighbours.lists[context].restore(row, *packed.unpacked(), packed.complete)

@@ -1,0 +1,130 @@
+"""Stage two: bring features and lists in line with the records, in short slices."""
+
+import time
+
+from msgspec.structs import replace
+
+from recsys_core.catalogue.features import Item, digest, display_of, features_of, text_to_embed, wording_of
+from recsys_core.catalogue.record import Record
+from recsys_core.pipeline.rebuild import Rebuild
+from recsys_core.pipeline.reconfigure import relist_all
+from recsys_core.pipeline.state import State
+from recsys_core.store.entries import Job
+from recsys_core.text.embedding import Embedder
+from recsys_core.text.terms import Terms
+from recsys_core.text.vectors import as_vector
+from recsys_core.text.words import count_words
+from schemas.errors import UsageError
+
+SLICE_SECONDS = 0.05
+
+
+class Upkeep:
+    """Only one thread at a time may call `work`."""
+
+    def __init__(self, state: State, embedder: Embedder) -> None:
+        self._state, self._store, self._embedder = state, state.store, embedder
+        self.rebuild = Rebuild(state)
+
+    def work(self, seconds: float = SLICE_SECONDS) -> bool:
+        """Work for about that long and commit. Return whether there was anything to do."""
+        deadline, worked = time.monotonic() + seconds, False
+        self._queue_due_turns()
+        while self._step():
+            worked = True
+            if time.monotonic() >= deadline:
+                break
+        self._state.commit()
+        return worked
+
+    def _step(self) -> bool:
+        did_job, did_refill = self._do_job(), self._refill_short_list()
+        return did_job or did_refill or self.rebuild.step()
+
+    def _queue_due_turns(self) -> None:
+        state, now = self._state, self._state.clock()
+        with state.changing():
+            while (id := state.schedule.first_due(now)) is not None:
+                state.jobs.add(id, Job(takedown=id in state.index.rows, dated=now, sent=now, bulk=False))
+                state.schedule.set(id, None)
+
+    def _refill_short_list(self) -> bool:
+        state = self._state
+        with state.changing():
+            for context, lists in state.neighbours.lists.items():
+                if lists.short:
+                    row = lists.short.pop()
+                    state.neighbours.refill(row, self._store.items[state.index.ids[row]].features, [context])
+                    return True
+        return False
+
+    def _do_job(self) -> bool:
+        state, zone, now = self._state, self._state.settings.zone, self._state.clock()
+        with state.reading():
+            if not (turn := state.jobs.next()):
+                return False
+            id, job = turn
+            record, old = self._store.records[id], self._store.items.get(id)
+        # Counting and embedding are slow, so intake and readers go on meanwhile.
+        new, counts = (None, None) if record.why_hidden(now, zone) else self._prepare(id, record, old)
+        with state.changing():
+            if state.jobs.is_current(id, job):
+                if counts is not None:
+                    self._store.word_counts[id] = counts
+                self._apply(id, old, new, job)
+                state.schedule.set(id, record.next_turn(now, zone))
+                state.jobs.finish(id)
+        return True
+
+    def _prepare(self, id: str, record: Record, old: Item | None) -> tuple[Item, Terms | None]:
+        """The item as it should stand in the index, and its word counts if they changed."""
+        settings, rarities = self._state.settings, self._store.rarities.value
+        wording, text = wording_of(record, settings), text_to_embed(record, settings)
+        counted, embedded = digest(wording), digest(text) if text else None
+        if old and old.counted == counted:
+            counts, keywords, written_under = None, old.features.keywords, old.written_under
+        else:
+            counts = count_words(wording)
+            keywords, written_under = rarities.keywords(wording.language, counts), rarities.number
+        if settings.embedding.supplied:
+            vector = self._supplied_vector(record)
+        elif old and old.embedded == embedded:
+            vector = old.features.vector
+        else:
+            vector = self._computed_vector(text)
+        with self._state.reading():
+            row = self._state.index.row_for(id)
+        features = features_of(record, settings, keywords, vector)
+        return Item(row, features, display_of(record, settings), counted, embedded, written_under), counts
+
+    def _supplied_vector(self, record: Record) -> bytes | None:
+        vector = record.fields.embedding
+        if vector is None or self._state.accepts_vector(len(as_vector(vector))):
+            return vector
+        # It came while a model was set, when lengths went unchecked.
+        with self._state.changing():
+            ignored = self._store.ignored
+            ignored.value = replace(ignored.value, embeddings=ignored.value.embeddings + 1)
+        return None
+
+    def _computed_vector(self, text: str) -> bytes | None:
+        vector = self._embedder.embed(text) if text else None
+        if vector and not self._state.accepts_vector(len(as_vector(vector))):
+            raise UsageError(
+                "embedding.model: its vectors changed in length; give another model another name"
+            )
+        return vector
+
+    def _apply(self, id: str, old: Item | None, new: Item | None, job: Job) -> None:
+        state = self._state
+        if old == new:
+            return
+        if new is None:
+            state.neighbours.remove(id)
+        elif old is None and job.bulk and 4 * len(state.jobs) >= len(state.index.rows):
+            # An import this large renews the rarities and with them every list, so lists made now are wasted.
+            state.neighbours.put_unlisted(id, new.features)
+            relist_all(self._store)
+        elif old is None or old.features != new.features:
+            state.neighbours.put(id, new.features)
+        state.replace_item(id, old, new)

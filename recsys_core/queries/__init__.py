@@ -1,0 +1,1 @@
+"""Reading the state: lists, explanations, and the check against a plain computation."""

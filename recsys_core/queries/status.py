@@ -1,0 +1,65 @@
+"""What the store holds, what is still to do, and what the events carried in vain."""
+
+from collections.abc import Mapping
+
+from recsys_core.pipeline.state import State
+from schemas.results import Pending, Status
+
+
+def status(state: State, events: int, deliveries: int, outages: list[str], warnings: list[str]) -> Status:
+    """Join the state's own figures to those of the logs and outlets around it."""
+    settings, store = state.settings, state.store
+    with state.reading():
+        pending = Pending(
+            events=events, items=state.items_due(), lists=state.lists_due(), deliveries=deliveries
+        )
+        embedded = state.languages if settings.embedding.supplied else settings.embedding.languages
+        result = Status(
+            items=len(state.index.rows),
+            rejected=store.rejects_end.value - store.rejects_start.value,
+            idle=not any(dict(pending).values()) and not outages,
+            pending=pending,
+            contexts={name: int(members.sum()) for name, members in state.index.members.items()},
+            model=settings.embedding.model,
+            rarity_table=store.rarities.value.number,
+            ignored_fields=store.ignored.value.fields,
+            ignored_embeddings=store.ignored.value.embeddings,
+            unknown_contexts={
+                name: n for name, n in state.named_contexts.items() if n and name not in settings.contexts
+            },
+            languages_without_model={
+                name: n for name, n in state.languages.items() if n and name not in embedded
+            },
+            notes=[],
+            problems=outages + warnings,
+        )
+    result.notes = _notes(result, settings.embedding.supplied)
+    return result
+
+
+def _notes(status: Status, supplied: bool) -> list[str]:
+    notes = []
+    if status.ignored_fields:
+        notes.append(f"Unknown fields were ignored: {_counted(status.ignored_fields)}.")
+    if status.ignored_embeddings:
+        cause = (
+            "their length is not this store's" if supplied else 'to use them, set embedding.model = "none"'
+        )
+        notes.append(f"Embeddings sent with events were ignored ({status.ignored_embeddings:,}); {cause}.")
+    if status.unknown_contexts:
+        notes.append(
+            f"Items name contexts that the settings lack: {_counted(status.unknown_contexts)}. "
+            "Add a [contexts.NAME] section for each."
+        )
+    if status.languages_without_model:
+        notes.append(
+            "Items in languages outside embedding.languages are matched without the semantic signal: "
+            f"{_counted(status.languages_without_model)}."
+        )
+    return notes
+
+
+def _counted(counts: Mapping[str, int]) -> str:
+    most_first = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
+    listed = ", ".join(f"{name} ({count:,})" for name, count in most_first[:10])
+    return listed + (f" and {len(counts) - 10} more" if len(counts) > 10 else "")

@@ -1,0 +1,112 @@
+"""Comparing the stored lists with lists computed the plain way from the merged records."""
+
+import random
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from recsys_core.catalogue.features import Item, digest, display_of, features_of, text_to_embed, wording_of
+from recsys_core.catalogue.record import Record
+from recsys_core.pipeline.state import State
+from recsys_core.similarity import plain
+from recsys_core.similarity.lists import PackedList
+from recsys_core.text.rarity import RarityTable
+from recsys_core.text.vectors import as_vector
+from recsys_core.text.words import count_words
+from schemas.errors import UnavailableError
+from schemas.results import Verdict
+from schemas.settings import Settings
+
+# The plain way scores every pair, so a large catalogue is sampled unless all is asked for.
+PAIRS_IN_A_SAMPLE = 2_000_000
+_WAIT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    now: float
+    rarities: RarityTable
+    vector_length: int
+    records: Iterator[tuple[str, Record]]
+    items: Iterator[tuple[str, Item]]
+    lists: Iterator[tuple[tuple[str, int], PackedList]]
+
+
+def verify(state: State, everything: bool = False) -> Verdict:
+    snapshot, settings = _snapshot_at_rest(state), state.settings
+    stored_items, stored_lists = dict(snapshot.items), dict(snapshot.lists)
+    ids = {item.row: id for id, item in stored_items.items()}
+    expected, faults = _expected_items(snapshot, stored_items, settings)
+    members: dict[str, dict[str, plain.PlainItem]] = {context: {} for context in settings.contexts}
+    for id, item in expected.items():
+        for context in settings.contexts_of(item.features.contexts):
+            members[context][id] = item
+    wanted = [(context, id) for context, items in members.items() for id in items]
+    found = {(context, ids.get(row, f"row {row}")): packed for (context, row), packed in stored_lists.items()}
+    faults += [f"{id!r} has a list in {context}, where it is not" for context, id in found.keys() - wanted]
+    faults += [f"{id!r} has no list in {context}" for context, id in wanted - found.keys()]
+
+    sample = [key for key in wanted if key in found]
+    if not everything and len(sample) * len(expected) > PAIRS_IN_A_SAMPLE:
+        sample = random.sample(sample, max(1, PAIRS_IN_A_SAMPLE // len(expected)))
+    for context, id in sample:
+        truth = plain.ranking(id, members[context], settings.contexts[context])
+        if difference := _difference(found[context, id], truth, ids, settings.top_k):
+            faults.append(f"the list of {id!r} in {context} {difference}")
+    return Verdict(lists=len(wanted), checked=len(sample), faults=sorted(faults))
+
+
+def _snapshot_at_rest(state: State) -> _Snapshot:
+    deadline, store = time.monotonic() + _WAIT_SECONDS, state.store
+    while time.monotonic() < deadline:
+        with state.reading():
+            now = state.clock()
+            if not state.items_due() and not state.lists_due():
+                state.commit()
+                tables = store.records.items(), store.items.items(), store.lists.items()
+                return _Snapshot(now, store.rarities.value, store.vector_length.value, *tables)
+        time.sleep(0.02)
+    raise UnavailableError(
+        f"lists were being updated for all of {_WAIT_SECONDS} s; verify once status says idle"
+    )
+
+
+def _expected_items(
+    snapshot: _Snapshot, stored: Mapping[str, Item], settings: Settings
+) -> tuple[dict[str, plain.PlainItem], list[str]]:
+    """Features made anew from the records. Only a model's vectors are trusted, if their text is unchanged."""
+    expected, faults = {}, []
+    for id, record in snapshot.records:
+        if record.why_hidden(snapshot.now, settings.zone):
+            continue
+        if not (item := stored.get(id)):
+            faults.append(f"{id!r} is visible but not in the index")
+            continue
+        wording, text = wording_of(record, settings), text_to_embed(record, settings)
+        vector = item.features.vector if text and item.embedded == digest(text) else None
+        if settings.embedding.supplied and (supplied := record.fields.embedding):
+            vector = supplied if len(as_vector(supplied)) == snapshot.vector_length else None
+        keywords = snapshot.rarities.keywords(wording.language, count_words(wording))
+        features = features_of(record, settings, keywords, vector)
+        embedded = digest(text) if text else None
+        if (features, display_of(record, settings), embedded) != (item.features, item.display, item.embedded):
+            faults.append(f"{id!r} is in the index with outdated features")
+        expected[id] = plain.PlainItem(features)
+    faults += [f"{id!r} is in the index but not visible" for id in stored.keys() - expected.keys()]
+    return expected, faults
+
+
+def _difference(packed: PackedList, truth: plain.Ranking, ids: Mapping[int, str], top_k: int) -> str | None:
+    rows, points = packed.unpacked()
+    stored = [(ids.get(row), score) for row, score in zip(rows.tolist(), points.tolist(), strict=True)]
+    # Entries past top_k are checked too: they move up without a new look.
+    wanted = truth if packed.complete else truth[: max(top_k, len(stored))]
+    for place, (found, right) in enumerate(zip_longest(stored, wanted), 1):
+        if found != right:
+            return f"has {_entry(found)} at place {place}, and should have {_entry(right)}"
+    return None
+
+
+def _entry(entry: tuple[str | None, int] | None) -> str:
+    return f"{entry[0]!r} ({entry[1] / plain.POINTS:.6f})" if entry else "nothing"

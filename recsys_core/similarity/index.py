@@ -1,0 +1,103 @@
+"""The features of all visible items, as arrays by row."""
+
+import heapq
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features, OverlapSignal
+from recsys_core.similarity.arrays import Mask, Values, with_room
+from recsys_core.similarity.postings import Postings
+from recsys_core.text.terms import Terms, hashed, hashes_of
+from recsys_core.text.vectors import Vector, as_vector
+from schemas.settings import Settings
+
+
+class ContentIndex:
+    """Arrays may be longer than `size`, and a free row may hold anything: go by `members`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.size = 0
+        self.rows: dict[str, int] = {}
+        self.ids: NDArray[np.object_] = np.zeros(0, object)
+        self.members: dict[str, Mask] = {name: np.zeros(0, bool) for name in settings.contexts}
+        self.boosts: dict[str, Values] = {name: np.zeros(0) for name in settings.contexts}
+        self.dates: Values = np.zeros(0)
+        self.codes = {signal: np.zeros(0, np.uint64) for signal in EQUALITY_SIGNALS}
+        self.counts = {signal: np.zeros(0) for signal in OVERLAP_SIGNALS}
+        self.names = {signal: Postings() for signal in OVERLAP_SIGNALS}
+        self.keywords = Postings()
+        self.vectors: Vector | None = None
+        self._free: list[int] = []  # a heap, which may also hold rows that were taken again
+
+    def row_for(self, id: str) -> int:
+        """The row that the item has, or would get."""
+        if id in self.rows:
+            return self.rows[id]
+        while self._free and self.ids[self._free[0]]:
+            heapq.heappop(self._free)
+        return self._free[0] if self._free else self.size
+
+    def add(self, items: Mapping[int, tuple[str, Features]]) -> None:
+        """Put ids and their features into free rows."""
+        self._extend(max(items) + 1)
+        for row, (id, features) in items.items():
+            self.rows[id], self.ids[row], self.dates[row] = row, id, features.date
+            for signal in EQUALITY_SIGNALS:
+                self.codes[signal][row] = hashed(value) if (value := getattr(features, signal)) else 0
+            for overlap in OVERLAP_SIGNALS:
+                self.counts[overlap][row] = len(getattr(features, overlap))
+            for name in self.settings.contexts_of(features.contexts):
+                self.members[name][row] = True
+                self.boosts[name][row] = self.settings.contexts[name].boost(features.type)
+            self._set_vector(row, features.vector)
+        for overlap, postings in self.names.items():
+            postings.add({row: Terms.present(getattr(item[1], overlap)) for row, item in items.items()})
+        self.keywords.add({row: features.keywords for row, (_, features) in items.items()})
+
+    def remove(self, id: str) -> None:
+        row = self.rows.pop(id)
+        self.ids[row] = None
+        heapq.heappush(self._free, row)
+        for members in self.members.values():
+            members[row] = False
+        for postings in (*self.names.values(), self.keywords):
+            postings.remove(row)
+
+    def contexts_of(self, row: int) -> list[str]:
+        return [name for name, members in self.members.items() if members[row]]
+
+    def facet(self, context: str, language: str | None) -> Mask:
+        """Which rows are in the context and, unless it is None, in the language."""
+        facet = self.members[context][: self.size].copy()
+        if language is not None:
+            facet &= self.codes["language"][: self.size] == hashed(language)
+        return facet
+
+    def of_type(self, types: Iterable[str]) -> Mask:
+        return np.isin(self.codes["type"][: self.size], hashes_of(types))
+
+    def shared(self, signal: OverlapSignal, names: Iterable[str]) -> Values:
+        """How many of these names each row has."""
+        return self.names[signal].dot(Terms.present(tuple(names)), self.size)
+
+    def _extend(self, size: int) -> None:
+        if size <= self.size:
+            return
+        self._free.extend(range(self.size, size))
+        self.size = size
+        self.ids, self.dates = with_room(self.ids, size), with_room(self.dates, size)
+        self.members = {name: with_room(array, size) for name, array in self.members.items()}
+        self.boosts = {name: with_room(array, size) for name, array in self.boosts.items()}
+        self.codes = {name: with_room(array, size) for name, array in self.codes.items()}
+        self.counts = {name: with_room(array, size) for name, array in self.counts.items()}
+        if self.vectors is not None:
+            self.vectors = with_room(self.vectors, size)
+
+    def _set_vector(self, row: int, vector: bytes | None) -> None:
+        if self.vectors is None and vector:
+            self.vectors = np.zeros((len(self.ids), len(as_vector(vector))), np.float32)
+        if self.vectors is not None:
+            self.vectors[row] = as_vector(vector) if vector else 0

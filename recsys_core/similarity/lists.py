@@ -1,0 +1,145 @@
+"""The lists of one context, as arrays by row.
+
+A list always holds every candidate that ranks at or above its own last entry. It is kept somewhat longer
+than `top_k`, so that most removals need no new scan.
+"""
+
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from recsys_core.similarity.arrays import Mask, Points, Rows, with_room
+
+_NO_LIST = 0
+_TOP = 1  # there may be more candidates below its last entry
+_ALL = 2  # it holds every candidate that scores above 0
+_OUT_OF_REACH = np.iinfo(np.int32).max
+
+
+class PackedList(Struct, frozen=True, array_like=True):
+    complete: bool
+    rows: bytes
+    points: bytes
+
+    @classmethod
+    def of(cls, complete: bool, rows: Rows, points: Points) -> Self:
+        return cls(complete, rows.astype(np.int32).tobytes(), points.tobytes())
+
+    def unpacked(self) -> tuple[Rows, Points]:
+        return np.frombuffer(self.rows, np.int32).astype(np.intp), np.frombuffer(self.points, np.int32)
+
+
+class Lists:
+    def __init__(self, top_k: int) -> None:
+        self.top_k = top_k
+        self.depth = top_k + max(2, top_k // 4)
+        self.short: set[int] = set()  # lists that need a scan to reach top_k again
+        self._kinds = np.zeros(0, np.int8)
+        self._lengths = np.zeros(0, np.int32)
+        self._entries = np.zeros((0, self.depth), np.int32)
+        self._points = np.zeros((0, self.depth), np.int32)  # 0 past the end of a list
+        self._bars = np.zeros(0, np.int32)
+        self._changes: dict[int, bool] = {}
+
+    def make_room(self, size: int) -> None:
+        self._kinds, self._lengths = with_room(self._kinds, size), with_room(self._lengths, size)
+        self._entries, self._points = with_room(self._entries, size), with_room(self._points, size)
+        self._bars = with_room(self._bars, size)
+
+    def has(self, owner: int) -> bool:
+        return bool(self._kinds[owner] != _NO_LIST)
+
+    def complete(self, owner: int) -> bool:
+        return bool(self._kinds[owner] == _ALL)
+
+    def get(self, owner: int) -> tuple[Rows, Points]:
+        length = self._lengths[owner]
+        return self._entries[owner, :length].astype(np.intp), self._points[owner, :length].copy()
+
+    def packed(self, owner: int) -> PackedList:
+        return PackedList.of(self.complete(owner), *self.get(owner))
+
+    def open_to_offers(self, size: int) -> tuple[Mask, Points]:
+        """Which rows have a list, and the least score that concerns each."""
+        return self._kinds[:size] != _NO_LIST, self._bars[:size]
+
+    def take_changes(self) -> dict[int, bool]:
+        """The lists changed since the last call, and for each whether its first top_k did."""
+        changes, self._changes = self._changes, {}
+        return changes
+
+    def replace(self, owner: int, rows: Rows, points: Points, complete: bool) -> None:
+        """Set a list from its best candidates; `complete` says that there are no others."""
+        old_rows, old_points = self.get(owner)
+        shown = not self.has(owner) or (
+            old_rows[: self.top_k].tobytes() != rows[: self.top_k].tobytes()
+            or old_points[: self.top_k].tobytes() != points[: self.top_k].tobytes()
+        )
+        self.restore(owner, rows, points, complete)
+        self._note([owner], [shown])
+
+    def restore(self, owner: int, rows: Rows, points: Points, complete: bool) -> None:
+        """As `replace`, for a list that is in the store already."""
+        length = min(len(rows), self.depth)
+        complete = complete and len(rows) <= self.depth
+        self._entries[owner, :length] = rows[:length]
+        self._points[owner, :length], self._points[owner, length:] = points[:length], 0
+        self._lengths[owner], self._kinds[owner] = length, _ALL if complete else _TOP
+        self._bars[owner] = 1 if complete else points[length - 1] if length else _OUT_OF_REACH
+        (self.short.discard if complete or length >= self.top_k else self.short.add)(owner)
+
+    def drop(self, owner: int) -> None:
+        self._kinds[owner], self._lengths[owner], self._points[owner] = _NO_LIST, 0, 0
+        self.short.discard(owner)
+        self._note([owner], [True])
+
+    def withdraw(self, row: int) -> None:
+        """Take an item out of every list."""
+        owners, places = np.divmod(np.flatnonzero(self._entries == row), self.depth)
+        held = places < self._lengths[owners]
+        owners, places = owners[held], places[held]
+        columns = np.arange(self.depth)
+        sources = np.minimum(columns + (columns >= places[:, None]), self.depth - 1)
+        self._shift(owners, sources)
+        self._points[owners, -1] = 0
+        self._lengths[owners] -= 1
+        self._changed(owners, places)
+
+    def offer(self, row: int, owners: Rows, points: Points, ids: NDArray[np.object_]) -> None:
+        """Put an item, which is in no list, into those where these scores earn it a place."""
+        held = self._points[owners]
+        places = (held > points[:, None]).sum(axis=1)
+        tied, tied_places = np.nonzero(held == points[:, None])
+        earlier = ids[self._entries[owners[tied], tied_places]] < ids[row : row + 1]
+        places += np.bincount(tied[earlier], minlength=len(owners))
+        # Below the last entry of a partial list, others that we do not know may rank higher.
+        concerned = (places < self._lengths[owners]) | (self._kinds[owners] == _ALL)
+        owners, places, points = owners[concerned], places[concerned], points[concerned]
+        columns = np.arange(self.depth)
+        self._shift(owners, columns - (columns > places[:, None]))
+        fits = places < self.depth
+        self._entries[owners[fits], places[fits]] = row
+        self._points[owners[fits], places[fits]] = points[fits]
+        self._kinds[owners[self._lengths[owners] == self.depth]] = _TOP
+        self._lengths[owners] = np.minimum(self._lengths[owners] + 1, self.depth)
+        self._changed(owners, places)
+
+    def _shift(self, owners: Rows, sources: Rows) -> None:
+        self._entries[owners] = self._entries[owners[:, None], sources]
+        self._points[owners] = self._points[owners[:, None], sources]
+
+    def _changed(self, owners: Rows, places: Rows) -> None:
+        lengths, complete = self._lengths[owners], self._kinds[owners] == _ALL
+        last = np.where(lengths > 0, self._points[owners, lengths - 1], _OUT_OF_REACH)
+        self._bars[owners] = np.where(complete, 1, last)
+        short = ~complete & (lengths < self.top_k)
+        self.short.update(owners[short].tolist())
+        self.short.difference_update(owners[~short].tolist())
+        self._note(owners.tolist(), (places < self.top_k).tolist())
+
+    def _note(self, owners: Iterable[int], shown: Iterable[bool]) -> None:
+        for owner, visible in zip(owners, shown, strict=True):
+            self._changes[owner] = visible or self._changes.get(owner, False)

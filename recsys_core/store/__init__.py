@@ -1,0 +1,1 @@
+"""The feature store on RocksDB."""

@@ -1,0 +1,60 @@
+"""What the store holds besides items and lists."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+MarkKind = Literal["similar", "item"]
+
+
+class Envelope(Struct, frozen=True):
+    """An event's bytes as they came, and where from."""
+
+    raw: bytes
+    origin: str
+    file_time: float | None = None  # set for an import, where it stands in for a missing `at`
+
+
+class Logged(Struct, frozen=True):
+    envelope: Envelope
+    arrival: float
+    partition: int
+    offset: int
+
+
+class Reject(Struct, frozen=True):
+    raw: bytes
+    origin: str
+    reason: str
+    at: float
+
+
+class Job(Struct, frozen=True, array_like=True):
+    """Why an item is due for upkeep, as far as that decides its turn."""
+
+    takedown: bool
+    dated: float  # the time that the change speaks of
+    sent: float
+    bulk: bool  # from an import, or a change of settings
+
+
+class Mark(NamedTuple):
+    """A key that those who read our lists hold in an outdated form."""
+
+    kind: MarkKind
+    context: str
+    id: str
+
+
+class Sweep(Struct, frozen=True):
+    """How far a pass over all rows has come. `reweigh` renews keywords, and is followed by `relist`."""
+
+    phase: Literal["reweigh", "relist"]
+    row: int = 0
+
+
+class Ignored(Struct, frozen=True):
+    """What events carried in vain."""
+
+    fields: dict[str, int] = {}
+    embeddings: int = 0

@@ -1,0 +1,1 @@
+"""From text to numbers: words, their rarities, and embeddings."""

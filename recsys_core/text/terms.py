@@ -1,0 +1,52 @@
+"""Words, labels and other names as 64-bit hashes, so that the index needs no vocabulary."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import ArrayLike, NDArray
+from xxhash import xxh3_64_intdigest
+
+from recsys_core.text.vectors import Vector, as_vector
+
+Hashes = NDArray[np.uint64]
+
+
+def hashed(term: str) -> int:
+    return xxh3_64_intdigest(term.encode())
+
+
+def hashes_of(terms: Iterable[str]) -> Hashes:
+    return np.fromiter(map(hashed, terms), np.uint64)
+
+
+class Terms(Struct, frozen=True, array_like=True):
+    """A sparse vector: a weight for each of some terms, by ascending hash."""
+
+    packed_hashes: bytes = b""
+    packed_weights: bytes = b""
+
+    @classmethod
+    def of(cls, hashes: Hashes, weights: ArrayLike) -> Self:
+        order = np.argsort(hashes)
+        return cls(hashes[order].tobytes(), np.asarray(weights, np.float32)[order].tobytes())
+
+    @classmethod
+    def present(cls, names: tuple[str, ...]) -> Self:
+        """Weight 1 for each name, so that a dot product counts the shared ones."""
+        return cls.of(hashes_of(names), np.ones(len(names))) if names else cls()
+
+    @property
+    def hashes(self) -> Hashes:
+        return np.frombuffer(self.packed_hashes, np.uint64)
+
+    @property
+    def weights(self) -> Vector:
+        return as_vector(self.packed_weights)
+
+    def __len__(self) -> int:
+        return len(self.packed_hashes) // 8
+
+    def as_dict(self) -> dict[int, float]:
+        return dict(zip(self.hashes.tolist(), self.weights.tolist(), strict=True))
