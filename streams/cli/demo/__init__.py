@@ -1,0 +1,1 @@
+"""`seealso demo`, and the small catalogue written for it."""

@@ -1,0 +1,80 @@
+"""Loads the catalogue into a temporary folder, then publishes one article to the running agents."""
+
+import asyncio
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from recsys_core.store.entries import Envelope
+from schemas.queries import ExplainQuery, SimilarQuery
+from schemas.settings import Settings
+from streams.cli import tables
+from streams.cli.importing import import_files
+from streams.cli.terminal import out, say
+from streams.importers.files import EventFile
+from streams.server.agents import running_agents
+from streams.service.local import LocalService
+from streams.service.worker import Worker
+
+CATALOGUE = Path(__file__).with_name("catalogue.jsonl")
+NEW_ARTICLE = Path(__file__).with_name("new_article.json")
+_SHOWN = 5
+
+
+def run_demo(settings: Settings | None) -> None:
+    """Of the user's settings only the model counts, for machines that cannot download the default one."""
+    settings = Settings(embedding=settings.embedding) if settings else Settings()
+    if not settings.embedding.supplied:
+        say(f"Loading the embedding model {settings.embedding.model}; the first run downloads it.")
+    with TemporaryDirectory() as folder, Worker(Path(folder), settings, will_embed=True) as worker:
+        service, start = LocalService(worker), time.monotonic()
+        import_files(service, [EventFile(CATALOGUE)])
+        worker.catch_up()
+        _heading(f"1. Loaded {service.status().items} articles in {time.monotonic() - start:.1f} s")
+        known = {stored.id for stored in service.export("default")}
+        seconds = asyncio.run(_publish_live(worker, Envelope(NEW_ARTICLE.read_bytes(), NEW_ARTICLE.name)))
+        (new,) = {stored.id for stored in service.export("default")} - known
+        titles = {id: item.display.title or "" for id, item in worker.state.store.items.items()}
+        _heading(f'2. Published "{titles[new]}"')
+        out.print(f"Stored, embedded and in every list {seconds * 1000:.0f} ms later.")
+        _show_outcome(service, new, titles)
+
+
+async def _publish_live(worker: Worker, article: Envelope) -> float:
+    service = LocalService(worker, has_server=True)
+    async with running_agents(worker) as failure:
+        start = time.monotonic()
+        service.submit([article])
+        while not service.status().idle:
+            await asyncio.sleep(0.002)
+            if failure.done():
+                failure.result()
+        return time.monotonic() - start
+
+
+def _show_outcome(service: LocalService, new: str, titles: dict[str, str]) -> None:
+    page = service.similar(SimilarQuery(id=new, limit=_SHOWN))
+    _heading("3. Its own list")
+    tables.show_page(page)
+
+    _heading(f"4. The lists whose top {_SHOWN} it entered")
+    places = sorted(
+        (place, -entry.score, titles[stored.id])
+        for stored in service.export("default")
+        for place, entry in enumerate(stored.items[:_SHOWN], 1)
+        if entry.id == new
+    )
+    tables.show_table(("Place", "Score", "In the list of"), ((str(n), f"{-s:.3f}", t) for n, s, t in places))
+
+    best = page.items[0]
+    _heading(f'5. Why it matches "{best.title}"')
+    tables.show_explanation(service.explain(ExplainQuery(id=new, other=best.id)))
+
+    verdict = service.verify(everything=True)
+    _heading("6. Against a plain computation from nothing")
+    tables.show_verdict(verdict)
+    out.print("\nNext: `seealso import YOUR-EVENTS.jsonl`, then `seealso serve`.")
+
+
+def _heading(text: str) -> None:
+    out.print(f"\n{text}", style="bold")

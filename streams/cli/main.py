@@ -1,0 +1,209 @@
+"""The commands and their options."""
+
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import ValidationError
+from typer import Argument, Exit, Option, Typer
+
+from schemas.errors import SeealsoError, UsageError, describe
+from schemas.queries import ExplainQuery, SimilarQuery
+from schemas.settings import DEFAULT_CONTEXT
+from streams.cli import tables
+from streams.cli.importing import import_files
+from streams.cli.logs import start_logging
+from streams.cli.options import DEFAULT_DATA, Config, Context, Data, Json, given_settings, reading
+from streams.cli.progress import work_until_idle
+from streams.cli.terminal import out, print_json, say
+from streams.importers.files import EventFile
+from streams.service.access import open_service
+from streams.service.folder import DataFolder
+from streams.service.worker import Connections
+
+app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+_STATUS_WORK_SECONDS = 2
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        out.print(f"seealso {version('seealso')}")
+        raise Exit
+
+
+@app.callback()
+def seealso(
+    _: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Related articles for publishers, seconds after each publish."""
+
+
+@app.command()
+def demo(data: Data = DEFAULT_DATA, config: Config = None, json: Json = False) -> None:
+    """Publish an article into a sample catalogue, and see where it lands. Leaves your data alone."""
+    from streams.cli.demo.tour import run_demo
+
+    run_demo(given_settings(config))
+
+
+@app.command("import")
+def import_(
+    files: Annotated[list[Path], Argument(help="JSON Lines or arrays, also as .gz; - is stdin.")],
+    data: Data = DEFAULT_DATA,
+    config: Config = None,
+    json: Json = False,
+) -> None:
+    """Apply the events in these files, and wait until every list is up to date."""
+    settings, sources = given_settings(config), [EventFile(path) for path in files]
+    with open_service(DataFolder(data), settings, say, will_embed=True) as service:
+        tally, broken = import_files(service, sources)
+        status = work_until_idle(service)
+    say(*status.notes, *map(str, broken))
+    if json:
+        print_json([tally])
+    else:
+        out.print(
+            f"{tally.accepted:,} accepted, {tally.rejected:,} rejected; visible items: {status.items:,}"
+        )
+    raise Exit(broken[0].exit_status if broken else int(tally.rejected > 0))
+
+
+@app.command()
+def serve(
+    kafka: Annotated[
+        str | None, Option(envvar="SEEALSO_KAFKA", metavar="HOST:PORT", help="Read events from Kafka.")
+    ] = None,
+    redis: Annotated[
+        str | None, Option(envvar="SEEALSO_REDIS", metavar="URL", help="Write lists to Redis.")
+    ] = None,
+    host: Annotated[str, Option(envvar="SEEALSO_HOST", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[
+        int, Option(envvar="SEEALSO_PORT", min=0, max=65535, help="0 takes any free port.")
+    ] = 8400,
+    take_over: Annotated[
+        bool,
+        Option(
+            "--take-over",
+            envvar="SEEALSO_TAKE_OVER",
+            help="Replace Redis keys written from another data folder.",
+        ),
+    ] = False,
+    data: Data = DEFAULT_DATA,
+    config: Config = None,
+    json: Json = False,
+) -> None:
+    """Keep the lists up to date, and answer over HTTP."""
+    from streams.server.serve import serve
+
+    settings = given_settings(config)
+    start_logging(json)
+    serve(DataFolder(data), settings, Connections(kafka, redis, take_over), host or "127.0.0.1", port)
+
+
+@app.command()
+def similar(
+    id: str,
+    by: Annotated[str, Option(help="What the items have in common.")] = "content",
+    context: Context = DEFAULT_CONTEXT,
+    language: Annotated[str | None, Option(help="A language tag, or any. By default the item's own.")] = None,
+    limit: Annotated[int, Option(help="How many items.")] = 10,
+    offset: Annotated[int, Option(help="How many to skip.")] = 0,
+    exclude: Annotated[list[str] | None, Option(metavar="ID", help="Leave this item out.")] = None,
+    type: Annotated[list[str] | None, Option(help="Only items of this type.")] = None,
+    category: Annotated[list[str] | None, Option(help="Only items in this category.")] = None,
+    label: Annotated[list[str] | None, Option(help="Only items with this label.")] = None,
+    max_age_days: Annotated[float | None, Option(help="Only items at most this old.")] = None,
+    min_score: Annotated[float, Option(help="Only items with at least this score.")] = 0.0,
+    data: Data = DEFAULT_DATA,
+    config: Config = None,
+    json: Json = False,
+) -> None:
+    """List the items most like this one."""
+    asked = {name: value for name, value in locals().items() if name in SimilarQuery.model_fields}
+    try:
+        query = SimilarQuery.model_validate(
+            {name: value for name, value in asked.items() if value is not None}
+        )
+    except ValidationError as error:
+        raise UsageError(describe(error.errors())) from None
+    with reading(data, config) as service:
+        page = service.similar(query)
+    print_json([page]) if json else tables.show_page(page, offset)
+
+
+@app.command()
+def explain(
+    id: str,
+    other: str,
+    context: Context = DEFAULT_CONTEXT,
+    data: Data = DEFAULT_DATA,
+    config: Config = None,
+    json: Json = False,
+) -> None:
+    """Split the score of OTHER in the list of ID into its signals."""
+    with reading(data, config) as service:
+        why = service.explain(ExplainQuery(id=id, other=other, context=context))
+    print_json([why]) if json else tables.show_explanation(why)
+
+
+@app.command()
+def export(
+    context: Context = DEFAULT_CONTEXT, data: Data = DEFAULT_DATA, config: Config = None, json: Json = False
+) -> None:
+    """Print every list of a context, as JSON Lines."""
+    with reading(data, config) as service:
+        print_json(service.export(context))
+
+
+@app.command()
+def verify(
+    all: Annotated[
+        bool, Option("--all", help="Check every list of a large catalogue, not a sample.")
+    ] = False,
+    data: Data = DEFAULT_DATA,
+    config: Config = None,
+    json: Json = False,
+) -> None:
+    """Compare the stored lists with a plain computation from the merged events."""
+    with reading(data, config) as service:
+        verdict = service.verify(all)
+    print_json([verdict]) if json else tables.show_verdict(verdict)
+    raise Exit(int(bool(verdict.faults)))
+
+
+@app.command()
+def rejected(
+    limit: Annotated[int, Option(min=1, help="How many of the latest to show.")] = 50,
+    all: Annotated[bool, Option("--all", help="Show them all.")] = False,
+    clear: Annotated[bool, Option("--clear", help="Forget them all.")] = False,
+    data: Data = DEFAULT_DATA,
+    config: Config = None,
+    json: Json = False,
+) -> None:
+    """Show the events that could not be used, with their origin and the reason."""
+    with reading(data, config, catch_up=False) as service:
+        if clear:
+            say(f"Rejected events forgotten: {service.forget_rejected():,}.")
+            return
+        rejects = service.rejected(None if all else limit)
+        print_json(rejects) if json else tables.show_rejected(list(rejects))
+
+
+@app.command()
+def status(data: Data = DEFAULT_DATA, config: Config = None, json: Json = False) -> None:
+    """Show what the store holds, what is waiting, and what needs a look."""
+    with reading(data, config, catch_up=False) as service:
+        if not service.has_server:
+            service.let_work(_STATUS_WORK_SECONDS)  # a long backlog is reported, not waited for
+        state = service.status()
+    print_json([state]) if json else tables.show_status(state)
+
+
+def main() -> None:
+    try:
+        app(prog_name="seealso")
+    except SeealsoError as error:
+        say(*f"seealso: {error}".split("\n"))
+        sys.exit(error.exit_status)

@@ -1,0 +1,52 @@
+"""The options that every command takes, and what they lead to."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from typer import Option
+
+from schemas.settings import Settings, read_settings
+from streams.cli.progress import work_until_idle
+from streams.cli.terminal import say
+from streams.service.access import open_service
+from streams.service.folder import DataFolder
+from streams.service.interface import Service
+
+DEFAULT_DATA = Path("seealso-data")
+_DEFAULT_CONFIG = Path("seealso.toml")
+
+Data = Annotated[Path, Option("--data", envvar="SEEALSO_DATA", metavar="DIR", help="The data folder.")]
+Config = Annotated[
+    Path | None,
+    Option(
+        "--config",
+        envvar="SEEALSO_CONFIG",
+        metavar="FILE",
+        help="Settings. By default ./seealso.toml, else those last used on the data folder.",
+    ),
+]
+Json = Annotated[bool, Option("--json", envvar="SEEALSO_JSON", help="Print JSON.")]
+Context = Annotated[str, Option(help="The context whose items and weights count.")]
+
+
+def given_settings(config: Path | None) -> Settings | None:
+    if config is None and not _DEFAULT_CONFIG.exists():
+        return None
+    return read_settings(config or _DEFAULT_CONFIG)
+
+
+@contextmanager
+def reading(data: Path, config: Path | None, catch_up: bool = True) -> Iterator[Service]:
+    """The service for a command that adds nothing, and so should leave no new folder behind."""
+    settings = given_settings(config)
+    with ExitStack() as stack:
+        if not DataFolder(data).store.exists():
+            say(f"There is no store in {data}. `seealso import` makes one; --data names another.")
+            data = Path(stack.enter_context(TemporaryDirectory()))
+        service = stack.enter_context(open_service(DataFolder(data), settings, say))
+        if catch_up and not service.has_server:
+            work_until_idle(service)
+        yield service

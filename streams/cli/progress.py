@@ -1,0 +1,33 @@
+"""Progress bars for the work that a command waits for."""
+
+from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from schemas.results import Status
+from streams.cli.terminal import err, say
+from streams.service.interface import Service
+
+_STAGES = {"items": "Indexing items", "lists": "Making lists", "deliveries": "Delivering"}
+
+
+def progress_bars() -> Progress:
+    columns = TextColumn("{task.description:<15}"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    return Progress(*columns, console=err, transient=True, disable=not err.is_terminal, redirect_stdout=False)
+
+
+def work_until_idle(service: Service) -> Status:
+    told: set[str] = set()
+    bars: dict[str, TaskID] = {}
+    most: dict[str, int] = {}
+    with progress_bars() as progress:
+        while not (status := service.status()).idle:
+            say(*(f"Waiting. {problem}" for problem in status.problems if problem not in told))
+            told.update(status.problems)
+            for stage, title in _STAGES.items():
+                left = getattr(status.pending, stage)
+                if left and stage not in bars:
+                    bars[stage] = progress.add_task(title)
+                if stage in bars:
+                    most[stage] = max(most.get(stage, 0), left)
+                    progress.update(bars[stage], total=most[stage], completed=most[stage] - left)
+            service.let_work(0.1)
+    return status

@@ -1,0 +1,1 @@
+"""Readers of the files and request bodies that hold events."""

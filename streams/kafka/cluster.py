@@ -1,0 +1,159 @@
+"""A connection to Kafka: setting up topics, asking for offsets, and producing."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from confluent_kafka import (
+    Consumer,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import (  # type: ignore[attr-defined]
+    AdminClient,
+    ConfigResource,
+    OffsetSpec,
+    ResourceType,
+)
+from confluent_kafka.cimpl import NewTopic
+
+from schemas.errors import UnavailableError
+from streams.health import Health
+from streams.kafka.topics import MESSAGE_BYTES, Topic, content_topic, dead_topic
+
+log = logging.getLogger(__name__)
+
+_ASK_SECONDS = 3
+_PRODUCE_SECONDS = 10
+
+
+class Outgoing(NamedTuple):
+    key: str | None
+    value: bytes
+    headers: dict[str, str]
+
+
+class Partition(NamedTuple):
+    number: int
+    label: str  # names it in the store; a topic made anew has another id, and so is read from its start
+    start: int
+    end: int
+
+
+class Cluster:
+    def __init__(self, servers: str, prefix: str) -> None:
+        self.content, self.dead = content_topic(prefix), dead_topic(prefix)
+        self.health = Health("Kafka")
+        self._group = f"{prefix}.intake"
+        self._ready = threading.Event()
+        self._common: dict[str, Any] = {
+            "bootstrap.servers": servers,
+            "client.id": prefix,
+            "allow.auto.create.topics": False,  # the broker's defaults would expire our content
+            "reconnect.backoff.max.ms": 1000,
+            "log_level": 0,  # `health` reports an outage once, librdkafka many times a second
+        }
+        self._admin = AdminClient(self._common)
+        self._producer = Producer(
+            self._common
+            | {
+                "enable.idempotence": True,  # which also waits for all replicas, and keeps the order
+                "linger.ms": 1,
+                "message.max.bytes": MESSAGE_BYTES,
+                "message.timeout.ms": _PRODUCE_SECONDS * 1000,
+            }
+        )
+
+    def consumer(self) -> Consumer:
+        return Consumer(
+            self._common
+            | {
+                "group.id": self._group,
+                "enable.auto.commit": False,
+                "auto.offset.reset": "error",  # never skip records without a word
+                "isolation.level": "read_committed",
+                "enable.partition.eof": True,  # tells the position past the markers of transactions
+                "fetch.queue.backoff.ms": 10,
+            }
+        )
+
+    def set_up_topics(self) -> None:
+        self._admin.poll(0)  # it queues an event for each failed connection
+        metadata = self._admin.list_topics(timeout=_ASK_SECONDS)
+        for topic in (self.content, self.dead):
+            if topic.name not in metadata.topics:
+                self._create(topic, replicas=min(3, len(metadata.brokers)))
+        self.health.warn(self._differences(self.content))
+        self._ready.set()
+
+    def partitions(self, topic: Topic) -> list[Partition]:
+        asked = self._admin.describe_topics(TopicCollection([topic.name]), request_timeout=_ASK_SECONDS)
+        found = asked[topic.name].result()
+        numbers = [partition.id for partition in found.partitions]
+        starts = self._offsets(topic, numbers, OffsetSpec.earliest())  # type: ignore[no-untyped-call]
+        ends = self._offsets(topic, numbers, OffsetSpec.latest())  # type: ignore[no-untyped-call]
+        return [Partition(n, f"{topic.name}/{found.topic_id}/{n}", starts[n], ends[n]) for n in numbers]
+
+    def produce(self, topic: Topic, messages: Sequence[Outgoing]) -> set[int]:
+        """Return once all are durable, with the positions of those that are too large for the topic."""
+        if not self._ready.wait(_ASK_SECONDS):
+            raise UnavailableError(self.health.problem)
+        outcomes: dict[int, KafkaError | None] = {}
+
+        def report(position: int, error: KafkaError | None, _message: object) -> None:
+            outcomes[position] = error
+
+        try:
+            for position, (key, value, headers) in enumerate(messages):
+                self._producer.produce(
+                    topic.name, value, key, headers=[*headers.items()], on_delivery=partial(report, position)
+                )
+        except (BufferError, KafkaException) as error:
+            raise UnavailableError(f"Kafka did not take the events: {cause(error)}") from error
+        while len(outcomes) < len(messages):  # message.timeout.ms ends this
+            self._producer.poll(0.01)
+        errors = {position: error for position, error in outcomes.items() if error}
+        for failure in errors.values():
+            if failure.code() != KafkaError.MSG_SIZE_TOO_LARGE:
+                raise UnavailableError(f"Kafka did not take the events: {failure.str()}")
+        return set(errors)
+
+    def _create(self, topic: Topic, replicas: int) -> None:
+        # Each worker reads all content, so more partitions would gain nothing and blur the order.
+        wanted = NewTopic(topic.name, 1, replicas, config=topic.config)
+        try:
+            self._admin.create_topics([wanted], request_timeout=_PRODUCE_SECONDS)[topic.name].result()
+            log.info("Kafka: created the topic %s", topic.name)
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                raise
+
+    def _differences(self, topic: Topic) -> list[str]:
+        resource = ConfigResource(ResourceType.TOPIC, topic.name)
+        try:
+            entries = self._admin.describe_configs([resource], request_timeout=_ASK_SECONDS)[
+                resource
+            ].result()
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.TOPIC_AUTHORIZATION_FAILED:
+                raise
+            return [f"may not read the configuration of {topic.name}, so its retention is unchecked"]
+        return topic.differences({key: entry.value for key, entry in entries.items()})
+
+    def _offsets(self, topic: Topic, numbers: list[int], which: OffsetSpec) -> dict[int, int]:
+        asked = self._admin.list_offsets(
+            {TopicPartition(topic.name, number): which for number in numbers},
+            isolation_level=IsolationLevel.READ_COMMITTED,
+            request_timeout=_ASK_SECONDS,
+        )
+        return {partition.partition: answer.result().offset for partition, answer in asked.items()}
+
+
+def cause(error: Exception) -> str:
+    return error.args[0].str() if isinstance(error, KafkaException) else str(error)

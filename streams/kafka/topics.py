@@ -1,0 +1,48 @@
+"""The topics that we use, and how they must be set up."""
+
+from dataclasses import dataclass
+
+from schemas import limits
+
+# Room for the largest event with its key and headers.
+MESSAGE_BYTES = limits.EVENT_BYTES + limits.MIB
+
+_CONSEQUENCES = {
+    "cleanup.policy": "compaction keeps an edit and drops its publish",
+    "retention.ms": "a lost data folder cannot be rebuilt from it",
+    "retention.bytes": "a lost data folder cannot be rebuilt from it",
+    "message.timestamp.type": "a producer whose clock runs ahead can outvote a later takedown",
+}
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    config: dict[str, str]
+
+    def differences(self, found: dict[str, str | None]) -> list[str]:
+        return [
+            f"{self.name} has {key}={found[key]} and should have {self.config[key]}: {consequence}"
+            for key, consequence in _CONSEQUENCES.items()
+            if key in self.config and found.get(key, self.config[key]) != self.config[key]
+        ]
+
+
+def content_topic(prefix: str) -> Topic:
+    config = {
+        "cleanup.policy": "delete",
+        "retention.ms": "-1",
+        "retention.bytes": "-1",
+        "message.timestamp.type": "LogAppendTime",
+        "max.message.bytes": str(MESSAGE_BYTES),
+    }
+    return Topic(f"{prefix}.content", config)
+
+
+def dead_topic(prefix: str) -> Topic:
+    config = {
+        "cleanup.policy": "delete",
+        "retention.ms": str(30 * 24 * 3600 * 1000),
+        "max.message.bytes": str(MESSAGE_BYTES),
+    }
+    return Topic(f"{prefix}.dead", config)

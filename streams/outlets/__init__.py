@@ -1,0 +1,1 @@
+"""Stage three: writing what changed to where others read it."""

@@ -1,0 +1,13 @@
+"""What the delivery agents need of an outlet."""
+
+from typing import Protocol
+
+
+class Outlet(Protocol):
+    def deliver(self) -> bool:
+        """Write some of what is waiting, and return whether to call again. An outage loses nothing."""
+
+    def in_step(self) -> bool:
+        """Ask whether the other side still holds all that we wrote. May raise UnavailableError."""
+
+    def waiting(self) -> int: ...

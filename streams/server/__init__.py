@@ -1,0 +1,1 @@
+"""`seealso serve`: the Faust agents and the HTTP API."""

@@ -1,0 +1,126 @@
+"""The stages as Faust agents, joined by channels and woken by timers.
+
+    reader of each log ─ batches ─> intake ─ due ─> upkeep ─ changed ─> delivery to each outlet
+
+All that is left to do is in the store. Apart from batches, the channels only carry wake-up calls.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+import faust
+
+from streams.logs.base import Log
+from streams.outlets.base import Outlet
+from streams.service.worker import Worker
+
+_T = TypeVar("_T")
+
+_READ_WAIT_SECONDS = 0.2
+_CLOCK_SECONDS = 0.2  # how soon a scheduled or expiring item is noticed
+_OUTLET_CHECK_SECONDS = 1.0  # how soon an outlet that came back, or was emptied, is noticed
+
+
+class _WithoutTransport(faust.App.BootStrategy):  # type: ignore[misc,valid-type]
+    # confluent-kafka does the Kafka I/O; docs/architecture.md says why.
+    enable_kafka = enable_web = enable_sensors = False
+
+
+class _App(faust.App):
+    BootStrategy = _WithoutTransport
+
+    async def on_first_start(self) -> None:
+        """Make no folders: Faust keeps no tables for us."""
+
+
+class Agents:
+    def __init__(self, worker: Worker, threads: ThreadPoolExecutor) -> None:
+        self._worker, self._threads, self._loop = worker, threads, asyncio.get_running_loop()
+        self.failure: asyncio.Future[None] = self._loop.create_future()
+        self.app: Any = _App(worker.state.settings.prefix, loop=self._loop)
+        self._batches: Any = self.app.channel(maxsize=1)
+        self._due = self.app.channel()
+        self._changed = [self.app.channel() for _ in worker.outlets]
+
+        for log in worker.logs:
+            self._add_reader(log)
+        self._add_intake()
+        self._add_upkeep()
+        for outlet, changed in zip(worker.outlets, self._changed, strict=True):
+            self._add_delivery(outlet, changed)
+        self._add_timer(_CLOCK_SECONDS, self._due)
+        self._add_timer(_OUTLET_CHECK_SECONDS, *self._changed)
+
+    def _add_reader(self, log: Log) -> None:
+        async def read() -> None:
+            while True:
+                if batch := await self._run(log.read, _READ_WAIT_SECONDS):
+                    await self._batches.put((log, batch))
+
+        self.app.task(read)
+
+    def _add_intake(self) -> None:
+        async def intake(batches: AsyncIterator[Any]) -> None:
+            async for log, batch in batches:
+                await self._run(self._worker.take_in, log, batch)
+                await _wake(self._due)
+
+        self.app.agent(self._batches, name="intake")(intake)
+
+    def _add_upkeep(self) -> None:
+        async def upkeep(calls: AsyncIterator[bool]) -> None:
+            async for _ in calls:
+                while await self._run(self._worker.upkeep.work):
+                    await _wake(*self._changed)
+
+        self.app.agent(self._due, name="upkeep")(upkeep)
+
+    def _add_delivery(self, outlet: Outlet, changed: Any) -> None:
+        async def delivery(calls: AsyncIterator[bool]) -> None:
+            async for _ in calls:
+                while await self._run(outlet.deliver):
+                    pass
+
+        self.app.agent(changed, name=f"delivery.{type(outlet).__name__}")(delivery)
+
+    def _add_timer(self, seconds: float, *channels: Any) -> None:
+        async def wake() -> None:
+            await _wake(*channels)
+
+        self.app.task(wake)
+        self.app.timer(seconds)(wake)
+
+    async def _run(self, work: Callable[..., _T], *arguments: object) -> _T:
+        """Do blocking work off the event loop.
+
+        Faust would restart an agent that raises, with the next batch. That would skip the failed one, so the
+        agent halts instead, and `failure` tells its owner to end the process.
+        """
+        try:
+            return await self._loop.run_in_executor(self._threads, work, *arguments)
+        except Exception as error:
+            if not self.failure.done():
+                self.failure.set_exception(error)
+            return await asyncio.Future[_T]()
+
+
+async def _wake(*channels: Any) -> None:
+    for channel in channels:
+        if channel.empty():
+            await channel.put(True)
+
+
+@asynccontextmanager
+async def running_agents(worker: Worker) -> AsyncIterator["asyncio.Future[None]"]:
+    """Yield a future that fails when a stage does. On leaving, the steps under way are finished."""
+    with ThreadPoolExecutor(len(worker.logs) + 2 + len(worker.outlets), "stage") as threads:
+        agents = Agents(worker, threads)
+        await agents.app.start()
+        agents.app.flow_control.resume()  # normally Faust's consumer does this
+        try:
+            yield agents.failure
+        finally:
+            await agents.app.stop()

@@ -1,0 +1,34 @@
+"""Every route needs the token, unless it is named here."""
+
+import secrets
+from collections.abc import Collection
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+# /similar decides by the context whether it needs the token.
+_OPEN_PATHS = frozenset({"/healthz", "/similar"})
+
+
+def unauthorized() -> JSONResponse:
+    message = "this needs the header 'Authorization: Bearer <token>', with the server's token"
+    return JSONResponse({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
+
+
+class TokenGuard:
+    """Refuses a request before its body is read, and tells routes in `request.state.trusted` who asks."""
+
+    def __init__(self, app: ASGIApp, tokens: Collection[str]) -> None:
+        self._app, self._tokens = app, [token.encode() for token in tokens]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
+        # Another scheme is meant for someone else, such as a proxy that asks for a password.
+        offered = given.strip().encode("latin-1") if scheme.lower() == "bearer" else None
+        trusted = offered is not None and any(
+            secrets.compare_digest(offered, token) for token in self._tokens
+        )
+        scope.setdefault("state", {})["trusted"] = trusted
+        allowed = trusted or (offered is None and scope["path"] in _OPEN_PATHS)
+        await (self._app if allowed else unauthorized())(scope, receive, send)

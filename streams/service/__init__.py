@@ -1,0 +1,1 @@
+"""One interface for commands and routes, in this process or through a running server."""

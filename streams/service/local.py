@@ -1,0 +1,108 @@
+"""The service on a store that this process holds."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from recsys_core.queries import explain, rejected, similar, status, verify
+from recsys_core.store.entries import Envelope, Reject
+from schemas.errors import UnavailableError
+from schemas.queries import ExplainQuery, SimilarQuery
+from schemas.results import Explanation, Page, Receipt, Refusal, RejectedEvent, Status, StoredList, Verdict
+from streams.service.interface import ImportPart
+from streams.service.worker import Worker
+
+_IMPORT_WAIT_SECONDS = 10
+
+
+class LocalService:
+    def __init__(self, worker: Worker, has_server: bool = False) -> None:
+        self.has_server = has_server
+        self._worker, self._state = worker, worker.state
+
+    def submit(self, envelopes: Sequence[Envelope]) -> Receipt:
+        """Log the good events and keep the others. Both are durable when this returns."""
+        intake = self._worker.intake
+        rejects: dict[int, Reject] = {}
+        good: list[tuple[int, str]] = []
+        for position, envelope in enumerate(envelopes):
+            if isinstance(event := intake.screen(envelope), Reject):
+                rejects[position] = event
+            else:
+                good.append((position, event.id))
+        refused = (
+            self._worker.entrance.append([(key, envelopes[position]) for position, key in good])
+            if good
+            else {}
+        )
+        for number, reason in refused.items():
+            position, _ = good[number]
+            rejects[position] = intake.reject(envelopes[position], reason)
+        in_order = [rejects[position] for position in sorted(rejects)]
+        if in_order:
+            intake.keep(in_order)
+            self._state.commit(sync=True)
+        errors = [Refusal(origin=reject.origin, reason=reject.reason) for reject in in_order]
+        return Receipt(accepted=len(envelopes) - len(errors), rejected=len(errors), errors=errors)
+
+    def import_part(self, part: ImportPart) -> Receipt:
+        """Return once intake has merged it, so that an import never fills the log ahead of live events."""
+        self._worker.upkeep.rebuild.hold(importing=True)
+        receipt = self.submit(part.envelopes)
+        if self.has_server:
+            with suppress(UnavailableError):
+                ends, deadline = self._worker.entrance.ends(), time.monotonic() + _IMPORT_WAIT_SECONDS
+                while self._lag(ends) and time.monotonic() < deadline:
+                    time.sleep(0.005)
+        else:
+            self._worker.catch_up(0)
+        self._worker.upkeep.rebuild.hold(importing=part.more)
+        return receipt
+
+    def let_work(self, seconds: float) -> None:
+        if self.has_server:
+            time.sleep(seconds)
+        else:
+            self._worker.catch_up(seconds)
+
+    def similar(self, query: SimilarQuery, public: bool = False) -> Page:
+        return similar.similar(self._state, query, public)
+
+    def explain(self, query: ExplainQuery) -> Explanation:
+        return explain.explain(self._state, query)
+
+    def export(self, context: str) -> Iterator[StoredList]:
+        return similar.all_lists(self._state, context)
+
+    def verify(self, everything: bool) -> Verdict:
+        return verify.verify(self._state, everything)
+
+    def rejected(self, limit: int | None) -> Iterator[RejectedEvent]:
+        return rejected.rejected(self._state, limit)
+
+    def forget_rejected(self) -> int:
+        return rejected.forget_rejected(self._state)
+
+    def status(self) -> Status:
+        """Kafka and Redis are asked first, so that idle covers all that they held when this was called."""
+        worker, ends, behind = self._worker, {}, 0
+        outages = [health.problem for health in worker.healths if health.problem]
+        try:
+            if not outages:
+                ends = {label: end for log in worker.logs for label, end in log.ends().items()}
+                behind = sum(not outlet.in_step() for outlet in worker.outlets)
+        except UnavailableError as error:
+            outages.append(str(error))
+        with self._state.reading():
+            self._state.commit()  # turns the changes of a slice under way into marks
+            return status.status(
+                self._state,
+                events=self._lag(ends or worker.logs[0].ends()),
+                deliveries=sum(outlet.waiting() for outlet in worker.outlets) or behind,
+                outages=outages,
+                warnings=[warning for health in worker.healths for warning in health.warnings],
+            )
+
+    def _lag(self, ends: Mapping[str, int]) -> int:
+        positions = self._state.store.positions.value
+        return sum(max(0, end - positions.get(label, 0)) for label, end in ends.items())

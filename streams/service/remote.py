@@ -1,0 +1,85 @@
+"""The service of a running server, over HTTP."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import sleep
+from typing import Any, TypeVar
+
+import httpx
+from msgspec import msgpack
+from pydantic import BaseModel
+
+from schemas.errors import SeealsoError, UnavailableError
+from schemas.queries import ExplainQuery, SimilarQuery
+from schemas.results import Explanation, Page, Receipt, RejectedEvent, Status, StoredList, Verdict
+from streams.service.folder import Address
+from streams.service.interface import ImportPart
+
+_Result = TypeVar("_Result", bound=BaseModel)
+_ERRORS = {error.http_status: error for error in SeealsoError.__subclasses__()}
+
+
+class RemoteService:
+    has_server = True
+
+    def __init__(self, address: Address) -> None:
+        self._client = httpx.Client(
+            base_url=address.url,
+            headers={"Authorization": f"Bearer {address.secret}"},
+            timeout=httpx.Timeout(None, connect=5),  # verify may take minutes
+            trust_env=False,  # the secret must not travel through a proxy
+        )
+
+    def import_part(self, part: ImportPart) -> Receipt:
+        return self._ask(Receipt, "POST", "/import", content=msgpack.encode(part))
+
+    def let_work(self, seconds: float) -> None:
+        sleep(seconds)
+
+    def similar(self, query: SimilarQuery) -> Page:
+        return self._ask(Page, "GET", "/similar", params=query.model_dump(exclude_none=True))
+
+    def explain(self, query: ExplainQuery) -> Explanation:
+        return self._ask(Explanation, "GET", "/explain", params=query.model_dump())
+
+    def export(self, context: str) -> Iterator[StoredList]:
+        return self._lines(StoredList, "/export", {"context": context})
+
+    def verify(self, everything: bool) -> Verdict:
+        return self._ask(Verdict, "GET", "/verify", params={"all": everything})
+
+    def rejected(self, limit: int | None) -> Iterator[RejectedEvent]:
+        return self._lines(RejectedEvent, "/rejected", {} if limit is None else {"limit": limit})
+
+    def forget_rejected(self) -> int:
+        with self._reply("DELETE", "/rejected") as reply:
+            reply.read()
+            return int(reply.json()["forgotten"])
+
+    def status(self) -> Status:
+        return self._ask(Status, "GET", "/status")
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _ask(self, result: type[_Result], method: str, path: str, **request: Any) -> _Result:
+        with self._reply(method, path, **request) as reply:
+            return result.model_validate_json(reply.read())
+
+    def _lines(self, result: type[_Result], path: str, params: dict[str, Any]) -> Iterator[_Result]:
+        with self._reply("GET", path, params=params) as reply:
+            rest = b""
+            for piece in reply.iter_bytes():  # iter_lines would also split at U+2028 inside a string
+                *lines, rest = (rest + piece).split(b"\n")
+                yield from map(result.model_validate_json, lines)
+
+    @contextmanager
+    def _reply(self, method: str, path: str, **request: Any) -> Iterator[httpx.Response]:
+        try:
+            with self._client.stream(method, path, **request) as reply:
+                if reply.status_code in _ERRORS and "json" in reply.headers.get("content-type", ""):
+                    reply.read()
+                    raise _ERRORS[reply.status_code](reply.json()["error"])
+                yield reply.raise_for_status()
+        except httpx.HTTPError as error:
+            raise UnavailableError(f"the server on this data folder did not answer: {error}") from error
