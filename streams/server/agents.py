@@ -36,14 +36,30 @@ class _App(faust.App):
         """Make no folders: Faust keeps no tables for us."""
 
 
+class _Bell:
+    """A channel of wake-up calls that holds one at most."""
+
+    def __init__(self, app: Any) -> None:
+        self.channel = app.channel()
+        self._rung = False
+
+    async def ring(self) -> None:
+        if not self._rung:
+            self._rung = True
+            await self.channel.put(True)
+
+    def heard(self) -> None:
+        self._rung = False
+
+
 class Agents:
     def __init__(self, worker: Worker, threads: ThreadPoolExecutor) -> None:
         self._worker, self._threads, self._loop = worker, threads, asyncio.get_running_loop()
         self.failure: asyncio.Future[None] = self._loop.create_future()
         self.app: Any = _App(worker.state.settings.prefix, loop=self._loop)
-        self._batches: Any = self.app.channel(maxsize=1)
-        self._due = self.app.channel()
-        self._changed = [self.app.channel() for _ in worker.outlets]
+        self._batches: Any = self.app.channel()
+        self._due = _Bell(self.app)
+        self._changed = [_Bell(self.app) for _ in worker.outlets]
 
         for log in worker.logs:
             self._add_reader(log)
@@ -58,37 +74,45 @@ class Agents:
         async def read() -> None:
             while True:
                 if batch := await self._run(log.read, _READ_WAIT_SECONDS):
-                    await self._batches.put((log, batch))
+                    # One batch of a log at a time, so that no later offset can overtake it.
+                    committed = asyncio.Event()
+                    await self._batches.put((log, batch, committed))
+                    await committed.wait()
 
         self.app.task(read)
 
     def _add_intake(self) -> None:
         async def intake(batches: AsyncIterator[Any]) -> None:
-            async for log, batch in batches:
+            async for log, batch, committed in batches:
                 await self._run(self._worker.take_in, log, batch)
-                await _wake(self._due)
+                committed.set()
+                await self._due.ring()
 
         self.app.agent(self._batches, name="intake")(intake)
 
     def _add_upkeep(self) -> None:
         async def upkeep(calls: AsyncIterator[bool]) -> None:
             async for _ in calls:
+                self._due.heard()
                 while await self._run(self._worker.upkeep.work):
-                    await _wake(*self._changed)
+                    for changed in self._changed:
+                        await changed.ring()
 
-        self.app.agent(self._due, name="upkeep")(upkeep)
+        self.app.agent(self._due.channel, name="upkeep")(upkeep)
 
-    def _add_delivery(self, outlet: Outlet, changed: Any) -> None:
+    def _add_delivery(self, outlet: Outlet, changed: _Bell) -> None:
         async def delivery(calls: AsyncIterator[bool]) -> None:
             async for _ in calls:
+                changed.heard()
                 while await self._run(outlet.deliver):
                     pass
 
-        self.app.agent(changed, name=f"delivery.{type(outlet).__name__}")(delivery)
+        self.app.agent(changed.channel, name=f"delivery.{type(outlet).__name__}")(delivery)
 
-    def _add_timer(self, seconds: float, *channels: Any) -> None:
+    def _add_timer(self, seconds: float, *bells: _Bell) -> None:
         async def wake() -> None:
-            await _wake(*channels)
+            for bell in bells:
+                await bell.ring()
 
         self.app.task(wake)
         self.app.timer(seconds)(wake)
@@ -107,19 +131,13 @@ class Agents:
             return await asyncio.Future[_T]()
 
 
-async def _wake(*channels: Any) -> None:
-    for channel in channels:
-        if channel.empty():
-            await channel.put(True)
-
-
 @asynccontextmanager
 async def running_agents(worker: Worker) -> AsyncIterator["asyncio.Future[None]"]:
     """Yield a future that fails when a stage does. On leaving, the steps under way are finished."""
     with ThreadPoolExecutor(len(worker.logs) + 2 + len(worker.outlets), "stage") as threads:
         agents = Agents(worker, threads)
+        agents.app.flow_control.resume()  # normally Faust's consumer does this; it empties the channels
         await agents.app.start()
-        agents.app.flow_control.resume()  # normally Faust's consumer does this
         try:
             yield agents.failure
         finally:
