@@ -70,21 +70,14 @@ def _split_document(text: str, line: int) -> Iterator[tuple[str, str]]:
 def _end_of_value(text: str, start: int) -> int:
     """Where its brackets balance or, if it was cut short, where the next event starts a line."""
     before = text[max(0, start - 80) : start].rpartition("\n")[2]
-    indent = len(before) - len(before.lstrip())
-    opened: list[str] = []
+    indent, depth = len(before) - len(before.lstrip()), 0
+    # Written one token to a line but not indented, an event's inner objects start lines too.
+    flat = text.startswith("{\n" + " " * indent + '"', start)
     for token in _WITHIN.finditer(text, start):
         mark = token[0][0]
-        if mark in "{[":
-            opened.append(mark)
-        elif mark in "}]":
-            opened.pop()
-            if not opened:
-                return token.end()
-        elif mark == "\n" and len(token[0]) - 1 <= indent and not _expects_value(text, token.start(), opened):
+        depth += (mark in "{[") - (mark in "}]")
+        if not depth:
+            return token.end()
+        if mark == "\n" and len(token[0]) - 1 <= indent and not flat:
             return token.start()
     return len(text)
-
-
-def _expects_value(text: str, position: int, opened: list[str]) -> bool:
-    last = text[max(0, position - 80) : position].rstrip()[-1:]
-    return last in (":", "[") or (last == "," and opened[-1] == "[")

@@ -68,7 +68,7 @@ async def _run(worker: Worker, folder: DataFolder, listener: socket.socket) -> N
         failure.add_done_callback(stop)
         folder.announce(address)
         token = "SEEALSO_TOKEN" if os.environ.get("SEEALSO_TOKEN", "").strip() else folder.token_file
-        log.info("serving %d items at %s; the token is in %s", len(worker.state.index.rows), url, token)
+        log.info("serving at %s (listening on %s); the token is in %s", url, host, token)
         await server.serve([listener])
         folder.withdraw_address()
     if failure.done():

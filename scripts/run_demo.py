@@ -1,0 +1,6 @@
+"""Installs seealso and runs its demo."""
+
+from environment import install, run
+
+install()
+run("seealso", "demo")

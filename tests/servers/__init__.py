@@ -1,0 +1,1 @@
+"""A real Kafka broker and a real Redis, on loopback, for the tests."""

@@ -1,0 +1,100 @@
+"""The installed `seealso` command, in processes of its own."""
+
+import json
+import os
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import httpx
+
+from tests.servers.processes import Process, free_port, wait_for
+from tests.support.events import NO_MODEL, as_bytes
+
+SEEALSO = str(Path(sys.executable).with_name("seealso"))
+TOKEN = "a-token-for-tests"
+
+
+def clean_environment(**more):
+    return {name: value for name, value in os.environ.items() if not name.startswith("SEEALSO_")} | more
+
+
+class Command:
+    def __init__(self, folder):
+        self.folder, self.data, self.config = folder, folder / "data", folder / "settings.toml"
+        self.prefix = f"test-{uuid.uuid4().hex[:8]}"
+        self.configure()
+
+    def configure(self, toml=""):
+        model = "" if "[embedding]" in toml else NO_MODEL
+        self.config.write_text(f'prefix = "{self.prefix}"\n{toml}\n{model}', encoding="utf-8")
+
+    def line(self, *arguments):
+        return [SEEALSO, *map(str, arguments), "--data", str(self.data), "--config", str(self.config)]
+
+    def run(self, *arguments, status=0, **options):
+        return run(self.line(*arguments), status, cwd=self.folder, **options)
+
+    def json(self, *arguments, status=0):
+        return json.loads(self.run(*arguments, "--json", status=status).stdout)
+
+    def similar(self, *arguments):
+        return [entry["id"] for entry in self.json("similar", *arguments)["items"]]
+
+    def write(self, *events, name="events.jsonl"):
+        (self.folder / name).write_bytes(b"".join(as_bytes(event) + b"\n" for event in events))
+        return self.folder / name
+
+    def load(self, *events, status=0):
+        return self.run("import", self.write(*events).name, status=status)
+
+    def serve(self, *arguments):
+        port = free_port()
+        return Server(self.folder, self.line("serve", "--port", port, *arguments), port)
+
+
+def run(line, status=0, env=None, **options):
+    environment = clean_environment(COLUMNS="120") | (env or {})
+    done = subprocess.run(
+        line, capture_output=True, encoding="utf-8", env=environment, timeout=600, **options
+    )
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
+    return done
+
+
+class Server(Process):
+    def __init__(self, folder, line, port):
+        super().__init__(folder, line)
+        self.environment = clean_environment(SEEALSO_TOKEN=TOKEN)
+        self.port = port
+        self.stranger = httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60)
+        self.client = httpx.Client(base_url=self.stranger.base_url, trust_env=False, timeout=60)
+        self.client.headers["Authorization"] = f"Bearer {TOKEN}"
+
+    def answers(self):
+        try:
+            return self.stranger.get("/healthz").status_code == 200
+        except httpx.TransportError:
+            return False
+
+    def status(self):
+        return self.client.get("/status").json()
+
+    def idle(self):
+        return wait_for(lambda: (status := self.status())["idle"] and status, "the server to be idle")
+
+    def post(self, *events):
+        return self.client.post("/events", content=b"\n".join(map(as_bytes, events)))
+
+    def send(self, *events):
+        assert self.post(*events).status_code == 202
+        return self.idle()
+
+    def similar(self, id, **query):
+        reply = self.client.get("/similar", params={"id": id, **query}).raise_for_status()
+        return [entry["id"] for entry in reply.json()["items"]]
+
+    def lists(self, context="default"):
+        lines = self.client.get("/export", params={"context": context}).content.splitlines()
+        return {stored["id"]: stored["items"] for stored in map(json.loads, lines)}

@@ -1,0 +1,40 @@
+"""Short ways to write events and settings."""
+
+import json
+
+NOW = 1_750_000_000.0
+EARLIER = NOW - 10_000
+NO_MODEL = '[embedding]\nmodel = "none"\n'
+
+
+def publish(id, at=EARLIER, **fields):
+    return {"event": "publish", "id": id, "at": at, **fields}
+
+
+def edit(id, at, **fields):
+    return {"event": "edit", "id": id, "at": at, **fields}
+
+
+def unpublish(id, at=EARLIER + 1):
+    return {"event": "unpublish", "id": id, "at": at}
+
+
+def tagged(*ids, **fields):
+    """Items that all share one label."""
+    return [publish(id, labels=["shared"], **fields) for id in ids]
+
+
+def as_bytes(event):
+    return (
+        event
+        if isinstance(event, bytes)
+        else (event if isinstance(event, str) else json.dumps(event)).encode()
+    )
+
+
+def context(name="default", more="", **weights):
+    table = ", ".join(f"{signal} = {weight}" for signal, weight in weights.items())
+    return f"[contexts.{name}]\nweights = {{ {table} }}\n{more}\n"
+
+
+BY_LABELS = context(labels=1)

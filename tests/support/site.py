@@ -1,0 +1,78 @@
+"""A store in this process, with a clock that the test moves and stages that run when it says."""
+
+import tomllib
+
+from recsys_core.store.entries import Envelope
+from schemas.queries import ExplainQuery, SimilarQuery
+from schemas.settings import Settings
+from streams.service.interface import ImportPart
+from streams.service.local import LocalService
+from streams.service.worker import Connections, Worker
+from tests.support.events import NOW, as_bytes
+
+
+class Site:
+    def __init__(self, folder):
+        self.folder, self.now = folder, NOW
+        self.worker = self.settings = None
+
+    def open(self, toml="", connections=None):
+        """Open the store anew with these settings, and no model unless they name one."""
+        self.settings = Settings.model_validate({"embedding": {"model": "none"}} | tomllib.loads(toml))
+        self.connections = connections or Connections()
+        self.restart()
+        return self
+
+    def restart(self):
+        """What was not committed is lost, as in a crash."""
+        self.close()
+        self.worker = Worker(self.folder / "store", self.settings, clock=lambda: self.now)
+        self.worker.connect(self.connections)
+        self.state, self.service = self.worker.state, LocalService(self.worker)
+
+    def close(self):
+        if self.worker:
+            self.worker.__exit__()
+            self.worker = None
+
+    def accept(self, *events):
+        """Log events, and run no stage."""
+        return self.service.submit(
+            [Envelope(as_bytes(event), f"test:{n}") for n, event in enumerate(events, 1)]
+        )
+
+    def take_in(self, *events):
+        """Merge events, and leave their upkeep waiting."""
+        self.accept(*events)
+        self.worker.catch_up(0)
+
+    def send(self, *events):
+        receipt = self.accept(*events)
+        self.worker.catch_up()
+        return receipt
+
+    def import_part(self, events, more=False, file_time=NOW - 60):
+        envelopes = [Envelope(as_bytes(event), "file", file_time) for event in events]
+        return self.service.import_part(ImportPart(envelopes, more))
+
+    def step(self):
+        """One step of upkeep."""
+        return self.worker.upkeep.work(0)
+
+    def scores(self, id, **query):
+        return [(entry.id, entry.score) for entry in self.service.similar(SimilarQuery(id=id, **query)).items]
+
+    def similar(self, id, **query):
+        return [id for id, _ in self.scores(id, **query)]
+
+    def explain(self, id, other, **query):
+        return self.service.explain(ExplainQuery(id=id, other=other, **query))
+
+    def lists(self, context="default"):
+        return {stored.id: [entry.id for entry in stored.items] for stored in self.service.export(context)}
+
+    def status(self):
+        return self.service.status()
+
+    def faults(self):
+        return self.service.verify(everything=True).faults

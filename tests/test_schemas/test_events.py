@@ -1,0 +1,150 @@
+import json
+from datetime import datetime
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from schemas import limits
+from schemas.events import Publish
+from schemas.json_schema import FOLDER, schema_files
+from schemas.parsing import BadEventError, parse_event
+from tests.support.events import as_bytes, edit, publish, unpublish
+
+
+def parsed(**fields):
+    return parse_event(as_bytes({"event": "publish", "id": "a", **fields}))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2024-05-01T12:00:00Z",
+        "2024-05-01t12:00:00z",
+        "2024-05-01 14:00:00+02:00",
+        "2024-05-01T12:00:00.000000000Z",
+        " 1714564800 ",
+        1714564800,
+        1714564800000,
+        1714564800.0,
+    ],
+)
+def test_ways_to_write_one_time(written):
+    assert parsed(at=written).at == 1714564800
+
+
+@pytest.mark.parametrize("written", ["2024-05-01", "20240501", "2024-05-01 00:00"])
+def test_a_time_without_a_zone_stays_local(written):
+    assert parsed(at=written).at == datetime.fromisoformat("2024-05-01")
+
+
+def test_milliseconds_start_at_ten_to_the_eleventh():
+    assert (parsed(at=10**11 - 1).at, parsed(at=10**11).at) == (10**11 - 1, 10**8)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [("EN", "en"), ("pt_BR", "pt"), ("zh-CN", "zh"), ("zh-Hans-HK", "zh"), ("zh_TW", "zh-Hant"), ("", None)],
+)
+def test_languages(written, meant):
+    assert parsed(language=written).language == meant
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"), [(7, "7"), (7.0, "7"), ("007", "007"), (" a ", " a "), (2**70, str(2**70))]
+)
+def test_ids(written, meant):
+    assert parsed(id=written).id == meant
+
+
+def test_synonyms_join_their_main_field():
+    changes = parsed(tags="one", labels=["two", None, " ", 3], category="c", mime="Text/HTML; x=y").changes()
+    assert changes == {"labels": ("two", "3", "one"), "categories": ("c",), "mime": "text/html"}
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<p>one</p><p>two<br>three</p>", "one two three"),
+        ("un<b>break</b>able &amp; caf&eacute;", "unbreakable & café"),
+        ("<style>p{}</style><script>if (a<b) go()</script><!-- note -->seen", "seen"),
+        ('<meta charset="latin-1"><img alt="x" src="data:abc">naïve 1 < 2', "naïve 1 < 2"),
+        ("<ul><li>left<li>open", "left open"),
+        ("", "fallback"),
+    ],
+)
+def test_html_becomes_text_and_wins(html, text):
+    assert parsed(html=html, text="fallback").changes() == {"text": text}
+
+
+@pytest.mark.parametrize(
+    ("event", "cause"),
+    [
+        (b"", "no value"),
+        (b"null", "a JSON object"),
+        (b'{"event": "edit", "id": ', "not JSON"),
+        (b'{"event": "edit", "id": "caf\xe9"}', "not UTF-8"),
+        ('{"event": "edit"}'.encode("utf-16-le"), "UTF-16"),
+        (b"[" * 100_000, "not JSON"),
+        ({"id": "a"}, "event: must be one of publish, edit, unpublish; it is missing"),
+        ({"event": "delete", "id": "a"}, "not 'delete'"),
+        ({"event": "edit"}, "id: field required"),
+        (publish(""), "id: must have 1 to 1,024 bytes"),
+        (publish("é" * 513), "not 1,026"),
+        (publish(True), "id: must be text"),
+        (publish(1e20), "id: must be text or a whole number"),
+        (publish("a", "01/02/2024"), "at: '01/02/2024' is not a time"),
+        (publish("a", "2024"), "at: '2024' is not a time"),
+        (publish("a", expires_at=10**400), "expires_at: "),
+        (publish("a", language="English"), "language: 'English' is not a language tag"),
+        (publish("a", tags=[{"name": "x"}]), "tags: must be text"),
+        (publish("a", embedding=[1, float("inf")]), "embedding.0.1: input should be a finite number"),
+        (publish("a", embedding=[[1, 2], [3]]), "embedding: its chunks differ in length"),
+        (publish("a", embedding=[1] * (limits.VECTOR_LENGTH + 1)), "at most 8192"),
+        (publish("a", labels=["x"] * (limits.NAMES + 1)), "labels: has 2,001 entries; the limit is 2,000"),
+        (publish("a", text="x" * (limits.TEXT_CHARS + 1)), "text: has 2,000,001 characters"),
+        (publish("a", html="<div>" * 5000), "html: has tags nested more than 1,000 deep"),
+        (publish("a", other="x" * limits.EVENT_BYTES), "larger than the limit of 8 MiB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_event_names_its_field_and_cause(event, cause):
+    with pytest.raises(BadEventError) as raised:
+        parse_event(as_bytes(event))
+    assert cause in str(raised.value)
+    assert len(str(raised.value)) < 200
+
+
+ANY_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.text("<>/ap!-&#;0 \0"),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    max_leaves=6,
+)
+
+
+@pytest.mark.parametrize("field", Publish.model_fields)
+@given(value=ANY_JSON)
+def test_any_value_is_taken_or_refused_by_name(field, value):
+    try:
+        event = parsed(**{field: value})
+    except BadEventError as error:
+        assert str(error).startswith(field)
+    else:
+        assert len(event.changes()) == (field not in ("event", "id", "at"))
+
+
+def test_the_json_schemas_are_those_of_the_models():
+    assert {path: path.read_text(encoding="utf-8") for path in FOLDER.iterdir()} == schema_files()
+
+
+def test_the_json_schemas_tell_good_events_from_bad():
+    def valid(event):
+        schema = json.loads((FOLDER / f"{event['event']}.schema.json").read_text(encoding="utf-8"))
+        return jsonschema.Draft202012Validator(schema).is_valid(event)
+
+    assert valid(publish(7, "2024-05-01", tags="x", labels=["y"], embedding=[[1, 2]], other=1))
+    assert valid(edit("a", 1, title=None)) and valid(unpublish("a"))
+    assert not any(
+        map(valid, [{"event": "edit"}, publish(""), publish("a", labels={}), publish("a", embedding="x")])
+    )
