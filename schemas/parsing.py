@@ -8,6 +8,7 @@ from pydantic_core import from_json
 from schemas import limits
 from schemas.errors import describe, excerpt
 from schemas.events import EVENT_TYPES, Event
+from schemas.spelling import fold
 
 
 class BadEventError(ValueError):
@@ -17,11 +18,11 @@ class BadEventError(ValueError):
 def parse_event(raw: bytes) -> Event:
     fields = _json_object(raw)
     kind = fields.get("event")
-    if not isinstance(kind, str) or kind not in EVENT_TYPES:
+    if not isinstance(kind, str) or (kind := fold(kind)) not in EVENT_TYPES:
         found = "it is missing" if kind is None else f"not {excerpt(kind)}"
         raise BadEventError(f"event: must be one of {', '.join(EVENT_TYPES)}; {found}")
     try:
-        return EVENT_TYPES[kind].model_validate(fields)
+        return EVENT_TYPES[kind].model_validate(fields | {"event": kind})
     except ValidationError as error:
         raise BadEventError(describe(error.errors(include_input=False))) from None
 

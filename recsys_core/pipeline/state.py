@@ -96,9 +96,10 @@ class State:
                 self.store.vector_length.value = length
             return length == self.store.vector_length.value
 
-    def rarities_outdated(self) -> bool:
-        rewritten = self.written_under[self.store.rarities.value.number]
-        return rewritten > 0 and 4 * rewritten >= len(self.index.rows)
+    def rarities_outdated(self, coming: int = 0) -> bool:
+        """Whether a quarter of the items are newer than the table, or will be with that many more."""
+        rewritten = self.written_under[self.store.rarities.value.number] + coming
+        return rewritten > 0 and 4 * rewritten >= len(self.index.rows) + coming
 
     def lists_due(self) -> int:
         """About how many lists are waiting to be computed anew."""

@@ -121,7 +121,7 @@ class Upkeep:
             return
         if new is None:
             state.neighbours.remove(id)
-        elif old is None and job.bulk and 4 * len(state.jobs) >= len(state.index.rows):
+        elif old is None and job.bulk and state.rarities_outdated(coming=len(state.jobs)):
             # An import this large renews the rarities and with them every list, so lists made now are wasted.
             state.neighbours.put_unlisted(id, new.features)
             relist_all(self._store)

@@ -1,6 +1,6 @@
 """Why two items match."""
 
-from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, wording_of
+from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features, wording_of
 from recsys_core.pipeline.state import State
 from recsys_core.queries.similar import visible_item
 from recsys_core.similarity import plain
@@ -15,21 +15,21 @@ _WORDS_NAMED = 12
 def explain(state: State, query: ExplainQuery) -> Explanation:
     context = state.settings.context(query.context)
     with state.reading():
-        a, b = (plain.PlainItem(visible_item(state, id).features) for id in (query.id, query.other))
+        a, b = (visible_item(state, id).features for id in (query.id, query.other))
         wording = wording_of(state.store.records[query.id], state.settings)
     values = plain.signals(a, b, context)
     shared: dict[Signal, list[str]] = {"keywords": _shared_words(a, b, wording)}
     for signal in EQUALITY_SIGNALS:
-        shared[signal] = [getattr(a.features, signal)] if values[signal] else []
+        shared[signal] = [getattr(a, signal)] if values[signal] else []
     for overlap in OVERLAP_SIGNALS:
-        shared[overlap] = sorted(a.names[overlap] & b.names[overlap])
+        shared[overlap] = sorted(set(getattr(a, overlap)) & set(getattr(b, overlap)))
     return Explanation(
         score=plain.points(a, b, context) / plain.POINTS,
         similarity=plain.similarity(values, context),
-        boost=context.boost(b.features.type),
+        boost=context.boost(b.type),
         eligible=query.id != query.other
-        and query.context in state.settings.contexts_of(b.features.contexts)
-        and a.features.language == b.features.language,
+        and query.context in state.settings.contexts_of(b.contexts)
+        and a.language == b.language,
         signals={
             name: SignalPart(
                 value=values[name],
@@ -42,7 +42,7 @@ def explain(state: State, query: ExplainQuery) -> Explanation:
     )
 
 
-def _shared_words(a: plain.PlainItem, b: plain.PlainItem, wording: Wording) -> list[str]:
+def _shared_words(a: Features, b: Features, wording: Wording) -> list[str]:
     products, written = plain.shared_keywords(a, b), spellings(wording)
     # The record may be an edit ahead of the features, and lack some of their words.
     heaviest = sorted((-product, written[term]) for term, product in products.items() if term in written)

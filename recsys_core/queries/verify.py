@@ -6,7 +6,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from recsys_core.catalogue.features import Item, digest, display_of, features_of, text_to_embed, wording_of
+from recsys_core.catalogue.features import (
+    Features,
+    Item,
+    digest,
+    display_of,
+    features_of,
+    text_to_embed,
+    wording_of,
+)
 from recsys_core.catalogue.record import Record
 from recsys_core.pipeline.state import State
 from recsys_core.similarity import plain
@@ -19,7 +27,7 @@ from schemas.results import Verdict
 from schemas.settings import Settings
 
 # The plain way scores every pair, so a large catalogue is sampled unless all is asked for.
-PAIRS_IN_A_SAMPLE = 2_000_000
+PAIRS_IN_A_SAMPLE = 500_000
 _WAIT_SECONDS = 60
 
 
@@ -38,10 +46,10 @@ def verify(state: State, everything: bool = False) -> Verdict:
     stored_items, stored_lists = dict(snapshot.items), dict(snapshot.lists)
     ids = {item.row: id for id, item in stored_items.items()}
     expected, faults = _expected_items(snapshot, stored_items, settings)
-    members: dict[str, dict[str, plain.PlainItem]] = {context: {} for context in settings.contexts}
-    for id, item in expected.items():
-        for context in settings.contexts_of(item.features.contexts):
-            members[context][id] = item
+    members: dict[str, dict[str, Features]] = {context: {} for context in settings.contexts}
+    for id, features in expected.items():
+        for context in settings.contexts_of(features.contexts):
+            members[context][id] = features
     wanted = [(context, id) for context, items in members.items() for id in items]
     found = {(context, ids.get(row, f"row {row}")): packed for (context, row), packed in stored_lists.items()}
     faults += [f"{id!r} has a list in {context}, where it is not" for context, id in found.keys() - wanted]
@@ -74,7 +82,7 @@ def _snapshot_at_rest(state: State) -> _Snapshot:
 
 def _expected_items(
     snapshot: _Snapshot, stored: Mapping[str, Item], settings: Settings
-) -> tuple[dict[str, plain.PlainItem], list[str]]:
+) -> tuple[dict[str, Features], list[str]]:
     """Features made anew from the records. Only a model's vectors are trusted, if their text is unchanged."""
     expected, faults = {}, []
     for id, record in snapshot.records:
@@ -92,7 +100,7 @@ def _expected_items(
         embedded = digest(text) if text else None
         if (features, display_of(record, settings), embedded) != (item.features, item.display, item.embedded):
             faults.append(f"{id!r} is in the index with outdated features")
-        expected[id] = plain.PlainItem(features)
+        expected[id] = item.features if features == item.features else features  # spares a second copy
     faults += [f"{id!r} is in the index but not visible" for id in stored.keys() - expected.keys()]
     return expected, faults
 

@@ -16,30 +16,25 @@ POINTS = 1_000_000
 Ranking = list[tuple[str, int]]
 
 
-class PlainItem:
-    def __init__(self, features: Features) -> None:
-        self.features = features
-        self.names = {signal: frozenset[str](getattr(features, signal)) for signal in OVERLAP_SIGNALS}
-        self.keywords = features.keywords.as_dict()
-        self.vector = as_vector(features.vector).astype(np.float64) if features.vector else None
-
-
-def signals(a: PlainItem, b: PlainItem, context: ContextSettings) -> dict[Signal, float]:
+def signals(a: Features, b: Features, context: ContextSettings) -> dict[Signal, float]:
     values: dict[Signal, float] = {}
     for signal in EQUALITY_SIGNALS:
-        own = getattr(a.features, signal)
-        values[signal] = float(own is not None and own == getattr(b.features, signal))
+        values[signal] = float(getattr(a, signal) is not None and getattr(a, signal) == getattr(b, signal))
     for overlap in OVERLAP_SIGNALS:
-        ours, theirs = a.names[overlap], b.names[overlap]
+        ours, theirs = set(getattr(a, overlap)), set(getattr(b, overlap))
         values[overlap] = len(ours & theirs) / math.sqrt(len(ours) * len(theirs) or 1)
-    values["date"] = math.exp(-abs(a.features.date - b.features.date) / (context.date_scale_days * DAY))
+    values["date"] = math.exp(-abs(a.date - b.date) / (context.date_scale_days * DAY))
     values["keywords"] = sum(shared_keywords(a, b).values())
-    values["semantic"] = 0.0 if a.vector is None or b.vector is None else max(0.0, float(a.vector @ b.vector))
+    cosine = as_vector(a.vector).astype(np.float64) @ as_vector(b.vector) if a.vector and b.vector else 0
+    values["semantic"] = max(0.0, float(cosine))
     return values
 
 
-def shared_keywords(a: PlainItem, b: PlainItem) -> dict[int, float]:
-    return {term: a.keywords[term] * b.keywords[term] for term in a.keywords.keys() & b.keywords.keys()}
+def shared_keywords(a: Features, b: Features) -> dict[int, float]:
+    """For each term that both have, the product of its two weights."""
+    terms, ours, theirs = np.intersect1d(a.keywords.hashes, b.keywords.hashes, True, return_indices=True)
+    products = a.keywords.weights[ours].astype(np.float64) * b.keywords.weights[theirs]
+    return dict(zip(terms.tolist(), products.tolist(), strict=True))
 
 
 def similarity(values: Mapping[Signal, float], context: ContextSettings) -> float:
@@ -49,17 +44,17 @@ def similarity(values: Mapping[Signal, float], context: ContextSettings) -> floa
     return total
 
 
-def points(source: PlainItem, candidate: PlainItem, context: ContextSettings) -> int:
-    boost = context.boost(candidate.features.type)
+def points(source: Features, candidate: Features, context: ContextSettings) -> int:
+    boost = context.boost(candidate.type)
     return round(similarity(signals(source, candidate, context), context) * boost * POINTS)
 
 
-def ranking(id: str, members: Mapping[str, PlainItem], context: ContextSettings) -> Ranking:
+def ranking(id: str, members: Mapping[str, Features], context: ContextSettings) -> Ranking:
     """All the other members in the item's language that score above 0, best first."""
     source = members[id]
     scored = [
         (other, points(source, candidate, context))
         for other, candidate in members.items()
-        if other != id and candidate.features.language == source.features.language
+        if other != id and candidate.language == source.language
     ]
     return sorted((entry for entry in scored if entry[1] > 0), key=lambda entry: (-entry[1], entry[0]))

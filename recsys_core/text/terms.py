@@ -47,6 +47,3 @@ class Terms(Struct, frozen=True, array_like=True):
 
     def __len__(self) -> int:
         return len(self.packed_hashes) // 8
-
-    def as_dict(self) -> dict[int, float]:
-        return dict(zip(self.hashes.tolist(), self.weights.tolist(), strict=True))

@@ -41,7 +41,12 @@ def import_files(service: Service, files: Sequence[EventFile]) -> tuple[Tally, l
 def _events(files: Sequence[EventFile], broken: list[SeealsoError]) -> Iterator[Envelope]:
     for file in files:
         try:
-            yield from file
+            empty = True
+            for envelope in file:
+                empty = False
+                yield envelope
+            if empty:
+                say(f"{file.name} holds no events.")
         except SeealsoError as error:
             broken.append(error)
 

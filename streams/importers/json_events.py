@@ -42,7 +42,7 @@ def _split(text: TextIO, name: str) -> Iterator[tuple[str, str]]:
                 )
             yield from _split_document(document, number)
             return
-        first = False
+        first = first and not line.lstrip().startswith(("{", "["))
         yield str(number), line.rstrip("\n")
         while not _is_whole(line):  # the part that was read is enough to reject it
             line = text.readline(limits.EVENT_BYTES + 1)

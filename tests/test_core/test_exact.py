@@ -72,7 +72,7 @@ def test_lists_end_exact_whatever_interrupts_the_work(site, seed):
 def test_answers_past_the_stored_list_equal_the_plain_ranking(site, seed):
     rng = random.Random(seed)
     site.open(random_settings(rng)).send(*random_events(rng, 120, ids=40))
-    members = {id: plain.PlainItem(site.state.store.items[id].features) for id in site.lists()}
+    members = {id: site.state.store.items[id].features for id in site.lists()}
     assert len(members) > 5
     for id in members:
         ranking = plain.ranking(id, members, site.settings.contexts["default"])

@@ -100,5 +100,7 @@ def test_a_census_in_many_piles_counts_like_a_counter(monkeypatch):
     with pytest.raises(StopIteration) as finished:
         while True:
             next(steps)
-    found = finished.value.value.frequencies.as_dict()
-    assert list(found.items()) == sorted((term, count) for term, count in expected.items() if count > 1)
+    found = finished.value.value.frequencies
+    assert list(zip(found.hashes.tolist(), found.weights, strict=True)) == sorted(
+        (term, count) for term, count in expected.items() if count > 1
+    )

@@ -58,6 +58,10 @@ def test_ids(written, meant):
     assert parsed(id=written).id == meant
 
 
+def test_the_kind_of_event_ignores_case():
+    assert parsed(event=" Unpublish").event == "unpublish"
+
+
 def test_synonyms_join_their_main_field():
     changes = parsed(tags="one", labels=["two", None, " ", 3], category="c", mime="Text/HTML; x=y").changes()
     assert changes == {"labels": ("two", "3", "one"), "categories": ("c",), "mime": "text/html"}

@@ -58,6 +58,10 @@ def test_a_bad_line_takes_no_other_with_it(bad, place):
     assert [raw for raw in found if raw in good] == good
 
 
+def test_a_remark_above_an_array_is_the_only_bad_line():
+    assert [json.loads(raw) for _, raw in split("// my export\n" + FORMS["indented array"])[1:]] == EVENTS
+
+
 def test_a_broken_element_of_an_array_takes_no_other_with_it():
     found = split('[\n  {"id": 1,\n  {"id": 2},\n  {"id": 3,},\n  {"id": 4')
     assert [raw for _, raw in found] == [b'{"id": 1,', b'{"id": 2}', b'{"id": 3,}', b'{"id": 4']
