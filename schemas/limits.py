@@ -1,4 +1,4 @@
-"""How large input may be. docs/events.md and docs/http.md state the same figures."""
+"""How large input may be. The manual states the same figures."""
 
 MIB = 1024 * 1024
 

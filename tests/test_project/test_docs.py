@@ -1,0 +1,77 @@
+"""The manual's examples run, and its tables agree with the code."""
+
+import json
+import os
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from schemas import limits
+from schemas.parsing import parse_event
+from schemas.settings import DEFAULT_WEIGHTS, ContextSettings, Settings
+from streams.kafka.topics import content_topic, dead_topic
+from streams.service.worker import Connections
+from tests.support.command import SEEALSO, run
+from tests.support.events import tagged
+
+ROOT = Path(__file__).parents[2]
+
+
+def page(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def examples(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
+
+
+def test_the_readmes_first_steps(tmp_path):
+    path = f"{Path(SEEALSO).parent}{os.pathsep}{os.environ['PATH']}"
+    shown = run(["bash", "-ec", examples("README.md", "sh")[1]], cwd=tmp_path, env={"PATH": path}).stdout
+    assert re.search(r"^1 .* boats ", shown, re.MULTILINE) and "island" in shown.partition("Shared")[2]
+
+
+def test_the_example_events_and_settings():
+    events = [parse_event(line.encode()) for line in examples("docs/events.md", "json")[0].splitlines()]
+    assert [(event.event, event.model_extra) for event in events] == [
+        ("publish", {}),
+        ("edit", {}),
+        ("unpublish", {}),
+    ]
+    assert Settings.model_validate(tomllib.loads(examples("docs/settings.md", "toml")[0])).top_k == 20
+
+
+def test_the_example_of_reading_redis(site, redis):
+    site.open("", Connections(redis=redis.url)).send(*tagged("a"), *tagged("b", title="B"))
+    names = {"json": json, "redis": redis.client, "id": "a"}
+    exec(examples("docs/kafka-and-redis.md", "python")[0], names)
+    assert [link["title"] for link in names["links"]] == ["B"]
+
+
+def test_every_setting_weight_limit_and_topic_is_documented():
+    for name in (Settings.model_fields | ContextSettings.model_fields).keys() - {"contexts"}:
+        assert f"| `{name}" in page("docs/settings.md")
+    weights = re.findall(r"^\| `(\w+)` \|.*\| ([\d.]+) \|$", page("docs/scoring.md"), re.MULTILINE)
+    assert {signal: float(weight) for signal, weight in weights} == DEFAULT_WEIGHTS
+    stated = page("docs/events.md") + page("docs/http.md") + page("docs/commands.md")
+    for limit in (value for name, value in vars(limits).items() if name.isupper() and name != "MIB"):
+        assert (f"{limit:,}" if limit % limits.MIB else f"{limit // limits.MIB} MiB") in stated
+    for topic in (content_topic("<prefix>"), dead_topic("<prefix>")):
+        (row,) = (line for line in page("docs/kafka-and-redis.md").splitlines() if f"`{topic.name}`" in line)
+        assert dict(re.findall(r"`([a-z.]+)=(\S+?)`", row)) == topic.config
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name
+)
+def test_links_lead_somewhere(path):
+    for file, anchor in re.findall(r"\]\((?!https)([^)#]*)#?([^)]*)\)", page(path)):
+        target = path.parent / file if file else path
+        assert target.exists()
+        if anchor:
+            assert anchor in (
+                title.lower().replace(" ", "-")
+                for title in re.findall(r"^#+ (.*)", page(target), re.MULTILINE)
+            )
