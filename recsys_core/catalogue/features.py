@@ -89,6 +89,13 @@ def display_of(record: Record, settings: Settings) -> Display:
     return Display(fields.title, fields.url, fields.image, fields.type, record.expiry(settings.zone))
 
 
+def shown_in(record: Record, settings: Settings, now: float) -> set[str | None]:
+    """The contexts that show the item, and None if it is visible at all."""
+    if record.why_hidden(now, settings.zone):
+        return set()
+    return {None, *settings.contexts_of(_folded(record.fields.contexts))}
+
+
 def language_of(record: Record, settings: Settings) -> str:
     return record.fields.language or settings.default_language
 

@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from recsys_core.catalogue.features import shown_in
 from recsys_core.catalogue.record import Record, Stamp, merge
 from recsys_core.pipeline.state import State
-from recsys_core.store.entries import Envelope, Ignored, Job, Logged, Reject
+from recsys_core.store.entries import Envelope, Ignored, Job, Logged, Reject, Urgency
 from schemas import limits
-from schemas.events import Event, Unpublish
+from schemas.events import Edit, Event, Unpublish
 from schemas.parsing import BadEventError, parse_event
 from schemas.times import unix_time
 
+# An event with no time at all may be news or a backfill. It ranks between the two, as if this old.
+_AGE_OF_UNDATED = 3600
 _KEPT_OF_OVERSIZED = 64 * 1024
 _IGNORED_NAMES, _IGNORED_NAME_CHARS = 200, 100
 
@@ -29,13 +32,23 @@ class Intake:
     def __init__(self, state: State) -> None:
         self._state, self._store = state, state.store
 
-    def screen(self, envelope: Envelope) -> Event | Reject:
-        try:
-            event = parse_event(envelope.raw)
-            self._check_vector(event)
-        except BadEventError as error:
-            return self.reject(envelope, str(error))
-        return event
+    def screen(self, envelopes: Iterable[Envelope]) -> list[Event | Reject]:
+        """Parse events and check them against the store, without changing it."""
+        screened: list[Event | Reject] = []
+        expected = self._store.vector_length.value
+        for envelope in envelopes:
+            try:
+                event = parse_event(envelope.raw)
+                length = self._vector_length(event)
+                expected = expected or length
+                if length not in (0, expected):
+                    raise BadEventError(
+                        f"embedding: has {length} numbers, and the vectors of this store have {expected}"
+                    )
+                screened.append(event)
+            except BadEventError as error:
+                screened.append(self.reject(envelope, str(error)))
+        return screened
 
     def reject(self, envelope: Envelope, reason: str) -> Reject:
         raw = envelope.raw if len(envelope.raw) <= limits.EVENT_BYTES else envelope.raw[:_KEPT_OF_OVERSIZED]
@@ -49,26 +62,27 @@ class Intake:
 
     def apply(self, batch: Batch) -> None:
         """Commit a batch's records, jobs and rejects together with its offsets."""
-        screened = [(logged, self.screen(logged.envelope)) for logged in batch.records]
-        events = [(logged, event) for logged, event in screened if not isinstance(event, Reject)]
+        screened = self.screen(logged.envelope for logged in batch.records)
+        events = [
+            (logged, event)
+            for logged, event in zip(batch.records, screened, strict=True)
+            if not isinstance(event, Reject)
+        ]
         with self._state.changing():
             for logged, event in events:
+                if length := self._vector_length(event):
+                    self._state.accepts_vector(length)
                 self._merge(event, logged)
             self._count_ignored([event for _, event in events])
-            self.keep([*batch.gaps, *(reject for _, reject in screened if isinstance(reject, Reject))])
+            self.keep([*batch.gaps, *(reject for reject in screened if isinstance(reject, Reject))])
             self._store.positions.value |= batch.positions
             self._state.commit()
 
-    def _check_vector(self, event: Event) -> None:
-        if isinstance(event, Unpublish) or not self._state.settings.embedding.supplied:
-            return
-        if event.embedding and any(map(any, event.embedding)):
-            length = len(event.embedding[0])
-            if not self._state.accepts_vector(length):
-                expected = self._store.vector_length.value
-                raise BadEventError(
-                    f"embedding: has {length} numbers, and the vectors of this store have {expected}"
-                )
+    def _vector_length(self, event: Event) -> int:
+        """0 for an event that brings no vector that counts."""
+        chunks = None if isinstance(event, Unpublish) else event.embedding
+        counts = chunks and self._state.settings.embedding.supplied and any(map(any, chunks))
+        return len(chunks[0]) if chunks and counts else 0
 
     def _merge(self, event: Event, logged: Logged) -> None:
         state, zone, file_time = self._state, self._state.settings.zone, logged.envelope.file_time
@@ -81,11 +95,18 @@ class Intake:
         self._store.records[event.id] = new
         if (old.fields, old.published, old.date(zone)) == (new.fields, new.published, new.date(zone)):
             return
-        if event.id in state.index.rows:
-            takedown = bool(new.why_hidden(state.clock(), zone)) or new.fields.contexts != old.fields.contexts
-            state.jobs.add(event.id, Job(takedown, at, sent, bulk=file_time is not None))
-        else:
-            state.jobs.add(event.id, Job(False, min(at, new.date(zone)), sent, bulk=file_time is not None))
+        dated = at if isinstance(event, Edit) or new.fields.published_at is None else min(at, new.date(zone))
+        if event.at is None and dated == at:
+            dated -= _AGE_OF_UNDATED
+        state.jobs.add(event.id, Job(self._urgency(event.id, new), dated, sent, bulk=file_time is not None))
+
+    def _urgency(self, id: str, record: Record) -> Urgency:
+        state = self._state
+        if (row := state.index.rows.get(id)) is None:
+            return Urgency.USUAL
+        if not (shown := shown_in(record, state.settings, state.clock())):
+            return Urgency.TAKEDOWN
+        return Urgency.USUAL if shown.issuperset(state.index.contexts_of(row)) else Urgency.LEAVES_A_CONTEXT
 
     def _count_ignored(self, events: list[Event]) -> None:
         old = self._store.ignored.value

@@ -6,7 +6,7 @@ from itertools import count, cycle
 from recsys_core.store.database import Table
 from recsys_core.store.entries import Job, Mark
 
-_Turn = tuple[bool, float, int, str, Job]
+_Turn = tuple[int, float, int, str, Job]
 
 
 class JobQueue:
@@ -23,6 +23,7 @@ class JobQueue:
         self._by_sending: list[_Turn] = []
         self._orders = cycle([self._by_date, self._by_sending])
         self._sequence = count()
+        self._last: str | None = None
         for id, job in table.items():
             self._enter(id, job)
 
@@ -32,19 +33,22 @@ class JobQueue:
     def add(self, id: str, job: Job) -> None:
         if old := self._jobs.get(id):  # a job never loses its place to a later, less urgent one
             dated, sent = max(job.dated, old.dated), max(job.sent, old.sent)
-            job = Job(job.takedown or old.takedown, dated, sent, job.bulk and old.bulk)
+            job = Job(max(job.urgency, old.urgency), dated, sent, job.bulk and old.bulk)
         self._table[id] = job
         self._enter(id, job)
 
     def next(self) -> tuple[str, Job] | None:
         """The job whose turn it is. It stays in the queue until it is finished."""
         order = next(self._orders)
-        while order:
-            *_, id, job = order[0]
-            if self.is_current(id, job):
-                return id, job
-            heapq.heappop(order)
-        return None
+        turn = self._first(order)
+        if (
+            turn and turn[0] == self._last and not turn[1].urgency
+        ):  # a stream of edits must not starve the rest
+            passed_over = heapq.heappop(order)
+            turn = self._first(order) or turn
+            heapq.heappush(order, passed_over)
+        self._last = turn[0] if turn else None
+        return turn
 
     def is_current(self, id: str, job: Job) -> bool:
         """Whether the item has not changed since this job was handed out."""
@@ -56,11 +60,19 @@ class JobQueue:
             self._by_date.clear()
             self._by_sending.clear()
 
+    def _first(self, order: list[_Turn]) -> tuple[str, Job] | None:
+        while order:
+            *_, id, job = order[0]
+            if self.is_current(id, job):
+                return id, job
+            heapq.heappop(order)
+        return None
+
     def _enter(self, id: str, job: Job) -> None:
         self._jobs[id] = job
         latest_first = -next(self._sequence)
-        heapq.heappush(self._by_date, (not job.takedown, -job.dated, latest_first, id, job))
-        heapq.heappush(self._by_sending, (not job.takedown, -job.sent, latest_first, id, job))
+        heapq.heappush(self._by_date, (-job.urgency, -job.dated, latest_first, id, job))
+        heapq.heappush(self._by_sending, (-job.urgency, -job.sent, latest_first, id, job))
 
 
 class Schedule:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from recsys_core.similarity.lists import PackedList
-from recsys_core.store.entries import Job, Sweep
+from recsys_core.store.entries import Job, Sweep, Urgency
 from recsys_core.store.feature_store import FeatureStore
 from recsys_core.text.embedding import Embedder
 from schemas.settings import Settings
@@ -63,7 +63,7 @@ def _forget_vectors(store: FeatureStore) -> None:
 def _queue_all_items(store: FeatureStore) -> None:
     for id, record in store.records.items():
         if record.published and not store.jobs.get(id):
-            store.jobs[id] = Job(takedown=False, dated=0.0, sent=0.0, bulk=True)
+            store.jobs[id] = Job(Urgency.USUAL, dated=0.0, sent=0.0, bulk=True)
 
 
 def _prune_lists(store: FeatureStore, settings: Settings) -> None:

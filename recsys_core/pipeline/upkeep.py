@@ -4,12 +4,20 @@ import time
 
 from msgspec.structs import replace
 
-from recsys_core.catalogue.features import Item, digest, display_of, features_of, text_to_embed, wording_of
+from recsys_core.catalogue.features import (
+    Item,
+    digest,
+    display_of,
+    features_of,
+    shown_in,
+    text_to_embed,
+    wording_of,
+)
 from recsys_core.catalogue.record import Record
 from recsys_core.pipeline.rebuild import Rebuild
 from recsys_core.pipeline.reconfigure import relist_all
 from recsys_core.pipeline.state import State
-from recsys_core.store.entries import Job
+from recsys_core.store.entries import Job, Urgency
 from recsys_core.text.embedding import Embedder
 from recsys_core.text.terms import Terms
 from recsys_core.text.vectors import as_vector
@@ -45,7 +53,8 @@ class Upkeep:
         state, now = self._state, self._state.clock()
         with state.changing():
             while (id := state.schedule.first_due(now)) is not None:
-                state.jobs.add(id, Job(takedown=id in state.index.rows, dated=now, sent=now, bulk=False))
+                urgency = Urgency.TAKEDOWN if id in state.index.rows else Urgency.USUAL
+                state.jobs.add(id, Job(urgency, dated=now, sent=now, bulk=False))
                 state.schedule.set(id, None)
 
     def _refill_short_list(self) -> bool:
@@ -68,10 +77,15 @@ class Upkeep:
         # Counting and embedding are slow, so intake and readers go on meanwhile.
         new, counts = (None, None) if record.why_hidden(now, zone) else self._prepare(id, record, old)
         with state.changing():
-            if state.jobs.is_current(id, job):
+            # If it changed meanwhile, this version is still progress, unless it must no longer be shown.
+            current = state.jobs.is_current(id, job)
+            if current or shown_in(record, state.settings, now) <= shown_in(
+                self._store.records[id], state.settings, now
+            ):
                 if counts is not None:
                     self._store.word_counts[id] = counts
                 self._apply(id, old, new, job)
+            if current:
                 state.schedule.set(id, record.next_turn(now, zone))
                 state.jobs.finish(id)
         return True

@@ -1,5 +1,6 @@
 """What the store holds besides items and lists."""
 
+from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -29,10 +30,16 @@ class Reject(Struct, frozen=True):
     at: float
 
 
+class Urgency(IntEnum):
+    USUAL = 0
+    LEAVES_A_CONTEXT = 1
+    TAKEDOWN = 2
+
+
 class Job(Struct, frozen=True, array_like=True):
     """Why an item is due for upkeep, as far as that decides its turn."""
 
-    takedown: bool
+    urgency: Urgency
     dated: float  # the time that the change speaks of
     sent: float
     bulk: bool  # from an import, or a change of settings

@@ -27,6 +27,7 @@ _RUN = regex.compile(rf"(?V1){_UNSPACED}[{_UNSPACED}\p{{M}}]*")
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
 _IDEOGRAPH = regex.compile(r"\p{Han}")
 _INVISIBLE = regex.compile("[\u00ad\u2060\ufe00-\ufe0f]")  # soft hyphen, word joiner, variation selectors
+_PILED_MARKS = regex.compile(r"\p{M}{30,}")  # no script has them, and normalising them takes quadratic time
 _STEMMER_NAMES = {"nb": "no", "nn": "no"}
 
 
@@ -60,7 +61,9 @@ def _occurrences(wording: Wording) -> Iterator[tuple[str, str, float]]:
     stemmer = _stemmer(wording.language)
     room = READ_CHARS
     for passage, times in [*((heading, _HEADING_COUNT) for heading in wording.headings), (wording.text, 1)]:
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", passage[:room])).casefold()
+        text = _INVISIBLE.sub(
+            "", unicodedata.normalize("NFKC", _PILED_MARKS.sub("", passage[:room]))
+        ).casefold()
         room = max(0, room - len(passage))
         words = [word for word in _WORD.findall(text) if len(word) <= _LONGEST_WORD]
         counts = Counter(words)

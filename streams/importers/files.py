@@ -9,6 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, cast
 
+from msgspec.structs import replace
+
 from recsys_core.store.entries import Envelope
 from schemas.errors import UsageError
 from streams.importers.json_events import split_events
@@ -23,7 +25,7 @@ class EventFile:
         self._path = path
         self.name = "stdin" if path == STANDARD_INPUT else str(path).encode(errors="replace").decode()
         self.size = self.bytes_read = 0
-        self._written = time.time()
+        self._written: float | None = None  # a pipe has no such time
         try:
             if path != STANDARD_INPUT and not path.is_fifo():
                 path.open("rb").close()
@@ -43,6 +45,6 @@ class EventFile:
                 source = cast(IO[bytes], stack.enter_context(gzip.open(file))) if packed else file
                 for envelope in split_events(source, self.name, self._written):
                     self.bytes_read = file.tell() if self.size else 0
-                    yield envelope
+                    yield envelope if self._written is not None else replace(envelope, file_time=time.time())
         except (OSError, EOFError, zlib.error) as error:
             raise UsageError(f"{self.name}: cannot be read to its end: {error}") from None

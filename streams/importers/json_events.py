@@ -14,7 +14,6 @@ _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 _BETWEEN = re.compile(rf"[\[\]{{]|{_STRING}|[^\s,\[\]{{\"][^\n,\[\]{{]*")
 # Within an event: what changes the depth, and the strings that may hide it.
 _WITHIN = re.compile(rf"{_STRING}|\n[ \t]*+(?=\{{)|[\[\]{{}}]")
-_DOCUMENT_START = re.compile(r"\s*(\[\s*([{\]]|$)|\{(.*[{\[,:])?\s*$)")
 
 
 def split_events(source: IO[bytes], name: str, file_time: float | None = None) -> Iterator[Envelope]:
@@ -33,7 +32,7 @@ def _split(text: TextIO, name: str) -> Iterator[tuple[str, str]]:
         number += 1
         if line.isspace():
             continue
-        if first and _DOCUMENT_START.match(line) and (_is_whole(line) or line.lstrip().startswith("[")):
+        if first and _starts_document(line):
             document = line + text.read(limits.DOCUMENT_CHARS + 1 - len(line))
             if len(document) > limits.DOCUMENT_CHARS:
                 raise TooLargeError(
@@ -46,6 +45,11 @@ def _split(text: TextIO, name: str) -> Iterator[tuple[str, str]]:
         yield str(number), line.rstrip("\n")
         while not _is_whole(line):  # the part that was read is enough to reject it
             line = text.readline(limits.EVENT_BYTES + 1)
+
+
+def _starts_document(line: str) -> bool:
+    text = line.strip()
+    return text.startswith("[") or (text.startswith("{") and not text.endswith("}") and _is_whole(line))
 
 
 def _is_whole(line: str) -> bool:

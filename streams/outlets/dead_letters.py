@@ -1,5 +1,9 @@
 """Copies rejected events to the dead topic."""
 
+from contextlib import suppress
+
+from confluent_kafka import KafkaException
+
 from recsys_core.pipeline.state import State
 from schemas.errors import UnavailableError
 from streams.kafka.cluster import Cluster, Outgoing
@@ -18,6 +22,7 @@ class DeadLetters:
             numbers = range(end - self.waiting(), end)[:_AT_ONCE]
             rejects = [self._store.rejects[number] for number in numbers]
         if not rejects:
+            self.problem = None
             return False
         letters = [Outgoing(None, r.raw, {"origin": r.origin, "reason": r.reason}) for r in rejects]
         try:
@@ -27,6 +32,8 @@ class DeadLetters:
             )
         except UnavailableError as error:
             self.problem = f"{self._cluster.dead.name}: {error}"
+            with suppress(KafkaException):
+                self._cluster.set_up_topics()  # it may have been deleted
             return False
         self.problem = None
         with self._state.changing():

@@ -6,7 +6,7 @@ key is written again.
 
 import logging
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, get_args
 
 import msgspec
@@ -32,8 +32,9 @@ class _Value(NamedTuple):
 
 
 class RedisOutlet:
-    def __init__(self, state: State, url: str, take_over: bool = False) -> None:
-        self._state, self._store, self._take_over = state, state.store, take_over
+    def __init__(self, state: State, url: str, take_over_when: Callable[[], bool] | None = None) -> None:
+        """Keys written from another store are replaced only with `take_over_when`, once it says so."""
+        self._state, self._store, self._take_over_when = state, state.store, take_over_when
         self._prefix = state.settings.prefix
         self._token_key = f"{self._prefix}:writer"
         self.health = Health("Redis")
@@ -101,11 +102,14 @@ class RedisOutlet:
         return True
 
     def _start_over(self, transaction: Any, found: str) -> bool:
-        if found and not found.startswith(self._store.identity.value) and not self._take_over:
-            raise UsageError(
-                f"the Redis keys under {self._prefix!r} are written from another data folder. Choose another "
-                "prefix in the settings, or pass --take-over to replace them with this store's."
-            )
+        if found and not found.startswith(self._store.identity.value):
+            if not self._take_over_when:
+                raise UsageError(
+                    f"the Redis keys under {self._prefix!r} are written from another data folder. Choose "
+                    "another prefix in the settings, or pass --take-over to replace them with this store's."
+                )
+            if not self._take_over_when():  # until then, the old lists are better than none
+                return False
         with self._state.reading():
             marks = list(self._all_marks())
         log.info("Redis: writing all %d keys, and removing any others of ours", len(marks))
@@ -121,7 +125,7 @@ class RedisOutlet:
             self._state.marks.add_behind(marks)
             self._store.delivery_token.value = token
             self._state.commit(sync=True)
-        self._take_over = False  # once is enough; two servers must not take turns
+        self._take_over_when = None  # once is enough; two servers must not take turns
         return True
 
     def _execute(self, transaction: Any) -> str:

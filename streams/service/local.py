@@ -1,7 +1,7 @@
 """The service on a store that this process holds."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from recsys_core.queries import explain, rejected, similar, status, verify
@@ -25,8 +25,8 @@ class LocalService:
         intake = self._worker.intake
         rejects: dict[int, Reject] = {}
         good: list[tuple[int, str]] = []
-        for position, envelope in enumerate(envelopes):
-            if isinstance(event := intake.screen(envelope), Reject):
+        for position, event in enumerate(intake.screen(envelopes)):
+            if isinstance(event, Reject):
                 rejects[position] = event
             else:
                 good.append((position, event.id))
@@ -52,7 +52,7 @@ class LocalService:
         if self.has_server:
             with suppress(UnavailableError):
                 ends, deadline = self._worker.entrance.ends(), time.monotonic() + _IMPORT_WAIT_SECONDS
-                while self._lag(ends) and time.monotonic() < deadline:
+                while self._worker.lag(ends) and time.monotonic() < deadline:
                     time.sleep(0.005)
         else:
             self._worker.catch_up(0)
@@ -97,12 +97,8 @@ class LocalService:
             self._state.commit()  # turns the changes of a slice under way into marks
             return status.status(
                 self._state,
-                events=self._lag(ends or worker.logs[0].ends()),
+                events=worker.lag(ends or worker.logs[0].ends()),
                 deliveries=sum(outlet.waiting() for outlet in worker.outlets) or behind,
                 outages=outages,
                 warnings=[warning for health in worker.healths for warning in health.warnings],
             )
-
-    def _lag(self, ends: Mapping[str, int]) -> int:
-        positions = self._state.store.positions.value
-        return sum(max(0, end - positions.get(label, 0)) for label, end in ends.items())

@@ -1,6 +1,7 @@
 """An open store with its stages, and the logs and outlets around them."""
 
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from recsys_core.pipeline.state import Clock, State
 from recsys_core.pipeline.upkeep import Upkeep
 from recsys_core.store.feature_store import FeatureStore
 from recsys_core.text.embedding import Embedder
+from schemas.errors import UnavailableError
 from schemas.settings import Settings
 from streams.health import Health
 from streams.logs.base import Log
@@ -64,7 +66,9 @@ class Worker:
         if connections.redis:
             from streams.outlets.redis import RedisOutlet
 
-            redis = RedisOutlet(self.state, connections.redis, connections.take_over)
+            redis = RedisOutlet(
+                self.state, connections.redis, self._has_caught_up if connections.take_over else None
+            )
             self.outlets.append(redis)
             self.healths.append(redis.health)
 
@@ -87,6 +91,19 @@ class Worker:
             if time.monotonic() >= deadline:
                 return
             busy = any([self.upkeep.work(), *(outlet.deliver() for outlet in self.outlets)])
+
+    def lag(self, ends: Mapping[str, int]) -> int:
+        """How many records up to these offsets have not been merged."""
+        positions = self.state.store.positions.value
+        return sum(max(0, end - positions.get(label, 0)) for label, end in ends.items())
+
+    def _has_caught_up(self) -> bool:
+        try:
+            lag = sum(self.lag(log.ends()) for log in self.logs)
+        except UnavailableError:
+            return False
+        with self.state.reading():
+            return not (lag or self.state.items_due() or self.state.lists_due())
 
     def __enter__(self) -> Self:
         return self

@@ -4,9 +4,10 @@ import pytest
 
 from recsys_core.pipeline import upkeep
 from recsys_core.pipeline.state import StateLostError
+from recsys_core.store.entries import Envelope
 from recsys_core.store.feature_store import FORMAT
 from schemas.errors import UsageError
-from tests.support.events import BY_LABELS, EARLIER, NOW, context, edit, publish, tagged, unpublish
+from tests.support.events import BY_LABELS, EARLIER, NOW, as_bytes, context, edit, publish, tagged, unpublish
 
 BACKFILLS = {
     "dated": [publish(f"old{n}", EARLIER - n, labels="archive") for n in range(200)],
@@ -29,12 +30,35 @@ def test_a_live_publish_overtakes_a_backfill(site, backfill, at, imported):
     assert site.status().pending.items == 199
 
 
-def test_a_live_publish_overtakes_the_part_of_a_backfill_that_follows_it(site):
-    site.open(BY_LABELS).take_in(*tagged("live", at=None))
+@pytest.mark.parametrize(
+    ("backfill", "at"), [("dated", None), ("with only published_at", None), ("undated", NOW)]
+)
+@pytest.mark.parametrize("sent_before", [False, True])
+def test_a_live_publish_overtakes_the_part_of_a_backfill_that_follows_it(site, backfill, at, sent_before):
+    site.open(BY_LABELS + "[contexts.paid]").send(*BACKFILLS[backfill] * sent_before)
+    site.take_in(*tagged("live", at=at))
     site.now += 1
-    site.take_in(*BACKFILLS["with only published_at"])
+    site.take_in(*(event | {"contexts": ["default", "paid"]} for event in BACKFILLS[backfill]))
     site.step(), site.step()
     assert "live" in site.lists()
+
+
+def test_an_item_that_changes_faster_than_it_is_prepared_starves_nothing(site, monkeypatch):
+    site.open(BY_LABELS).take_in(*tagged("a", "b"), *tagged("blog", at=NOW))
+    count_words, titles = upkeep.count_words, iter(range(99))
+    monkeypatch.setattr(
+        upkeep,
+        "count_words",
+        lambda words: site.take_in(edit("blog", NOW, title=next(titles))) or count_words(words),
+    )
+    for _ in range(5):
+        site.step()
+    assert site.similar("a") == ["b", "blog"]
+
+
+def test_an_event_that_was_not_accepted_does_not_set_the_vector_length(site):
+    site.open().worker.intake.screen([Envelope(as_bytes(publish("a", embedding=[1, 2, 3])), "lost")])
+    assert site.send(publish("a", embedding=[1, 2])).accepted == 1
 
 
 def test_takedowns_and_paywalls_come_first_however_old(site):

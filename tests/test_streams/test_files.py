@@ -1,6 +1,8 @@
 import gzip
 import json
-from io import BytesIO
+import time
+from io import BytesIO, TextIOWrapper
+from pathlib import Path
 
 import pytest
 
@@ -60,6 +62,17 @@ def test_a_bad_line_takes_no_other_with_it(bad, place):
 
 def test_a_remark_above_an_array_is_the_only_bad_line():
     assert [json.loads(raw) for _, raw in split("// my export\n" + FORMS["indented array"])[1:]] == EVENTS
+
+
+@pytest.mark.parametrize("first", ["null", '"x"', "5", "[]"])
+def test_a_bad_first_element_takes_no_other_with_it(first):
+    assert [raw.decode() for _, raw in split(f"[{first}, {{}},\n{{}}]")] == [first, "{}", "{}"]
+
+
+def test_an_event_from_a_pipe_has_the_time_at_which_it_came(monkeypatch):
+    monkeypatch.setattr("sys.stdin", TextIOWrapper(BytesIO(b"{}")))
+    pipe, later = EventFile(Path("-")), time.time()
+    assert next(iter(pipe)).file_time >= later
 
 
 def test_a_broken_element_of_an_array_takes_no_other_with_it():

@@ -69,6 +69,16 @@ def test_bad_records_are_kept_and_sent_to_the_dead_topic(command, kafka):
     assert letters[1].value() == b"\xff" and b"UTF-8" in dict(letters[1].headers())["reason"]
 
 
+def test_a_deleted_dead_topic_is_made_again(command, kafka):
+    dead = f"{command.prefix}.dead"
+    with command.serve("--kafka", kafka.address) as server:
+        server.idle()
+        kafka.admin.delete_topics([dead])[dead].result()
+        server.post("{}")
+        server.idle()
+    assert [letter.value() for letter in consume(kafka, dead, 1)] == [b"{}"]
+
+
 def test_kills_under_load_lose_nothing_and_count_nothing_twice(command, kafka, redis, site):
     rng, topic = random.Random(1), f"{command.prefix}.content"
     settings = "top_k = 4\n[contexts.default]\nweights = { labels = 1, semantic = 1, date = 1 }\n"

@@ -102,7 +102,9 @@ def test_another_stores_keys_are_replaced_only_when_asked(shelf, redis, tmp_path
     with pytest.raises(UsageError, match="--take-over"):
         staging.open("", Connections(redis=redis.url)).send(*tagged("x"))
     assert listed(redis) == shelf.lists()
-    staging.open("", Connections(redis=redis.url, take_over=True)).send()
+    staging.open("", Connections(redis=redis.url, take_over=True)).accept(unpublish("y"))
+    assert not staging.worker.outlets[0].deliver() and listed(redis) == shelf.lists()  # it has not caught up
+    staging.send()
     staging.close()
     assert listed(redis) == {"x": []}
 
