@@ -110,6 +110,8 @@ class Edit(_ItemEvent):
 class Unpublish(_ContentEvent):
     """The item is hidden until a later publish, and its fields are forgotten."""
 
+    model_config = ConfigDict(extra="ignore")  # a CMS may send the whole item with it
+
     event: Literal["unpublish"]
 
 

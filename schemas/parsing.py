@@ -32,6 +32,8 @@ def _json_object(raw: bytes) -> dict[str, object]:
         raise BadEventError(f"the event is larger than the limit of {limits.EVENT_BYTES // limits.MIB} MiB")
     if not raw:
         raise BadEventError("the record has no value; to remove an item, send an unpublish event")
+    if raw.startswith(b"\x1f\x8b"):
+        raise BadEventError("it is compressed; unpack it, or give the file a name that ends in .gz")
     if b"\0" in raw:
         raise BadEventError("not UTF-8: it has zero bytes, as UTF-16 does; save or send it as UTF-8")
     try:
@@ -39,6 +41,10 @@ def _json_object(raw: bytes) -> dict[str, object]:
     except UnicodeDecodeError as error:
         raise BadEventError(f"not UTF-8 at byte {error.start + 1}; save or send it as UTF-8") from None
     except ValueError as error:
+        if "hex escape" in str(error) or "surrogate" in str(error):
+            raise BadEventError(
+                f"not JSON: a text is cut in the middle of an emoji or escape ({error})"
+            ) from None
         # The parser counts lines within the event, which would be taken for lines of the file.
         raise BadEventError("not JSON: " + re.sub(r"at line 1 column", "at column", str(error))) from None
     if not isinstance(value, dict):

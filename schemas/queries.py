@@ -41,3 +41,9 @@ class ExplainQuery(BaseModel):
     id: str
     other: str
     context: str = DEFAULT_CONTEXT
+
+
+class ExportQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    context: str = DEFAULT_CONTEXT

@@ -28,6 +28,8 @@ def main_language(tag: str) -> str:
 
 
 def _text(value: object, most: int) -> str:
+    if value is False:  # how PHP says "none"
+        return ""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError(f"must be text, not {excerpt(value)}")
     text = str(value)

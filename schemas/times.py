@@ -33,7 +33,7 @@ def _from_text(text: str) -> Moment | None:
         return None
     if re.fullmatch(r"\d{9,}(\.\d+)?", text):  # eight digits are a date: 20250301
         return _from_number(float(text))
-    moment = datetime.fromisoformat(text.upper())
+    moment = datetime.fromisoformat(text.upper().replace(":59:60", ":59:59"))  # a leap second
     return moment.timestamp() if moment.tzinfo else moment
 
 

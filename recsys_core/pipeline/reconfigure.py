@@ -16,8 +16,8 @@ def remembered_settings(store: FeatureStore) -> Settings | None:
     return Settings.model_validate_json(store.settings.value) if store.settings.value else None
 
 
-def adopt(store: FeatureStore, settings: Settings, embedder: Embedder) -> None:
-    """Remember the settings, and queue the rebuilding of what they outdate, in one commit."""
+def adopt(store: FeatureStore, settings: Settings, embedder: Embedder) -> list[str]:
+    """Remember the settings and queue what they outdate, in one commit. Return the keys that changed."""
     old = remembered_settings(store) or settings
     if old.embedding.model != settings.embedding.model:
         if not settings.embedding.supplied:
@@ -35,6 +35,7 @@ def adopt(store: FeatureStore, settings: Settings, embedder: Embedder) -> None:
     if store.settings.value != settings.model_dump_json():
         store.settings.value = settings.model_dump_json()
     store.database.commit(sync=True)
+    return [key for key, value in settings if value != getattr(old, key)]
 
 
 def relist_all(store: FeatureStore) -> None:

@@ -1,6 +1,5 @@
 """Everything that is kept on disk. Changing what an entry means takes a new format and a migration."""
 
-import secrets
 from pathlib import Path
 
 from recsys_core.catalogue.features import Item
@@ -25,10 +24,9 @@ class FeatureStore:
                 f"{path} has format {self.format.value}, and this version of seealso reads up to format "
                 f"{FORMAT}; upgrade seealso"
             )
-        self.identity = Cell(db, "identity", str, "")
         self.settings = Cell(db, "settings", str, "")
         if not self.format.value:
-            self.format.value, self.identity.value = FORMAT, secrets.token_hex(8)
+            self.format.value = FORMAT
 
         # What came in.
         self.log = Table(db, "log", int, Logged)
@@ -53,5 +51,6 @@ class FeatureStore:
         self.turns = Table(db, "turns", str, float)
         self.sweep: Cell[Sweep | None] = Cell(db, "sweep", Sweep | None, None)
         self.marks = Table(db, "marks", Mark, bool)
+        self.delivery_runs: Cell[list[str]] = Cell(db, "delivery_runs", list[str], [])
         self.delivery_token = Cell(db, "delivery_token", str, "")
         self.rejects_forwarded = Cell(db, "rejects_forwarded", int, 0)

@@ -82,6 +82,8 @@ class _Model:
 def _find(model: str, files: tuple[str, ...]) -> str:
     """The path of the first of these files that the model has. A copy on disk spares asking the hub."""
     if Path(model).is_absolute() or model.startswith("."):
+        if not Path(model).is_dir():
+            raise FileNotFoundError("there is no such folder")
         for file in files:
             if (path := Path(model, file)).is_file():
                 return str(path)

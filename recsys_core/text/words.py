@@ -1,5 +1,6 @@
 """The words of an item, in any script."""
 
+import html
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -26,8 +27,10 @@ _WORD = regex.compile(rf"(?V1){_SPACED}[{_SPACED}\p{{M}}_]*(?:(?:\+\+|#)(?!{_SPA
 _RUN = regex.compile(rf"(?V1){_UNSPACED}[{_UNSPACED}\p{{M}}]*")
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
 _IDEOGRAPH = regex.compile(r"\p{Han}")
-_INVISIBLE = regex.compile("[\u00ad\u2060\ufe00-\ufe0f]")  # soft hyphen, word joiner, variation selectors
+# Soft hyphens, word joiners, variation selectors, and the optional vowel marks of Hebrew and Arabic.
+_IGNORED = regex.compile(r"(?V1)[\u00ad\u2060\ufe00-\ufe0f[[\u0591-\u05c7\u064b-\u0652]&&\p{M}]]")
 _PILED_MARKS = regex.compile(r"\p{M}{30,}")  # no script has them, and normalising them takes quadratic time
+_LONG_NUMBER = regex.compile(r"&#\d{8,}")  # names no character, and int() refuses the longest
 _STEMMER_NAMES = {"nb": "no", "nn": "no"}
 
 
@@ -61,9 +64,7 @@ def _occurrences(wording: Wording) -> Iterator[tuple[str, str, float]]:
     stemmer = _stemmer(wording.language)
     room = READ_CHARS
     for passage, times in [*((heading, _HEADING_COUNT) for heading in wording.headings), (wording.text, 1)]:
-        text = _INVISIBLE.sub(
-            "", unicodedata.normalize("NFKC", _PILED_MARKS.sub("", passage[:room]))
-        ).casefold()
+        text = _normalised(passage[:room], wording.language)
         room = max(0, room - len(passage))
         words = [word for word in _WORD.findall(text) if len(word) <= _LONGEST_WORD]
         counts = Counter(words)
@@ -74,6 +75,16 @@ def _occurrences(wording: Wording) -> Iterator[tuple[str, str, float]]:
             yield f"{stems[first]} {stems[second]}", f"{first} {second}", count * times * _SUPPORT_COUNT
         for term, amount in _unspaced_terms(text):
             yield term, term, amount * times
+
+
+def _normalised(text: str, language: str) -> str:
+    text = html.unescape(
+        _LONG_NUMBER.sub("", text)
+    )  # some CMSs send titles with entities: `amp` is no keyword
+    text = _IGNORED.sub("", unicodedata.normalize("NFKC", _PILED_MARKS.sub("", text)))
+    if language in ("tr", "az"):
+        text = text.replace("I", "ı")
+    return text.replace("İ", "i").casefold()
 
 
 def _unspaced_terms(text: str) -> Iterator[tuple[str, float]]:

@@ -1,6 +1,7 @@
 """`seealso import`: files go to the service in parts, and each rejected event is named at once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from pydantic import BaseModel
 
@@ -24,7 +25,7 @@ def import_files(service: Service, files: Sequence[EventFile]) -> tuple[Tally, l
     """A file that breaks off does not stop the others; its error is returned."""
     tally = Tally()
     broken: list[SeealsoError] = []
-    with progress_bars() as progress:
+    with progress_bars() as progress, _ended_if_interrupted(service, tally):
         bar = progress.add_task("Reading", total=sum(file.size for file in files) or None)
         for part in _parts(_events(files, broken)):
             receipt = service.import_part(part)
@@ -36,6 +37,17 @@ def import_files(service: Service, files: Sequence[EventFile]) -> tuple[Tally, l
     if tally.rejected > _REJECTS_NAMED:
         say(f"... and {tally.rejected - _REJECTS_NAMED:,} more; `seealso rejected --all` lists them.")
     return tally, broken
+
+
+@contextmanager
+def _ended_if_interrupted(service: Service, tally: Tally) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if service.has_server:  # it would hold its rebuilding back for the next part
+            service.import_part(ImportPart([], more=False))
+        say(f"Interrupted after {tally.accepted:,} events, which are kept. The import may be run again.")
+        raise
 
 
 def _events(files: Sequence[EventFile], broken: list[SeealsoError]) -> Iterator[Envelope]:

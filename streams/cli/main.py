@@ -153,7 +153,7 @@ def export(
     context: Context = DEFAULT_CONTEXT, data: Data = DEFAULT_DATA, config: Config = None, json: Json = False
 ) -> None:
     """Print every list of a context, as JSON Lines."""
-    with reading(data, config) as service:
+    with reading(data, config, must_exist=True) as service:
         print_json(service.export(context))
 
 
@@ -167,7 +167,7 @@ def verify(
     json: Json = False,
 ) -> None:
     """Compare the stored lists with a plain computation from the merged events."""
-    with reading(data, config) as service:
+    with reading(data, config, must_exist=True) as service:
         verdict = service.verify(all)
     print_json([verdict]) if json else tables.show_verdict(verdict)
     raise Exit(int(bool(verdict.faults)))
@@ -207,3 +207,9 @@ def main() -> None:
     except SeealsoError as error:
         say(*f"seealso: {error}".split("\n"))
         sys.exit(error.exit_status)
+    except UnicodeEncodeError:
+        say("seealso: an argument is not UTF-8")
+        sys.exit(UsageError.exit_status)
+    except OSError as error:
+        say(f"seealso: {error}")
+        sys.exit(1)

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
+from schemas.errors import UsageError
 from schemas.settings import Settings, read_settings
 from streams.cli.progress import work_until_idle
 from streams.cli.terminal import say
@@ -39,12 +40,17 @@ def given_settings(config: Path | None) -> Settings | None:
 
 
 @contextmanager
-def reading(data: Path, config: Path | None, catch_up: bool = True) -> Iterator[Service]:
+def reading(
+    data: Path, config: Path | None, catch_up: bool = True, must_exist: bool = False
+) -> Iterator[Service]:
     """The service for a command that adds nothing, and so should leave no new folder behind."""
     settings = given_settings(config)
     with ExitStack() as stack:
         if not DataFolder(data).store.exists():
-            say(f"There is no store in {data}. `seealso import` makes one; --data names another.")
+            message = f"there is no store in {data}; `seealso import` makes one, and --data names another"
+            if must_exist:  # an empty result would pass for success
+                raise UsageError(message)
+            say(f"Note: {message}.")
             data = Path(stack.enter_context(TemporaryDirectory()))
         service = stack.enter_context(open_service(DataFolder(data), settings, say))
         if catch_up and not service.has_server:

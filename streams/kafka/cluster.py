@@ -49,6 +49,7 @@ class Partition(NamedTuple):
 class Cluster:
     def __init__(self, servers: str, prefix: str) -> None:
         self.content, self.dead = content_topic(prefix), dead_topic(prefix)
+        self.servers = servers
         self.health = Health("Kafka")
         self._group = f"{prefix}.intake"
         self._ready = threading.Event()

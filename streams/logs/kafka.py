@@ -39,7 +39,7 @@ class KafkaLog:
                 return corrections
             return self._poll(wait)
         except KafkaException as error:
-            self._cluster.health.down(cause(error))
+            self._cluster.health.down(f"{cause(error)} (asking {self._cluster.servers})")
             self._labels, self._look_at = {}, 0.0
             time.sleep(wait)
             return None

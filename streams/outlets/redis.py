@@ -1,7 +1,8 @@
 """Keeps Redis equal to the store.
 
 Each write leaves a fresh token in both. When the two differ, one of them was emptied or restored, and every
-key is written again.
+key is written again. A token also names the run that wrote it. A run that this store has never made means
+another data folder, or a copy of ours.
 """
 
 import logging
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, get_args
 
 import msgspec
-from redis import Redis, RedisError, WatchError
+from redis import AuthenticationError, Redis, RedisError, WatchError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _KEYS_AT_ONCE = 500
 _TIMEOUT_SECONDS = 3
+_RUNS_KEPT = 10_000  # so many restarts may pass without a write to Redis
 
 
 class _Value(NamedTuple):
@@ -45,8 +47,13 @@ class RedisOutlet:
                 socket_connect_timeout=_TIMEOUT_SECONDS,
                 retry=Retry(NoBackoff(), 0),
             )
-        except ValueError:  # its message may quote a password
-            raise UsageError("--redis takes a URL such as redis://localhost:6379/0") from None
+            self._redis.connection_pool.make_connection()  # checks the URL's options, and does not connect
+        except (ValueError, TypeError):  # its message may quote a password
+            raise UsageError("--redis takes a URL such as redis://:password@localhost:6379/0") from None
+        self._run = secrets.token_hex(8)
+        with state.changing():
+            self._store.delivery_runs.value = [*self._store.delivery_runs.value[-_RUNS_KEPT:], self._run]
+            state.commit(sync=True)
 
     def deliver(self) -> bool:
         try:
@@ -60,6 +67,9 @@ class RedisOutlet:
                 )
         except WatchError:
             more = True
+        except AuthenticationError:
+            self.health.down("it refuses the password in --redis, or needs one")
+            return False
         except RedisError as error:
             self.health.down(error)
             return False
@@ -84,7 +94,7 @@ class RedisOutlet:
     def _write_marked(self, transaction: Any) -> bool:
         with self._state.changing():
             values = {self._key(mark): self._value(mark) for mark in self._state.marks.take(_KEYS_AT_ONCE)}
-        if not values:
+        if not values and self._store.delivery_token.value.startswith(self._run):
             return False
         transaction.multi()
         for key, value in values.items():
@@ -102,7 +112,7 @@ class RedisOutlet:
         return True
 
     def _start_over(self, transaction: Any, found: str) -> bool:
-        if found and not found.startswith(self._store.identity.value):
+        if found and found.partition(":")[0] not in self._store.delivery_runs.value:
             if not self._take_over_when:
                 raise UsageError(
                     f"the Redis keys under {self._prefix!r} are written from another data folder. Choose "
@@ -129,7 +139,7 @@ class RedisOutlet:
         return True
 
     def _execute(self, transaction: Any) -> str:
-        token = f"{self._store.identity.value}:{secrets.token_hex(8)}"
+        token = f"{self._run}:{secrets.token_hex(8)}"
         transaction.set(self._token_key, token)
         transaction.execute()
         return token

@@ -6,6 +6,7 @@ All that is left to do is in the store. Apart from batches, the channels only ca
 """
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -31,6 +32,7 @@ class _WithoutTransport(faust.App.BootStrategy):  # type: ignore[misc,valid-type
 
 class _App(faust.App):
     BootStrategy = _WithoutTransport
+    logger = logging.getLogger("faust")
 
     async def on_first_start(self) -> None:
         """Make no folders: Faust keeps no tables for us."""

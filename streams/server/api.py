@@ -19,9 +19,8 @@ from starlette.requests import ClientDisconnect
 from schemas import limits
 from schemas.errors import SeealsoError, TooLargeError, UsageError, describe
 from schemas.events import EVENT_TYPES
-from schemas.queries import ExplainQuery, SimilarQuery
+from schemas.queries import ExplainQuery, ExportQuery, SimilarQuery
 from schemas.results import Explanation, Page, Receipt, Status, Verdict
-from schemas.settings import DEFAULT_CONTEXT
 from streams.importers.json_events import split_events
 from streams.server.guard import TokenGuard, unauthorized
 from streams.server.metrics import metrics
@@ -100,9 +99,9 @@ def _reading(service: LocalService, worker: Worker) -> APIRouter:
         return service.explain(query)
 
     @routes.get("/export")
-    def export(context: str = DEFAULT_CONTEXT) -> Response:
+    def export(query: Annotated[ExportQuery, Query()]) -> Response:
         """Every list of the context, as JSON Lines."""
-        return _json_lines(service.export(context))
+        return _json_lines(service.export(query.context))
 
     return routes
 
@@ -151,7 +150,7 @@ async def _body(request: Request) -> bytes:
                 raise too_large
     except ClientDisconnect:
         raise UsageError("the request ended early") from None
-    if not body:
+    if not body or body.isspace():
         raise UsageError("the request has no body; send one event, an array or JSON Lines")
     return bytes(body)
 

@@ -38,6 +38,8 @@ def open_service(
         return
     try:
         with Worker(folder.store, settings, will_embed=will_embed) as worker:
+            if worker.changed_settings:
+                say(f"The store now uses the new settings for {', '.join(worker.changed_settings)}.")
             yield LocalService(worker)
     finally:
         folder.unlock()

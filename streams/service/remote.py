@@ -9,7 +9,7 @@ import httpx
 from msgspec import msgpack
 from pydantic import BaseModel
 
-from schemas.errors import SeealsoError, UnavailableError
+from schemas.errors import SeealsoError, UnavailableError, UsageError
 from schemas.queries import ExplainQuery, SimilarQuery
 from schemas.results import Explanation, Page, Receipt, RejectedEvent, Status, StoredList, Verdict
 from streams.service.folder import Address
@@ -81,5 +81,7 @@ class RemoteService:
                     reply.read()
                     raise _ERRORS[reply.status_code](reply.json()["error"])
                 yield reply.raise_for_status()
+        except httpx.InvalidURL:
+            raise UsageError("the options are too long to send to the server; the limit is 64 KiB") from None
         except httpx.HTTPError as error:
             raise UnavailableError(f"the server on this data folder did not answer: {error}") from error

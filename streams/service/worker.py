@@ -41,7 +41,7 @@ class Worker:
             embedder = Embedder(settings.embedding.model)
             if will_embed and not settings.embedding.supplied:
                 embedder.load()
-            adopt(store, settings, embedder)
+            self.changed_settings = adopt(store, settings, embedder)
             self.state = State(store, settings, clock)
             self.intake, self.upkeep = Intake(self.state), Upkeep(self.state, embedder)
             # The local log is read even beside Kafka: it may hold events accepted before.

@@ -71,7 +71,7 @@ def test_a_model_in_a_folder_gives_the_same_vectors(tmp_path):
 
 def test_a_model_that_cannot_be_had_is_refused_and_costs_no_vectors(site, tmp_path):
     site.open(WITH_MODEL).send(*ITEMS)
-    with pytest.raises(UsageError, match=r"(?s)tokenizer\.json.*embedding\.model"):
+    with pytest.raises(UsageError, match=r"(?s)no such folder.*embedding\.model"):
         site.open(f"[embedding]\nmodel = '{tmp_path / 'missing'}'")
     site.open(WITH_MODEL)
     assert site.status().idle and site.similar("a")[0] == "z"

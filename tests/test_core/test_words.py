@@ -27,6 +27,9 @@ BY_WORDS = context(keywords=1)
         ("ru", "Ремонт велосипедов", "Новый велосипед", ["Прогноз погоды", "Рецепт борща"]),
         ("de", "Fahr\u00adrad flicken", "Neues Fahrrad", ["Rad fahren", "Suppe kochen"]),
         ("en", "Templates in C++", "C++ modules", ["C pointers", "C# records"]),
+        ("tr", "IŞIK İzmir", "ışık izmir", ["Hava durumu", "Yemek tarifi"]),
+        ("he", "שָׁלוֹם", "שלום", ["מזג אוויר", "מתכון"]),
+        ("en", "Q&amp;A &#8211; otters", "Otters", ["R&amp;D &#8211; tax", "&#" + "9" * 5000]),
         ("tlh", "nuqneH Qapla", "Qapla batlh", ["tlhIngan Hol", "jIyaj"]),
     ],
 )

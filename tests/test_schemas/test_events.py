@@ -62,6 +62,11 @@ def test_the_kind_of_event_ignores_case():
     assert parsed(event=" Unpublish").event == "unpublish"
 
 
+def test_what_php_and_leap_seconds_produce():
+    assert parsed(image=False, tags=False).changes() == {"image": None, "labels": None}
+    assert parsed(at="2016-12-31T23:59:60Z").at == 1483228799
+
+
 def test_synonyms_join_their_main_field():
     changes = parsed(tags="one", labels=["two", None, " ", 3], category="c", mime="Text/HTML; x=y").changes()
     assert changes == {"labels": ("two", "3", "one"), "categories": ("c",), "mime": "text/html"}
@@ -90,6 +95,7 @@ def test_html_becomes_text_and_wins(html, text):
         (b'{"event": "edit", "id": ', "not JSON"),
         (b'{"event": "edit", "id": "caf\xe9"}', "not UTF-8"),
         ('{"event": "edit"}'.encode("utf-16-le"), "UTF-16"),
+        (publish("a", title="cut \ud83d"), "in the middle of an emoji"),
         (b"[" * 100_000, "not JSON"),
         ({"id": "a"}, "event: must be one of publish, edit, unpublish; it is missing"),
         ({"event": "delete", "id": "a"}, "not 'delete'"),

@@ -74,6 +74,7 @@ def test_a_missing_model_stops_import_and_serve_and_names_the_setting(command):
 
 def test_reading_where_there_is_no_store_leaves_none(command):
     assert "no store" in command.run("status").stderr
+    assert "no store" in command.run("export", status=2).stderr
     assert not command.data.exists()
 
 

@@ -1,4 +1,5 @@
 import random
+import shutil
 import time
 
 import pytest
@@ -107,6 +108,18 @@ def test_another_stores_keys_are_replaced_only_when_asked(shelf, redis, tmp_path
     staging.send()
     staging.close()
     assert listed(redis) == {"x": []}
+
+
+def test_a_copy_of_the_data_folder_is_another_writer(shelf, redis, tmp_path):
+    shelf.close()
+    shutil.copytree(tmp_path / "store", tmp_path / "copy" / "store")
+    shelf.restart()
+    shelf.send()
+    copy = Site(tmp_path / "copy")
+    with pytest.raises(UsageError, match="--take-over"):
+        copy.open(BY_LABELS + PAID, shelf.connections).send(unpublish("a"))
+    copy.close()
+    assert listed(redis) == shelf.lists()
 
 
 @pytest.mark.parametrize("seed", range(8))
