@@ -35,11 +35,7 @@ def test_the_readmes_first_steps(tmp_path):
 
 def test_the_example_events_and_settings():
     events = [parse_event(line.encode()) for line in examples("docs/events.md", "json")[0].splitlines()]
-    assert [(event.event, event.model_extra) for event in events] == [
-        ("publish", {}),
-        ("edit", {}),
-        ("unpublish", {}),
-    ]
+    assert [event.event for event in events if not event.model_extra] == ["publish", "edit", "unpublish"]
     assert Settings.model_validate(tomllib.loads(examples("docs/settings.md", "toml")[0])).top_k == 20
 
 

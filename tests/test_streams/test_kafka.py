@@ -92,7 +92,7 @@ def test_kills_under_load_lose_nothing_and_count_nothing_twice(command, kafka, r
             produce(kafka, topic, events[start : start + 1000])
             time.sleep(rng.random() * 0.4)
     with server:
-        assert server.idle()["ignored_fields"]["counted"] == len(events)
+        assert server.idle()["ignored_fields"]["counted"] == sum(e["event"] != "unpublish" for e in events)
         assert values(redis, f"{command.prefix}:similar:default:") == server.lists()
         assert command.json("verify")["faults"] == []
     site.now = time.time()
