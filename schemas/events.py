@@ -1,4 +1,4 @@
-"""The events that a CMS sends."""
+"""The events that a CMS sends, and the table of all kinds of event."""
 
 from typing import Annotated, Any, Literal
 
@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSche
 
 from schemas import limits
 from schemas.markup import MarkupAsText
+from schemas.reader_events import READER_EVENTS, ReaderEvent
 from schemas.spelling import Id, Language, Line, Mime, Name, Names, Text
 from schemas.times import Time
 
@@ -115,5 +116,8 @@ class Unpublish(_ContentEvent):
     event: Literal["unpublish"]
 
 
-Event = Publish | Edit | Unpublish
-EVENT_TYPES: dict[str, type[Event]] = {"publish": Publish, "edit": Edit, "unpublish": Unpublish}
+ContentEvent = Publish | Edit | Unpublish
+CONTENT_EVENTS: dict[str, type[ContentEvent]] = {"publish": Publish, "edit": Edit, "unpublish": Unpublish}
+
+Event = ContentEvent | ReaderEvent
+EVENT_TYPES: dict[str, type[Event]] = {**CONTENT_EVENTS, **READER_EVENTS}

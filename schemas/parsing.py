@@ -27,6 +27,15 @@ def parse_event(raw: bytes) -> Event:
         raise BadEventError(describe(error.errors(include_input=False))) from None
 
 
+def reader_named_in(raw: bytes) -> str | None:
+    """Whom a rejected event concerns, even if the rest of it is not JSON."""
+    found = re.search(rb'"reader"\s*:\s*("(?:[^"\\]|\\.){1,6200}"|\d{1,1024})', raw)
+    try:
+        return str(from_json(found[1])) if found else None
+    except ValueError:
+        return None
+
+
 def _json_object(raw: bytes) -> dict[str, object]:
     if len(raw) > limits.EVENT_BYTES:
         raise BadEventError(f"the event is larger than the limit of {limits.EVENT_BYTES // limits.MIB} MiB")

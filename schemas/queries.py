@@ -13,16 +13,29 @@ ANY_LANGUAGE = "any"
 _Folded = Annotated[list[Annotated[str, AfterValidator(fold)]], Field(max_length=limits.NAMES)]
 
 
-class SimilarQuery(BaseModel):
+class _PageQuery(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
-    id: str
-    by: Literal["content"] = "content"
     context: str = DEFAULT_CONTEXT
     language: Annotated[str, AfterValidator(main_language)] | None = None
-    """A language tag or `any`; the item's own language when left out."""
+    """A language tag or `any`. When left out, that of the item or the reader, else the default one."""
     limit: int = Field(10, ge=1, le=limits.PAGE_SIZE)
     offset: int = Field(0, ge=0, le=limits.PAGE_OFFSET)
+
+
+class TrendingQuery(_PageQuery):
+    pass
+
+
+class FeedQuery(_PageQuery):
+    reader: str
+    signature: str | None = None
+    """Stands in for the token in a public context, for a reader who is not anonymous."""
+
+
+class SimilarQuery(_PageQuery):
+    id: str
+    by: Literal["content", "readers"] = "content"
     exclude: list[str] = Field([], max_length=limits.NAMES)
     """Ids to leave out."""
     type: _Folded = []
@@ -47,3 +60,4 @@ class ExportQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     context: str = DEFAULT_CONTEXT
+    feeds: bool = False

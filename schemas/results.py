@@ -1,5 +1,7 @@
 """What commands print with --json, and routes answer."""
 
+from typing import Any, Literal
+
 from pydantic import BaseModel, ConfigDict
 
 from schemas.settings import Signal
@@ -31,6 +33,28 @@ class Entry(Card, Scored):
 
 class Page(_Result):
     items: list[Entry]
+
+
+ReasonKind = Literal["interest", "read_together", "similar", "trending", "taste", "popular", "new"]
+
+
+class Reason(_Result):
+    kind: ReasonKind
+    item: str | None
+    """For `read_together` and `similar`, what the reader read that led here."""
+
+
+class FeedEntry(Entry):
+    why: Reason
+
+
+class Feed(_Result):
+    items: list[FeedEntry]
+
+
+class StoredFeed(_Result):
+    reader: str
+    items: list[Scored]
 
 
 class StoredList(_Result):
@@ -79,6 +103,62 @@ class Verdict(_Result):
     faults: list[str]
 
 
+class Dossier(_Result):
+    reader: str
+    actions: list[dict[str, Any]]
+    profile: dict[str, Any] | None
+    votes: list[dict[str, Any]]
+    observations: list[dict[str, Any]]
+    interests: dict[str, dict[str, float]]
+    languages: list[str]
+    """Of all that they have read."""
+    model_key: str | None
+    """The random number by which trained models know the reader."""
+    rejected: list[RejectedEvent]
+    erased_until: str | None
+
+
+Method = Literal["feed", "towers", "model-free", "trending", "popular", "current"]
+
+
+class Figures(_Result):
+    """For the first ten entries."""
+
+    ndcg: float
+    recall: float
+    coverage: float
+
+
+class Evaluation(_Result):
+    held_out_from: str
+    held_out_until: str
+    feeds: int
+    methods: dict[Method, Figures]
+
+
+class Training(_Result):
+    at: str
+    outcome: str
+    failed: bool = False
+    published: int | None = None
+    evaluation: Evaluation | None = None
+
+
+class ModelVersion(_Result):
+    version: int = 0
+    folder: str = ""
+    current: bool = False
+    trained_at: str
+    towers: bool
+    """False when it holds only the content model."""
+    embedding_model: str
+    evaluation: Evaluation | None
+
+
+class ModelVersions(_Result):
+    versions: list[ModelVersion]
+
+
 class Pending(_Result):
     events: int
     """Accepted or on Kafka, and not yet merged."""
@@ -86,6 +166,8 @@ class Pending(_Result):
     """Changed, and not yet embedded and indexed."""
     lists: int
     """To be computed anew."""
+    readers: int
+    """With feedback that is not yet counted."""
     deliveries: int
     """Keys and rejected events not yet written to Redis and Kafka."""
 
@@ -93,12 +175,17 @@ class Pending(_Result):
 class Status(_Result):
     items: int
     """Visible items."""
+    readers: int
     rejected: int
     idle: bool
     pending: Pending
     contexts: dict[str, int]
-    model: str
+    embedding_model: str
     rarity_table: int
+    model_version: int | None
+    last_training: Training | None
+    pixel_drops: dict[str, int]
+    """By reason, since the server started."""
     ignored_fields: dict[str, int]
     ignored_embeddings: int
     unknown_contexts: dict[str, int]

@@ -11,6 +11,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    IPvAnyNetwork,
     ValidationError,
     field_validator,
     model_validator,
@@ -93,6 +94,49 @@ class ContextSettings(_Section):
         return self.content_weight * (1 + preference) / 2
 
 
+class ActionRule(_Section):
+    outcome: float = Field(0.0, ge=0, le=1)
+    weight: float = Field(1.0, ge=0, le=1000)
+
+
+DEFAULT_ACTIONS = {
+    "seen": ActionRule(outcome=0, weight=0.1),
+    "view": ActionRule(outcome=0.5, weight=0.25),
+    **dict.fromkeys(("click", "like", "bookmark", "comment", "follow", "share"), ActionRule(outcome=0.75)),
+    "finish": ActionRule(outcome=1, weight=2),
+    "rate": ActionRule(weight=5),  # its outcome comes from its value
+    "dismiss": ActionRule(outcome=0, weight=5),
+}
+
+
+class FeedbackSettings(_Section):
+    retention_days: float = Field(365.0, gt=0)
+    actions: dict[Annotated[str, AfterValidator(fold)], ActionRule] = DEFAULT_ACTIONS
+
+    @field_validator("actions")
+    @classmethod
+    def _over_the_defaults(cls, actions: dict[str, ActionRule]) -> dict[str, ActionRule]:
+        return DEFAULT_ACTIONS | {
+            name: DEFAULT_ACTIONS.get(name, rule).model_copy(update=rule.model_dump(exclude_unset=True))
+            for name, rule in actions.items()
+        }
+
+
+class PixelSettings(_Section):
+    trusted_proxies: list[IPvAnyNetwork] = []
+    # Each is a cap per day.
+    events_per_reader: int = Field(2_000, ge=1)
+    events_per_address: int = Field(20_000, ge=1)
+    readers_per_address: int = Field(200, ge=1)
+    visits_per_reader_and_item: int = Field(2, ge=1)
+    visits_per_address_and_item: int = Field(5, ge=1)
+
+
+class TrainSettings(_Section):
+    every_minutes: float = Field(60.0, ge=0)
+    dimensions: int = Field(64, ge=1, le=1024)
+
+
 class Settings(_Section):
     # Only what a Kafka topic name allows, which also keeps colons and wildcards out of Redis keys.
     prefix: str = Field("seealso", pattern=r"^[A-Za-z0-9._-]+$", max_length=200)
@@ -100,6 +144,9 @@ class Settings(_Section):
     default_language: _LanguageTag = "en"
     timezone: str = "UTC"
     embedding: EmbeddingSettings = EmbeddingSettings()
+    feedback: FeedbackSettings = FeedbackSettings()
+    pixel: PixelSettings = PixelSettings()
+    train: TrainSettings = TrainSettings()
     contexts: dict[_ContextName, ContextSettings] = Field({}, validate_default=True)
 
     @field_validator("timezone")

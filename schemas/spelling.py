@@ -54,6 +54,12 @@ def _name(value: object) -> str | None:
     return " ".join(_text(value, limits.NAME_CHARS).split()) or None
 
 
+def _required_name(value: object) -> str:
+    if not (name := _name(value)):
+        raise ValueError("must not be empty")
+    return name
+
+
 def _names(value: object) -> tuple[str, ...]:
     values = value if isinstance(value, list) else [value]
     if len(values) > limits.NAMES:
@@ -93,6 +99,7 @@ Text = Annotated[
     WithJsonSchema(_text_schema(limits.TEXT_CHARS)),
 ]
 Name = Annotated[str | None, PlainValidator(_name), WithJsonSchema(_NAME_SCHEMA)]
+RequiredName = Annotated[str, PlainValidator(_required_name), WithJsonSchema(_NAME_SCHEMA)]
 Names = Annotated[
     tuple[str, ...], PlainValidator(_names), WithJsonSchema({"anyOf": [_NAME_SCHEMA, _NAME_LIST_SCHEMA]})
 ]

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from recsys_core.text.vectors import pooled
-from schemas.events import Edit, Event, Publish
+from schemas.events import ContentEvent, Edit, Publish
 from schemas.times import Moment, rfc3339, unix_time
 
 
@@ -70,7 +70,7 @@ class Record(Struct, frozen=True):
         return [None if moment is None else unix_time(moment, zone) for moment in moments]
 
 
-def merge(record: Record, event: Event, stamp: Stamp) -> Record:
+def merge(record: Record, event: ContentEvent, stamp: Stamp) -> Record:
     if record.reset and stamp < record.reset:
         return record
     later = {name: edited for name, edited in record.edits.items() if edited > stamp}

@@ -1,16 +1,19 @@
-"""Stage one: merge events into records. It is quick, and never waits for a model."""
+"""Stage one: merge events into items' records and readers' inboxes. It never waits for a model."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from recsys_core.catalogue.features import shown_in
 from recsys_core.catalogue.record import Record, Stamp, merge
+from recsys_core.pipeline.reader_intake import take_in_reader_events
 from recsys_core.pipeline.state import State
 from recsys_core.store.entries import Envelope, Ignored, Job, Logged, Reject, Urgency
 from schemas import limits
-from schemas.events import Edit, Event, Unpublish
+from schemas.errors import excerpt
+from schemas.events import EVENT_TYPES, ContentEvent, Edit, Event, Publish
 from schemas.parsing import BadEventError, parse_event
+from schemas.reader_events import Feedback, ReaderEvent
 from schemas.times import unix_time
 
 # An event with no time at all may be news or a backfill. It ranks between the two, as if this old.
@@ -26,19 +29,23 @@ class Batch:
     records: Sequence[Logged]
     positions: dict[str, int]
     gaps: Sequence[Reject] = ()  # stand for records that the log dropped before we read them
+    kinds: Collection[str] = tuple(EVENT_TYPES)  # the events that belong in this log
 
 
 class Intake:
     def __init__(self, state: State) -> None:
         self._state, self._store = state, state.store
 
-    def screen(self, envelopes: Iterable[Envelope]) -> list[Event | Reject]:
+    def screen(
+        self, envelopes: Iterable[Envelope], kinds: Collection[str] = EVENT_TYPES
+    ) -> list[Event | Reject]:
         """Parse events and check them against the store, without changing it."""
         screened: list[Event | Reject] = []
         expected = self._store.vector_length.value
         for envelope in envelopes:
             try:
                 event = parse_event(envelope.raw)
+                self._check(event, kinds)
                 length = self._vector_length(event)
                 expected = expected or length
                 if length not in (0, expected):
@@ -57,12 +64,11 @@ class Intake:
     def keep(self, rejects: Iterable[Reject]) -> None:
         with self._state.changing():
             for reject in rejects:
-                self._store.rejects[self._store.rejects_end.value] = reject
-                self._store.rejects_end.value += 1
+                self._state.rejects.add(reject)
 
     def apply(self, batch: Batch) -> None:
         """Commit a batch's records, jobs and rejects together with its offsets."""
-        screened = self.screen(logged.envelope for logged in batch.records)
+        screened = self.screen([logged.envelope for logged in batch.records], batch.kinds)
         events = [
             (logged, event)
             for logged, event in zip(batch.records, screened, strict=True)
@@ -72,22 +78,41 @@ class Intake:
             for logged, event in events:
                 if length := self._vector_length(event):
                     self._state.accepts_vector(length)
-                self._merge(event, logged)
+                if isinstance(event, ContentEvent):
+                    self._merge(event, logged)
             self._count_ignored([event for _, event in events])
             self.keep([*batch.gaps, *(reject for reject in screened if isinstance(reject, Reject))])
+            timed = [
+                (event, self._times(event, logged)[0])
+                for logged, event in events
+                if isinstance(event, ReaderEvent)
+            ]
+            take_in_reader_events(self._state, timed)
             self._store.positions.value |= batch.positions
             self._state.commit()
 
+    def _check(self, event: Event, kinds: Collection[str]) -> None:
+        if event.event not in kinds:
+            raise BadEventError(f"event: this topic takes {', '.join(kinds)}; not {event.event!r}")
+        actions = self._state.settings.feedback.actions
+        if isinstance(event, Feedback) and event.action not in actions:
+            raise BadEventError(f"action: must be one of {', '.join(actions)}; not {excerpt(event.action)}")
+
+    def _times(self, event: Event, logged: Logged) -> tuple[float, float]:
+        """When the event counts as having happened, and when it was sent."""
+        file_time, zone = logged.envelope.file_time, self._state.settings.zone
+        sent = logged.arrival if file_time is None else min(file_time, logged.arrival)
+        return sent if event.at is None else min(unix_time(event.at, zone), logged.arrival), sent
+
     def _vector_length(self, event: Event) -> int:
         """0 for an event that brings no vector that counts."""
-        chunks = None if isinstance(event, Unpublish) else event.embedding
+        chunks = event.embedding if isinstance(event, Publish | Edit) else None
         counts = chunks and self._state.settings.embedding.supplied and any(map(any, chunks))
         return len(chunks[0]) if chunks and counts else 0
 
-    def _merge(self, event: Event, logged: Logged) -> None:
+    def _merge(self, event: ContentEvent, logged: Logged) -> None:
         state, zone, file_time = self._state, self._state.settings.zone, logged.envelope.file_time
-        sent = logged.arrival if file_time is None else min(file_time, logged.arrival)
-        at = sent if event.at is None else min(unix_time(event.at, zone), logged.arrival)
+        at, sent = self._times(event, logged)
         old = self._store.records.get(event.id) or Record()
         new = merge(old, event, Stamp(at, logged.arrival, logged.partition, logged.offset))
         if new is old:
@@ -115,7 +140,7 @@ class Intake:
             for name in event.model_extra or ():
                 name = name[:_IGNORED_NAME_CHARS]
                 fields[name if name in fields or len(fields) < _IGNORED_NAMES else "(others)"] += 1
-            if not isinstance(event, Unpublish) and event.embedding:
+            if isinstance(event, Publish | Edit) and event.embedding:
                 embeddings += not self._state.settings.embedding.supplied
         if (ignored := Ignored(dict(fields), embeddings)) != old:
             self._store.ignored.value = ignored

@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 from msgspec.structs import replace
 
+from recsys_core.pipeline.reader_queue import ReaderQueue
 from recsys_core.similarity.lists import PackedList
 from recsys_core.store.entries import Job, Sweep, Urgency
 from recsys_core.store.feature_store import FeatureStore
@@ -30,6 +31,10 @@ def adopt(store: FeatureStore, settings: Settings, embedder: Embedder) -> list[s
         store.delivery_token.value = ""  # matches nothing, so every key is written again and strays go
     if _list_rules(old) != _list_rules(settings) or old.embedding.model != settings.embedding.model:
         relist_all(store)
+    if old.feedback != settings.feedback:
+        readers_due = ReaderQueue(store)
+        for reader, _ in store.activity.items():
+            readers_due.add(reader, [])
     if old.prefix != settings.prefix:
         store.delivery_token.value = ""
     if store.settings.value != settings.model_dump_json():

@@ -6,9 +6,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
+from typing import Protocol
 
 from recsys_core.catalogue.features import Item
 from recsys_core.pipeline.queues import JobQueue, Marks, Schedule
+from recsys_core.pipeline.reader_queue import ReaderQueue
+from recsys_core.pipeline.rejects import Rejects
+from recsys_core.pipeline.versions import Versions
+from recsys_core.readers.audience import Audience
+from recsys_core.readers.counters import Counters
+from recsys_core.similarity.arrays import Rows
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.store.entries import Mark
 from recsys_core.store.feature_store import FeatureStore
@@ -23,16 +31,37 @@ class StateLostError(RuntimeError):
     """A change failed half way, so memory may be ahead of the store. Only a restart is safe."""
 
 
+class Watcher(Protocol):
+    """Hears, under the state's lock, of changes that move the lists made from what readers do."""
+
+    def reader_changed(self, id: str, rows: Rows) -> None:
+        """`rows` are the items whose counters changed with the reader."""
+
+    def item_moved(self, id: str) -> None:
+        """The item came, went, or changed its contexts or language."""
+
+    def model_changed(self) -> None: ...
+
+
 class State:
     """Use it inside `reading()` or `changing()`; either keeps all other threads out."""
 
-    def __init__(self, store: FeatureStore, settings: Settings, clock: Clock = time.time) -> None:
+    def __init__(
+        self, store: FeatureStore, settings: Settings, models: Path, clock: Clock = time.time
+    ) -> None:
         self.store, self.settings, self.clock = store, settings, clock
         self.neighbours = Neighbours(settings)
         self.index = self.neighbours.index
         self.jobs = JobQueue(store.jobs)
         self.schedule = Schedule(store.turns)
         self.marks = Marks(store.marks)
+        self.rejects = Rejects(store)
+        self.readers_due = ReaderQueue(store)
+        self.audience = Audience(
+            self.index, Counters(store.tallies, store.partners), store.feedback_clock.value
+        )
+        self.versions = Versions(models, store, self.index)
+        self.watchers: list[Watcher] = []
         # Counts of visible items.
         self.languages: Counter[str] = Counter()
         self.named_contexts: Counter[str] = Counter()
@@ -86,6 +115,9 @@ class State:
             self.marks.add(Mark("item", context, id))
         for context in before - after:
             self.marks.add(Mark("similar", context, id))
+        if before != after or (old and new and old.features.language != new.features.language):
+            for watcher in self.watchers:
+                watcher.item_moved(id)
         self._count(old, -1)
         self._count(new, 1)
 

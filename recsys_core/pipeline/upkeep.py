@@ -1,7 +1,5 @@
 """Stage two: bring features and lists in line with the records, in short slices."""
 
-import time
-
 from msgspec.structs import replace
 
 from recsys_core.catalogue.features import (
@@ -16,6 +14,7 @@ from recsys_core.catalogue.features import (
 from recsys_core.catalogue.record import Record
 from recsys_core.pipeline.rebuild import Rebuild
 from recsys_core.pipeline.reconfigure import relist_all
+from recsys_core.pipeline.slices import SLICE_SECONDS, work_a_slice
 from recsys_core.pipeline.state import State
 from recsys_core.store.entries import Job, Urgency
 from recsys_core.text.embedding import Embedder
@@ -23,8 +22,6 @@ from recsys_core.text.terms import Terms
 from recsys_core.text.vectors import as_vector
 from recsys_core.text.words import count_words
 from schemas.errors import UsageError
-
-SLICE_SECONDS = 0.05
 
 
 class Upkeep:
@@ -35,15 +32,8 @@ class Upkeep:
         self.rebuild = Rebuild(state)
 
     def work(self, seconds: float = SLICE_SECONDS) -> bool:
-        """Work for about that long and commit. Return whether there was anything to do."""
-        deadline, worked = time.monotonic() + seconds, False
         self._queue_due_turns()
-        while self._step():
-            worked = True
-            if time.monotonic() >= deadline:
-                break
-        self._state.commit()
-        return worked
+        return work_a_slice(self._state, self._step, seconds)
 
     def _step(self) -> bool:
         did_job, did_refill = self._do_job(), self._refill_short_list()

@@ -3,31 +3,30 @@
 from collections.abc import Iterator
 
 from recsys_core.pipeline.state import State
+from recsys_core.store.entries import Reject
 from schemas.results import RejectedEvent
 from schemas.times import rfc3339
 
 
 def rejected(state: State, limit: int | None) -> Iterator[RejectedEvent]:
     """The latest `limit` of them, oldest first."""
-    store = state.store
     with state.reading():
-        start, end = store.rejects_start.value, store.rejects_end.value
-    for number in range(start if limit is None else max(start, end - limit), end):
+        numbers = state.rejects.numbers
+    for number in numbers if limit is None else numbers[-limit:]:
         with state.reading():
-            reject = store.rejects.get(number)
+            reject = state.store.rejects.get(number)
         if reject:
-            event = reject.raw.decode(errors="backslashreplace")
-            yield RejectedEvent(
-                origin=reject.origin, reason=reject.reason, at=rfc3339(reject.at), event=event
-            )
+            yield shown(reject)
+
+
+def shown(reject: Reject) -> RejectedEvent:
+    event = reject.raw.decode(errors="backslashreplace")
+    return RejectedEvent(origin=reject.origin, reason=reject.reason, at=rfc3339(reject.at), event=event)
 
 
 def forget_rejected(state: State) -> int:
-    store = state.store
     with state.changing():
-        numbers = range(store.rejects_start.value, store.rejects_end.value)
-        for number in numbers:
-            del store.rejects[number]
-        store.rejects_start.value = numbers.stop
+        count = len(state.rejects)
+        state.rejects.forget_all()
         state.commit()
-    return len(numbers)
+    return count

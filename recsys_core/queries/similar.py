@@ -31,8 +31,13 @@ def all_lists(state: State, context: str) -> Iterator[StoredList]:
     """Every list of the context, by id. Other work goes on between one list and the next."""
     state.settings.context(context)
     with state.reading():
-        ids = sorted(state.index.ids[np.flatnonzero(state.index.facet(context, None))].tolist())
+        ids = sorted(state.index.ids_in(context))
     return filter(None, (_whole_list(state, id, context) for id in ids))
+
+
+def read_together(state: State, id: str, context: str) -> list[Scored]:
+    query = SimilarQuery(id=id, by="readers", context=context, limit=state.settings.top_k)
+    return _ranked(state, state.store.items[id], query)
 
 
 def visible_item(state: State, id: str) -> Item:
@@ -57,14 +62,26 @@ def _whole_list(state: State, id: str, context: str) -> StoredList | None:
 def _ranked(state: State, source: Item, query: SimilarQuery) -> list[Scored]:
     index, end = state.index, query.offset + query.limit
     excluded = [source.row, *(index.rows[id] for id in query.exclude if id in index.rows)]
-    found = _from_stored_list(state, source, query, excluded)
+    found = _from_stored_list(state, source, query, excluded) if query.by == "content" else None
     if found is None:
         eligible = _eligible(state, source, query)
         eligible[excluded] = False
-        found = Similarities(Scan(index, source.features), query.context).best(eligible, end)
+        if query.by == "readers":
+            found = _by_readers(state, source.row, eligible)
+        else:
+            found = Similarities(Scan(index, source.features), query.context).best(eligible, end)
     rows, points = (array[query.offset : end] for array in found)
     scored = zip(index.ids[rows].tolist(), (points / POINTS).tolist(), strict=True)
     return [Scored(id=id, score=score) for id, score in scored if score >= query.min_score]
+
+
+def _by_readers(state: State, row: int, eligible: Mask) -> tuple[Rows, Points]:
+    rows, scores = state.audience.read_together(row)
+    points = np.rint(scores * POINTS).astype(np.int32)
+    kept = eligible[rows] & (points > 0)
+    rows, points = rows[kept], points[kept]
+    order = np.lexsort((state.index.ids[rows], -points))
+    return rows[order], points[order]
 
 
 def _from_stored_list(
@@ -86,7 +103,7 @@ def _eligible(state: State, source: Item, query: SimilarQuery) -> Mask:
     index, language = state.index, query.language or source.features.language
     eligible = index.facet(query.context, None if language == ANY_LANGUAGE else language)
     if query.type:
-        eligible &= index.of_type(query.type)
+        eligible &= index.having("type", query.type)
     if query.category:
         eligible &= index.shared("categories", query.category) > 0
     if query.label:

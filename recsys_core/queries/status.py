@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from recsys_core.pipeline.state import State
-from schemas.results import Pending, Status
+from schemas.results import Pending, Status, Training
 
 
 def status(state: State, events: int, deliveries: int, outages: list[str], warnings: list[str]) -> Status:
@@ -11,16 +11,26 @@ def status(state: State, events: int, deliveries: int, outages: list[str], warni
     settings, store = state.settings, state.store
     with state.reading():
         pending = Pending(
-            events=events, items=state.items_due(), lists=state.lists_due(), deliveries=deliveries
+            events=events,
+            items=state.items_due(),
+            lists=state.lists_due(),
+            readers=len(state.readers_due),
+            deliveries=deliveries,
         )
+        training = Training.model_validate_json(store.training.value) if store.training.value else None
+        failures = [state.versions.problem, training.outcome if training and training.failed else None]
         embedded = state.languages if settings.embedding.supplied else settings.embedding.languages
         result = Status(
             items=len(state.index.rows),
-            rejected=store.rejects_end.value - store.rejects_start.value,
+            readers=store.reader_count.value,
+            rejected=len(state.rejects),
             idle=not any(dict(pending).values()) and not outages,
             pending=pending,
             contexts={name: int(members.sum()) for name, members in state.index.members.items()},
-            model=settings.embedding.model,
+            embedding_model=settings.embedding.model,
+            model_version=state.versions.number or None,
+            last_training=training,
+            pixel_drops={},
             rarity_table=store.rarities.value.number,
             ignored_fields=store.ignored.value.fields,
             ignored_embeddings=store.ignored.value.embeddings,
@@ -31,7 +41,7 @@ def status(state: State, events: int, deliveries: int, outages: list[str], warni
                 name: n for name, n in state.languages.items() if n and name not in embedded
             },
             notes=[],
-            problems=outages + warnings,
+            problems=[*outages, *warnings, *filter(None, failures)],
         )
     result.notes = _notes(result, settings.embedding.supplied)
     return result

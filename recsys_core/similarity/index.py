@@ -2,12 +2,20 @@
 
 import heapq
 from collections.abc import Iterable, Mapping
+from itertools import repeat
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features, OverlapSignal
-from recsys_core.similarity.arrays import Mask, Values, with_room
+from recsys_core.catalogue.features import (
+    EQUALITY_SIGNALS,
+    OVERLAP_SIGNALS,
+    EqualitySignal,
+    Features,
+    OverlapSignal,
+)
+from recsys_core.similarity.arrays import Mask, Rows, Values, with_room
 from recsys_core.similarity.postings import Postings
 from recsys_core.text.terms import Terms, hashed, hashes_of
 from recsys_core.text.vectors import Vector, as_vector
@@ -30,6 +38,11 @@ class ContentIndex:
         self.names = {signal: Postings() for signal in OVERLAP_SIGNALS}
         self.keywords = Postings()
         self.vectors: Vector | None = None
+        self.traits: dict[int, Features] = {}  # without keywords and vector
+        # Each change of a row has a number, so that what is derived from the rows can follow them.
+        self.revision = 0
+        self.revisions = np.zeros(0, np.int64)
+        self._rows_by_hash: dict[int, int] = {}
         self._free: list[int] = []  # a heap, which may also hold rows that were taken again
 
     def row_for(self, id: str) -> int:
@@ -45,6 +58,9 @@ class ContentIndex:
         self._extend(max(items) + 1)
         for row, (id, features) in items.items():
             self.rows[id], self.ids[row], self.dates[row] = row, id, features.date
+            self.traits[row] = replace(features, keywords=Terms(), vector=None)
+            self._rows_by_hash[hashed(id)] = row
+            self.revisions[row] = self.revision = self.revision + 1
             for signal in EQUALITY_SIGNALS:
                 self.codes[signal][row] = hashed(value) if (value := getattr(features, signal)) else 0
             for overlap in OVERLAP_SIGNALS:
@@ -60,11 +76,24 @@ class ContentIndex:
     def remove(self, id: str) -> None:
         row = self.rows.pop(id)
         self.ids[row] = None
+        del self.traits[row], self._rows_by_hash[hashed(id)]
         heapq.heappush(self._free, row)
         for members in self.members.values():
             members[row] = False
         for postings in (*self.names.values(), self.keywords):
             postings.remove(row)
+
+    def rows_of(self, hashes: Iterable[int]) -> Rows:
+        """The row for each hash of an id, or -1 where that item is not visible."""
+        return np.fromiter(map(self._rows_by_hash.get, hashes, repeat(-1)), np.intp)
+
+    def changed_since(self, revision: int) -> Rows:
+        """The rows filled after that revision, in the order in which they were."""
+        rows = np.flatnonzero(self.revisions > revision)
+        return rows[self.revisions[rows].argsort()]
+
+    def ids_in(self, context: str) -> list[str]:
+        return list(self.ids[self.members[context]])
 
     def contexts_of(self, row: int) -> list[str]:
         return [name for name, members in self.members.items() if members[row]]
@@ -76,8 +105,8 @@ class ContentIndex:
             facet &= self.codes["language"][: self.size] == hashed(language)
         return facet
 
-    def of_type(self, types: Iterable[str]) -> Mask:
-        return np.isin(self.codes["type"][: self.size], hashes_of(types))
+    def having(self, signal: EqualitySignal, values: Iterable[str]) -> Mask:
+        return np.isin(self.codes[signal][: self.size], hashes_of(values))
 
     def shared(self, signal: OverlapSignal, names: Iterable[str]) -> Values:
         """How many of these names each row has."""
@@ -89,6 +118,7 @@ class ContentIndex:
         self._free.extend(range(self.size, size))
         self.size = size
         self.ids, self.dates = with_room(self.ids, size), with_room(self.dates, size)
+        self.revisions = with_room(self.revisions, size)
         self.members = {name: with_room(array, size) for name, array in self.members.items()}
         self.boosts = {name: with_room(array, size) for name, array in self.boosts.items()}
         self.codes = {name: with_room(array, size) for name, array in self.codes.items()}

@@ -6,7 +6,16 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from msgspec import msgpack
-from rocksdict import DBCompressionType, Options, Rdict, WriteBatch, WriteOptions
+from rocksdict import (
+    BottommostLevelCompaction,
+    Checkpoint,
+    CompactOptions,
+    DBCompressionType,
+    Options,
+    Rdict,
+    WriteBatch,
+    WriteOptions,
+)
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -48,6 +57,17 @@ class Database:
         self._rocks.write(batch, options)
         self._pending.clear()
 
+    def purge(self, prefix: bytes) -> None:
+        """Rewrite the files with these keys, so that what was deleted is gone from the disk."""
+        options = CompactOptions()
+        options.set_bottommost_level_compaction(BottommostLevelCompaction.force())
+        self._rocks.flush()
+        self._rocks.compact_range(prefix, prefix + b"\xff", options)
+
+    def checkpoint(self, path: Path) -> None:
+        """A consistent copy of what is committed, made of hard links."""
+        Checkpoint(self._rocks).create_checkpoint(str(path))
+
     def close(self) -> None:
         self._rocks.close()
 
@@ -80,6 +100,9 @@ class Table(Generic[K, V]):
             (self._keys.decode(key[start:]), self._values.decode(value))
             for key, value in self._database.scan(self._prefix)
         )
+
+    def purge(self) -> None:
+        self._database.purge(self._prefix)
 
     def _path(self, key: K) -> bytes:
         return self._prefix + msgpack.encode(key)

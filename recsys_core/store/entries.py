@@ -60,6 +60,13 @@ class Sweep(Struct, frozen=True):
     row: int = 0
 
 
+class Activity(Struct, frozen=True, array_like=True):
+    """The times of a reader's oldest action and of their latest deed."""
+
+    oldest: float
+    latest: float
+
+
 class Ignored(Struct, frozen=True):
     """What events carried in vain."""
 

@@ -1,12 +1,16 @@
 """Everything that is kept on disk. Changing what an entry means takes a new format and a migration."""
 
 from pathlib import Path
+from typing import Any
 
 from recsys_core.catalogue.features import Item
 from recsys_core.catalogue.record import Record
+from recsys_core.readers.counters import Partners, Tally
+from recsys_core.readers.history import Deed, History
+from recsys_core.readers.observations import Reader
 from recsys_core.similarity.lists import PackedList
 from recsys_core.store.database import Cell, Database, Table
-from recsys_core.store.entries import Ignored, Job, Logged, Mark, Reject, Sweep
+from recsys_core.store.entries import Activity, Ignored, Job, Logged, Mark, Reject, Sweep
 from recsys_core.text.rarity import RarityTable
 from recsys_core.text.terms import Terms
 from schemas.errors import UsageError
@@ -39,14 +43,33 @@ class FeatureStore:
         self.rejects = Table(db, "rejects", int, Reject)
         self.rejects_start = Cell(db, "rejects_start", int, 0)
         self.rejects_end = Cell(db, "rejects_end", int, 0)
+        self.rejects_kept = Cell(db, "rejects_kept", int, 0)
+        self.latest_reject = Table(db, "latest_reject", bytes, int)
+        self.earlier_reject = Table(db, "earlier_reject", int, int)
+        self.histories = Table(db, "histories", str, History)
+        self.erased = Table(db, "erased", bytes, float)
+        self.feedback_clock = Cell(db, "feedback_clock", float, 0.0)
 
         # What follows from it.
         self.items = Table(db, "items", str, Item)
         self.word_counts = Table(db, "word_counts", str, Terms)
         self.rarities = Cell(db, "rarities", RarityTable, RarityTable())
         self.lists = Table(db, "lists", tuple[str, int], PackedList)
+        self.readers = Table(db, "readers", str, Reader)
+        self.activity = Table(db, "activity", str, Activity)
+        self.reader_count = Cell(db, "reader_count", int, 0)
+        self.tallies = Table(db, "tallies", int, Tally)
+        self.partners = Table(db, "partners", int, Partners)
+        self.model_version = Cell(db, "model_version", int, 0)
+        self.training = Cell(db, "training", str, "")
+        self.trained_at = Cell(db, "trained_at", float, 0.0)
+        self.trained_on = Cell(db, "trained_on", bytes, b"")
 
         # What is left to do.
+        self.inbox = Table(db, "inbox", tuple[str, int], list[Deed])
+        self.readers_due = Table(db, "readers_due", str, int)
+        self.expired_until = Cell(db, "expired_until", float, 0.0)
+        self.purge_due = Cell(db, "purge_due", bool, False)
         self.jobs = Table(db, "jobs", str, Job)
         self.turns = Table(db, "turns", str, float)
         self.sweep: Cell[Sweep | None] = Cell(db, "sweep", Sweep | None, None)
@@ -54,3 +77,16 @@ class FeatureStore:
         self.delivery_runs: Cell[list[str]] = Cell(db, "delivery_runs", list[str], [])
         self.delivery_token = Cell(db, "delivery_token", str, "")
         self.rejects_forwarded = Cell(db, "rejects_forwarded", int, 0)
+
+    @property
+    def personal_tables(self) -> list[Table[Any, Any]]:
+        """Those in which a reader's id can occur."""
+        return [
+            self.log,
+            self.rejects,
+            self.inbox,
+            self.readers_due,
+            self.histories,
+            self.readers,
+            self.activity,
+        ]

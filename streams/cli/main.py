@@ -5,16 +5,29 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import ValidationError
 from typer import Argument, Exit, Option, Typer
 
-from schemas.errors import SeealsoError, UsageError, describe
+from schemas.errors import SeealsoError, UsageError
 from schemas.queries import ExplainQuery, SimilarQuery
-from schemas.settings import DEFAULT_CONTEXT
-from streams.cli import tables
+from schemas.settings import DEFAULT_CONTEXT, Settings
+from streams.cli import reader_commands, tables
 from streams.cli.importing import import_files
 from streams.cli.logs import start_logging
-from streams.cli.options import DEFAULT_DATA, Config, Context, Data, Json, given_settings, reading
+from streams.cli.options import (
+    DEFAULT_DATA,
+    Config,
+    Context,
+    Data,
+    Host,
+    Json,
+    Language,
+    Limit,
+    Offset,
+    Port,
+    given_settings,
+    query_of,
+    reading,
+)
 from streams.cli.progress import work_until_idle
 from streams.cli.terminal import out, print_json, say
 from streams.importers.files import EventFile
@@ -78,10 +91,8 @@ def serve(
     redis: Annotated[
         str | None, Option(envvar="SEEALSO_REDIS", metavar="URL", help="Write lists to Redis.")
     ] = None,
-    host: Annotated[str, Option(envvar="SEEALSO_HOST", help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[
-        int, Option(envvar="SEEALSO_PORT", min=0, max=65535, help="0 takes any free port.")
-    ] = 8400,
+    host: Host = "127.0.0.1",
+    port: Port = 8400,
     take_over: Annotated[
         bool,
         Option(
@@ -103,13 +114,32 @@ def serve(
 
 
 @app.command()
+def pixel(
+    kafka: Annotated[
+        str, Option(envvar="SEEALSO_KAFKA", metavar="HOST:PORT", help="Where the feedback goes.")
+    ],
+    host: Host = "127.0.0.1",
+    port: Port = 8401,
+    data: Data = DEFAULT_DATA,
+    config: Config = None,
+    json: Json = False,
+) -> None:
+    """Serve only the tracking pixel, with no data folder, and produce to Kafka."""
+    from streams.server.pixel_only import serve_pixel
+
+    settings = given_settings(config) or Settings()
+    start_logging(json)
+    serve_pixel(settings, kafka, host or "127.0.0.1", port)
+
+
+@app.command()
 def similar(
     id: str,
-    by: Annotated[str, Option(help="What the items have in common.")] = "content",
+    by: Annotated[str, Option(help="content, or readers for what is read together.")] = "content",
     context: Context = DEFAULT_CONTEXT,
-    language: Annotated[str | None, Option(help="A language tag, or any. By default the item's own.")] = None,
-    limit: Annotated[int, Option(help="How many items.")] = 10,
-    offset: Annotated[int, Option(help="How many to skip.")] = 0,
+    language: Language = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
     exclude: Annotated[list[str] | None, Option(metavar="ID", help="Leave this item out.")] = None,
     type: Annotated[list[str] | None, Option(help="Only items of this type.")] = None,
     category: Annotated[list[str] | None, Option(help="Only items in this category.")] = None,
@@ -121,13 +151,7 @@ def similar(
     json: Json = False,
 ) -> None:
     """List the items most like this one."""
-    asked = {name: value for name, value in locals().items() if name in SimilarQuery.model_fields}
-    try:
-        query = SimilarQuery.model_validate(
-            {name: value for name, value in asked.items() if value is not None}
-        )
-    except ValidationError as error:
-        raise UsageError(describe(error.errors())) from None
+    query = query_of(SimilarQuery, locals())
     with reading(data, config) as service:
         page = service.similar(query)
     print_json([page]) if json else tables.show_page(page, offset)
@@ -150,11 +174,18 @@ def explain(
 
 @app.command()
 def export(
-    context: Context = DEFAULT_CONTEXT, data: Data = DEFAULT_DATA, config: Config = None, json: Json = False
+    feeds: Annotated[bool, Option("--feeds", help="Print every reader's feed instead.")] = False,
+    context: Context = DEFAULT_CONTEXT,
+    data: Data = DEFAULT_DATA,
+    config: Config = None,
+    json: Json = False,
 ) -> None:
     """Print every list of a context, as JSON Lines."""
     with reading(data, config, must_exist=True) as service:
-        print_json(service.export(context))
+        print_json(service.export_feeds(context) if feeds else service.export(context))
+
+
+app.add_typer(reader_commands.app)
 
 
 @app.command()

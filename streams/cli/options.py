@@ -1,14 +1,15 @@
 """The options that every command takes, and what they lead to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, TypeVar
 
+from pydantic import BaseModel, ValidationError
 from typer import Option
 
-from schemas.errors import UsageError
+from schemas.errors import UsageError, describe
 from schemas.settings import Settings, read_settings
 from streams.cli.progress import work_until_idle
 from streams.cli.terminal import say
@@ -31,6 +32,25 @@ Config = Annotated[
 ]
 Json = Annotated[bool, Option("--json", envvar="SEEALSO_JSON", help="Print JSON.")]
 Context = Annotated[str, Option(help="The context whose items and weights count.")]
+Language = Annotated[
+    str | None, Option(help="A language tag, or any. By default the item's or the reader's.")
+]
+Limit = Annotated[int, Option(help="How many items.")]
+Offset = Annotated[int, Option(help="How many to skip.")]
+Host = Annotated[str, Option(envvar="SEEALSO_HOST", help="The address to listen on.")]
+Port = Annotated[int, Option(envvar="SEEALSO_PORT", min=0, max=65535, help="0 takes any free port.")]
+
+_Query = TypeVar("_Query", bound=BaseModel)
+
+
+def query_of(query: type[_Query], options: Mapping[str, object]) -> _Query:
+    """Build a query from those of a command's options that it has, and that were given."""
+    try:
+        return query.model_validate(
+            {n: value for n, value in options.items() if n in query.model_fields and value is not None}
+        )
+    except ValidationError as error:
+        raise UsageError(describe(error.errors())) from None
 
 
 def given_settings(config: Path | None) -> Settings | None:

@@ -6,11 +6,16 @@ from schemas.results import Status
 from streams.cli.terminal import err, say
 from streams.service.interface import Service
 
-_STAGES = {"items": "Indexing items", "lists": "Making lists", "deliveries": "Delivering"}
+_STAGES = {
+    "items": "Indexing items",
+    "lists": "Making lists",
+    "readers": "Counting readers",
+    "deliveries": "Delivering",
+}
 
 
 def progress_bars() -> Progress:
-    columns = TextColumn("{task.description:<15}"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    columns = TextColumn("{task.description:<16}"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     return Progress(*columns, console=err, transient=True, disable=not err.is_terminal, redirect_stdout=False)
 
 

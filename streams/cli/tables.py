@@ -8,7 +8,7 @@ from rich.table import Table
 from schemas.results import Explanation, Page, RejectedEvent, Status, Verdict
 from streams.cli.terminal import out, printable
 
-_NUMBERS = {"#", "Score", "Value", "Weight", "Adds", "Place"}
+_NUMBERS = {"#", "Score", "Value", "Weight", "Adds", "Place", "nDCG", "Recall", "Coverage", "Version"}
 _BAR_WIDTH = 12
 
 
@@ -23,7 +23,7 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def show_page(page: Page, offset: int = 0) -> None:
     if not page.items:
-        out.print("No similar items.")
+        out.print("Nothing to list.")
         return
     rows = (
         (str(place), f"{entry.score:.3f}", entry.id, entry.title or "", entry.date[:10])
@@ -58,8 +58,12 @@ def show_status(status: Status) -> None:
         ("State", "idle" if status.idle else f"waiting: {waiting}" if waiting else "not idle"),
         ("Items", f"{status.items:,}"),
         ("Contexts", ", ".join(f"{name} ({count:,})" for name, count in status.contexts.items())),
+        ("Readers", f"{status.readers:,}"),
         ("Rejected", f"{status.rejected:,}"),
-        ("Model", status.model),
+        ("Embeddings", status.embedding_model),
+        ("Model version", str(status.model_version or "none yet")),
+        *([("Last training", f"{last.at}: {last.outcome}")] if (last := status.last_training) else []),
+        *(("Pixel drops", f"{reason}: {count:,}") for reason, count in status.pixel_drops.items()),
         ("Rarity table", str(status.rarity_table or "none yet")),
         *(("Problem", problem) for problem in status.problems),
         *(("Note", note) for note in status.notes),

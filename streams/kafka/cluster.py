@@ -25,7 +25,7 @@ from confluent_kafka.cimpl import NewTopic
 
 from schemas.errors import UnavailableError
 from streams.health import Health
-from streams.kafka.topics import MESSAGE_BYTES, Topic, content_topic, dead_topic
+from streams.kafka.topics import MESSAGE_BYTES, Topic, content_topic, dead_topic, feedback_topic
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +49,7 @@ class Partition(NamedTuple):
 class Cluster:
     def __init__(self, servers: str, prefix: str) -> None:
         self.content, self.dead = content_topic(prefix), dead_topic(prefix)
+        self.feedback = feedback_topic(prefix)
         self.servers = servers
         self.health = Health("Kafka")
         self._group = f"{prefix}.intake"
@@ -84,13 +85,14 @@ class Cluster:
             }
         )
 
-    def set_up_topics(self) -> None:
+    def set_up_topics(self, topics: Sequence[Topic]) -> None:
         self._admin.poll(0)  # it queues an event for each failed connection
         metadata = self._admin.list_topics(timeout=_ASK_SECONDS)
-        for topic in (self.content, self.dead):
+        for topic in topics:
             if topic.name not in metadata.topics:
                 self._create(topic, replicas=min(3, len(metadata.brokers)))
-        self.health.warn(self._differences(self.content))
+        if self.content in topics:
+            self.health.warn(self._differences(self.content))
         self._ready.set()
 
     def partitions(self, topic: Topic) -> list[Partition]:
@@ -126,8 +128,7 @@ class Cluster:
         return set(errors)
 
     def _create(self, topic: Topic, replicas: int) -> None:
-        # Each worker reads all content, so more partitions would gain nothing and blur the order.
-        wanted = NewTopic(topic.name, 1, replicas, config=topic.config)
+        wanted = NewTopic(topic.name, topic.partitions, replicas, config=topic.config)
         try:
             self._admin.create_topics([wanted], request_timeout=_PRODUCE_SECONDS)[topic.name].result()
             log.info("Kafka: created the topic %s", topic.name)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from schemas import limits
+from schemas.events import CONTENT_EVENTS
+from schemas.reader_events import READER_EVENTS
 
 # Room for the largest event with its key and headers.
 MESSAGE_BYTES = limits.EVENT_BYTES + limits.MIB
@@ -19,6 +21,8 @@ _CONSEQUENCES = {
 class Topic:
     name: str
     config: dict[str, str]
+    kinds: tuple[str, ...] = ()  # of the events that it takes
+    partitions: int = 1
 
     def differences(self, found: dict[str, str | None]) -> list[str]:
         return [
@@ -36,7 +40,8 @@ def content_topic(prefix: str) -> Topic:
         "message.timestamp.type": "LogAppendTime",
         "max.message.bytes": str(MESSAGE_BYTES),
     }
-    return Topic(f"{prefix}.content", config)
+    # Each worker reads all content, so more partitions would gain nothing and blur the order.
+    return Topic(f"{prefix}.content", config, tuple(CONTENT_EVENTS))
 
 
 def dead_topic(prefix: str) -> Topic:
@@ -46,3 +51,8 @@ def dead_topic(prefix: str) -> Topic:
         "max.message.bytes": str(MESSAGE_BYTES),
     }
     return Topic(f"{prefix}.dead", config)
+
+
+def feedback_topic(prefix: str) -> Topic:
+    config = dead_topic(prefix).config | {"message.timestamp.type": "LogAppendTime"}
+    return Topic(f"{prefix}.feedback", config, tuple(READER_EVENTS), partitions=6)

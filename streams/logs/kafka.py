@@ -1,4 +1,4 @@
-"""The content topic as a log. Its offsets live in the store, so that they commit with the state."""
+"""A topic as a log. Its offsets live in the store, so that they commit with the state."""
 
 import logging
 import math
@@ -12,6 +12,7 @@ from recsys_core.pipeline.intake import Batch
 from recsys_core.store.entries import Envelope, Logged, Reject
 from schemas.errors import UnavailableError
 from streams.kafka.cluster import Cluster, Outgoing, Partition, cause
+from streams.kafka.topics import Topic
 from streams.logs.base import BATCH_BYTES, BATCH_RECORDS
 
 log = logging.getLogger(__name__)
@@ -20,18 +21,22 @@ _LOOK_EVERY_SECONDS = 2
 _ORIGIN, _FILE_TIME = "seealso-origin", "seealso-file-time"
 
 
+def append_to(cluster: Cluster, topic: Topic, keyed: Sequence[tuple[str, Envelope]]) -> dict[int, str]:
+    messages = [Outgoing(key, envelope.raw, _headers(envelope)) for key, envelope in keyed]
+    reason = f"the event is larger than max.message.bytes of the topic {topic.name}"
+    return dict.fromkeys(cluster.produce(topic, messages), reason)
+
+
 class KafkaLog:
-    def __init__(self, cluster: Cluster, positions: Mapping[str, int]) -> None:
-        self._cluster, self._topic = cluster, cluster.content
+    def __init__(self, cluster: Cluster, topic: Topic, positions: Mapping[str, int]) -> None:
+        self._cluster, self._topic = cluster, topic
         self._consumer = cluster.consumer()
         self._next = dict(positions)
         self._labels: dict[int, str] = {}  # of the partitions being read
         self._look_at = 0.0
 
     def append(self, keyed: Sequence[tuple[str, Envelope]]) -> dict[int, str]:
-        messages = [Outgoing(key, envelope.raw, _headers(envelope)) for key, envelope in keyed]
-        reason = f"the event is larger than max.message.bytes of the topic {self._topic.name}"
-        return dict.fromkeys(self._cluster.produce(self._topic, messages), reason)
+        return append_to(self._cluster, self._topic, keyed)
 
     def read(self, wait: float) -> Batch | None:
         try:
@@ -67,7 +72,7 @@ class KafkaLog:
     def _follow_topic(self) -> Batch | None:
         """Read from every partition that the topic has now. Return a batch if positions had to move."""
         if not self._labels:
-            self._cluster.set_up_topics()
+            self._cluster.set_up_topics([self._topic, self._cluster.dead])
         partitions = self._cluster.partitions(self._topic)
         labels = {partition.number: partition.label for partition in partitions}
         corrections = None
@@ -114,7 +119,7 @@ class KafkaLog:
                 records.append(self._logged(message, number, offset))
                 size += len(records[-1].envelope.raw)
         self._next |= positions
-        return Batch(records, positions) if positions else None
+        return Batch(records, positions, kinds=self._topic.kinds) if positions else None
 
     def _logged(self, message: Message, partition: int, offset: int) -> Logged:
         origin, file_time = f"{self._topic.name}:{partition}:{offset}", None

@@ -20,8 +20,8 @@ class DeadLetters:
         with self._state.reading():
             end = self._store.rejects_end.value
             numbers = range(end - self.waiting(), end)[:_AT_ONCE]
-            rejects = [self._store.rejects[number] for number in numbers]
-        if not rejects:
+            rejects = [reject for number in numbers if (reject := self._store.rejects.get(number))]
+        if not numbers:
             self.problem = None
             return False
         letters = [Outgoing(None, r.raw, {"origin": r.origin, "reason": r.reason}) for r in rejects]
@@ -33,7 +33,7 @@ class DeadLetters:
         except UnavailableError as error:
             self.problem = f"{self._cluster.dead.name}: {error}"
             with suppress(KafkaException):
-                self._cluster.set_up_topics()  # it may have been deleted
+                self._cluster.set_up_topics([self._cluster.dead])  # it may have been deleted
             return False
         self.problem = None
         with self._state.changing():

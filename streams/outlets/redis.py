@@ -7,30 +7,25 @@ another data folder, or a copy of ours.
 
 import logging
 import secrets
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, get_args
+from collections.abc import Callable
+from typing import Any
 
-import msgspec
 from redis import AuthenticationError, Redis, RedisError, WatchError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from recsys_core.pipeline.state import State
-from recsys_core.similarity.plain import POINTS
-from recsys_core.store.entries import Mark, MarkKind
 from schemas.errors import UnavailableError, UsageError
 from streams.health import Health
+from streams.outlets.content_keys import ContentKeys
+from streams.outlets.keys import Keys
+from streams.outlets.reader_keys import ReaderKeys
 
 log = logging.getLogger(__name__)
 
 _KEYS_AT_ONCE = 500
 _TIMEOUT_SECONDS = 3
 _RUNS_KEPT = 10_000  # so many restarts may pass without a write to Redis
-
-
-class _Value(NamedTuple):
-    json: bytes
-    expires_at: float | None = None
 
 
 class RedisOutlet:
@@ -50,6 +45,7 @@ class RedisOutlet:
             self._redis.connection_pool.make_connection()  # checks the URL's options, and does not connect
         except (ValueError, TypeError):  # its message may quote a password
             raise UsageError("--redis takes a URL such as redis://:password@localhost:6379/0") from None
+        self._families: list[Keys] = [ContentKeys(state), ReaderKeys(state)]
         self._run = secrets.token_hex(8)
         with state.changing():
             self._store.delivery_runs.value = [*self._store.delivery_runs.value[-_RUNS_KEPT:], self._run]
@@ -61,8 +57,8 @@ class RedisOutlet:
                 transaction.watch(self._token_key)
                 token = self._text(transaction.get(self._token_key))
                 more = (
-                    self._write_marked(transaction)
-                    if self._is_ours(token)
+                    self._write(transaction)
+                    if self._is_current(token)
                     else self._start_over(transaction, token)
                 )
         except WatchError:
@@ -74,27 +70,25 @@ class RedisOutlet:
             self.health.down(error)
             return False
         finally:
-            with self._state.changing():
-                self._state.marks.give_back()
+            self._settle(delivered=False)
         self.health.up()
         return more
 
     def in_step(self) -> bool:
         try:
-            return self._is_ours(self._text(self._redis.get(self._token_key)))
+            return self._is_current(self._text(self._redis.get(self._token_key)))
         except RedisError as error:
             raise UnavailableError(f"Redis: {error}") from error
 
     def waiting(self) -> int:
-        return len(self._state.marks)
+        return sum(keys.waiting() for keys in self._families)
 
-    def _is_ours(self, token: str) -> bool:
-        return bool(token) and token == self._store.delivery_token.value
+    def _is_current(self, token: str) -> bool:
+        return token.startswith(self._run) and token == self._store.delivery_token.value
 
-    def _write_marked(self, transaction: Any) -> bool:
-        with self._state.changing():
-            values = {self._key(mark): self._value(mark) for mark in self._state.marks.take(_KEYS_AT_ONCE)}
-        if not values and self._store.delivery_token.value.startswith(self._run):
+    def _write(self, transaction: Any) -> bool:
+        values = {key: value for keys in self._families for key, value in keys.take().items()}
+        if not values:
             return False
         transaction.multi()
         for key, value in values.items():
@@ -104,11 +98,7 @@ class RedisOutlet:
                 transaction.set(key, value.json)
             else:
                 transaction.set(key, value.json, pxat=max(1, int(value.expires_at * 1000)))
-        token = self._execute(transaction)
-        with self._state.changing():
-            self._state.marks.delivered()
-            self._store.delivery_token.value = token
-            self._state.commit()
+        self._execute(transaction)
         return True
 
     def _start_over(self, transaction: Any, found: str) -> bool:
@@ -120,54 +110,37 @@ class RedisOutlet:
                 )
             if not self._take_over_when():  # until then, the old lists are better than none
                 return False
-        with self._state.reading():
-            marks = list(self._all_marks())
-        log.info("Redis: writing all %d keys, and removing any others of ours", len(marks))
-        wanted = {self._key(mark) for mark in marks}
-        for kind in get_args(MarkKind):
+        intact = bool(found) and found == self._store.delivery_token.value  # as our last run left it
+        if not intact:
+            log.info("Redis: writing all keys, and removing any others of ours")
+        for keys in self._families:
+            if not (intact and keys.durable):
+                self._remove_strays(keys.kinds, keys.outdate_all())
+        transaction.multi()
+        self._execute(transaction)
+        self._take_over_when = None  # once is enough; two servers must not take turns
+        return True
+
+    def _remove_strays(self, kinds: tuple[str, ...], wanted: set[bytes]) -> None:
+        for kind in kinds:
             keys = self._redis.scan_iter(f"{self._prefix}:{kind}:*", count=1000)
             strays = [key for key in keys if key not in wanted]
             for start in range(0, len(strays), _KEYS_AT_ONCE):
                 self._redis.unlink(*strays[start : start + _KEYS_AT_ONCE])
-        transaction.multi()
-        token = self._execute(transaction)
-        with self._state.changing():
-            self._state.marks.add_behind(marks)
-            self._store.delivery_token.value = token
-            self._state.commit(sync=True)
-        self._take_over_when = None  # once is enough; two servers must not take turns
-        return True
 
-    def _execute(self, transaction: Any) -> str:
+    def _execute(self, transaction: Any) -> None:
         token = f"{self._run}:{secrets.token_hex(8)}"
         transaction.set(self._token_key, token)
         transaction.execute()
-        return token
+        with self._state.changing():
+            self._settle(delivered=True)
+            self._store.delivery_token.value = token
+            self._state.commit()
 
-    def _all_marks(self) -> Iterator[Mark]:
-        index = self._state.index
-        for context in index.members:
-            for id in index.ids[: index.size][index.facet(context, None)].tolist():
-                yield from (Mark("similar", context, id), Mark("item", context, id))
-
-    def _key(self, mark: Mark) -> bytes:
-        return f"{self._prefix}:{mark.kind}:{mark.context}:{mark.id}".encode()
-
-    def _value(self, mark: Mark) -> _Value | None:
-        """What the key should hold now, or None if it should not exist."""
-        index = self._state.index
-        row = index.rows.get(mark.id)
-        if row is None or mark.context not in index.contexts_of(row):
-            return None
-        if mark.kind == "item":
-            item = self._store.items[mark.id]
-            return _Value(item.card().model_dump_json().encode(), item.display.expires_at)
-        lists = self._state.neighbours.lists[mark.context]
-        if not lists.has(row):
-            return None
-        rows, points = (array[: lists.top_k] for array in lists.get(row))
-        entries = zip(index.ids[rows].tolist(), (points / POINTS).tolist(), strict=True)
-        return _Value(msgspec.json.encode([{"id": id, "score": score} for id, score in entries]))
+    def _settle(self, delivered: bool) -> None:
+        with self._state.changing():
+            for keys in self._families:
+                keys.settle(delivered)
 
     @staticmethod
     def _text(value: bytes | None) -> str:

@@ -1,13 +1,13 @@
 """The stages as Faust agents, joined by channels and woken by timers.
 
-    reader of each log ─ batches ─> intake ─ due ─> upkeep ─ changed ─> delivery to each outlet
+    each log ─ batches ─> intake ─ due ─> upkeep (items, readers) ─ changed ─> delivery (each outlet)
 
 All that is left to do is in the store. Apart from batches, the channels only carry wake-up calls.
 """
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
@@ -15,14 +15,13 @@ from typing import Any, TypeVar
 import faust
 
 from streams.logs.base import Log
-from streams.outlets.base import Outlet
 from streams.service.worker import Worker
 
 _T = TypeVar("_T")
 
 _READ_WAIT_SECONDS = 0.2
 _CLOCK_SECONDS = 0.2  # how soon a scheduled or expiring item is noticed
-_OUTLET_CHECK_SECONDS = 1.0  # how soon an outlet that came back, or was emptied, is noticed
+_CHECK_SECONDS = 1.0  # the same for a training, and for an outlet that came back or was emptied
 
 
 class _WithoutTransport(faust.App.BootStrategy):  # type: ignore[misc,valid-type]
@@ -54,23 +53,30 @@ class _Bell:
         self._rung = False
 
 
+async def _ring(bells: Sequence[_Bell]) -> None:
+    for bell in bells:
+        await bell.ring()
+
+
 class Agents:
     def __init__(self, worker: Worker, threads: ThreadPoolExecutor) -> None:
         self._worker, self._threads, self._loop = worker, threads, asyncio.get_running_loop()
         self.failure: asyncio.Future[None] = self._loop.create_future()
         self.app: Any = _App(worker.state.settings.prefix, loop=self._loop)
         self._batches: Any = self.app.channel()
-        self._due = _Bell(self.app)
-        self._changed = [_Bell(self.app) for _ in worker.outlets]
+        items_due, readers_due, training_due = (_Bell(self.app) for _ in range(3))
+        changed = [_Bell(self.app) for _ in worker.outlets]
 
         for log in worker.logs:
             self._add_reader(log)
-        self._add_intake()
-        self._add_upkeep()
-        for outlet, changed in zip(worker.outlets, self._changed, strict=True):
-            self._add_delivery(outlet, changed)
-        self._add_timer(_CLOCK_SECONDS, self._due)
-        self._add_timer(_OUTLET_CHECK_SECONDS, *self._changed)
+        self._add_intake(then=[items_due, readers_due])
+        self._add_stage("upkeep.items", worker.upkeep.work, items_due, then=changed)
+        self._add_stage("upkeep.readers", worker.reader_upkeep.work, readers_due, then=changed)
+        self._add_stage("training", worker.trainer.train_if_due, training_due, then=changed)
+        for outlet, bell in zip(worker.outlets, changed, strict=True):
+            self._add_stage(f"delivery.{type(outlet).__name__}", outlet.deliver, bell)
+        self._add_timer(_CLOCK_SECONDS, items_due)
+        self._add_timer(_CHECK_SECONDS, readers_due, training_due, *changed)
 
     def _add_reader(self, log: Log) -> None:
         async def read() -> None:
@@ -83,38 +89,31 @@ class Agents:
 
         self.app.task(read)
 
-    def _add_intake(self) -> None:
+    def _add_intake(self, then: Sequence[_Bell]) -> None:
         async def intake(batches: AsyncIterator[Any]) -> None:
             async for log, batch, committed in batches:
                 await self._run(self._worker.take_in, log, batch)
                 committed.set()
-                await self._due.ring()
+                await _ring(then)
 
         self.app.agent(self._batches, name="intake")(intake)
 
-    def _add_upkeep(self) -> None:
-        async def upkeep(calls: AsyncIterator[bool]) -> None:
+    def _add_stage(
+        self, name: str, work: Callable[[], bool], bell: _Bell, then: Sequence[_Bell] = ()
+    ) -> None:
+        """An agent that, when its bell rings, works until nothing is left, and rings for the next stage."""
+
+        async def stage(calls: AsyncIterator[bool]) -> None:
             async for _ in calls:
-                self._due.heard()
-                while await self._run(self._worker.upkeep.work):
-                    for changed in self._changed:
-                        await changed.ring()
+                bell.heard()
+                while await self._run(work):
+                    await _ring(then)
 
-        self.app.agent(self._due.channel, name="upkeep")(upkeep)
-
-    def _add_delivery(self, outlet: Outlet, changed: _Bell) -> None:
-        async def delivery(calls: AsyncIterator[bool]) -> None:
-            async for _ in calls:
-                changed.heard()
-                while await self._run(outlet.deliver):
-                    pass
-
-        self.app.agent(changed.channel, name=f"delivery.{type(outlet).__name__}")(delivery)
+        self.app.agent(bell.channel, name=name)(stage)
 
     def _add_timer(self, seconds: float, *bells: _Bell) -> None:
         async def wake() -> None:
-            for bell in bells:
-                await bell.ring()
+            await _ring(bells)
 
         self.app.task(wake)
         self.app.timer(seconds)(wake)
@@ -136,11 +135,12 @@ class Agents:
 @asynccontextmanager
 async def running_agents(worker: Worker) -> AsyncIterator["asyncio.Future[None]"]:
     """Yield a future that fails when a stage does. On leaving, the steps under way are finished."""
-    with ThreadPoolExecutor(len(worker.logs) + 2 + len(worker.outlets), "stage") as threads:
+    with ThreadPoolExecutor(len(worker.logs) + 4 + len(worker.outlets), "stage") as threads:
         agents = Agents(worker, threads)
         agents.app.flow_control.resume()  # normally Faust's consumer does this; it empties the channels
         await agents.app.start()
         try:
             yield agents.failure
         finally:
+            worker.trainer.stop()
             await agents.app.stop()

@@ -19,11 +19,24 @@ from starlette.requests import ClientDisconnect
 from schemas import limits
 from schemas.errors import SeealsoError, TooLargeError, UsageError, describe
 from schemas.events import EVENT_TYPES
-from schemas.queries import ExplainQuery, ExportQuery, SimilarQuery
-from schemas.results import Explanation, Page, Receipt, Status, Verdict
+from schemas.queries import ExplainQuery, ExportQuery, FeedQuery, SimilarQuery, TrendingQuery
+from schemas.results import (
+    Dossier,
+    Explanation,
+    Feed,
+    ModelVersions,
+    Page,
+    Receipt,
+    Status,
+    Training,
+    Verdict,
+)
 from streams.importers.json_events import split_events
+from streams.pixel.identity import may_speak_for
+from streams.pixel.routes import pixel_routes
+from streams.pixel.screen import Screen
 from streams.server.guard import TokenGuard, unauthorized
-from streams.server.metrics import metrics
+from streams.server.metrics import MEDIA_TYPE, metrics
 from streams.service.interface import ImportPart
 from streams.service.local import LocalService
 from streams.service.worker import Worker
@@ -37,8 +50,11 @@ def build_api(worker: Worker, tokens: Collection[str]) -> FastAPI:
         api.add_exception_handler(error, _error_reply)
     service = LocalService(worker, has_server=True)
     documented = [Security(HTTPBearer(auto_error=False))]  # only describes what the guard enforces
-    for routes in (_writing(service), _reading(service, worker), _operating(service)):
+    for routes in (_writing(service), _reading(service, worker), _training(service), _operating(service)):
         api.include_router(routes, dependencies=documented)
+    api.include_router(
+        pixel_routes(Screen(worker.state.settings, worker.pixel_drops), worker.feedback_log.append)
+    )
 
     @api.get("/healthz")
     async def healthz() -> dict[str, Any]:
@@ -93,6 +109,28 @@ def _reading(service: LocalService, worker: Worker) -> APIRouter:
             return unauthorized()
         return service.similar(query, public=not request.state.trusted)
 
+    @routes.get("/feed", response_model=Feed)
+    def feed(request: Request, query: Annotated[FeedQuery, Query()]) -> Feed | Response:
+        """A reader's list. A public context needs no token for an anonymous or signed reader."""
+        if request.state.trusted:
+            return service.feed(query)
+        if query.context not in public_contexts or not may_speak_for(query.reader, query.signature):
+            return unauthorized()
+        public = service.feed(query).model_dump(exclude={"items": {"__all__": {"why"}}})
+        return JSONResponse(public, headers={"Cache-Control": "private, no-store"})
+
+    @routes.get("/trending", response_model=Page)
+    def trending(request: Request, query: Annotated[TrendingQuery, Query()]) -> Page | Response:
+        """What is read most at present. A public context needs no token."""
+        if not request.state.trusted and query.context not in public_contexts:
+            return unauthorized()
+        return service.trending(query)
+
+    @routes.get("/reader")
+    def reader(id: str) -> Dossier:
+        """All that is held on a reader."""
+        return service.reader(id)
+
     @routes.get("/explain")
     def explain(query: Annotated[ExplainQuery, Query()]) -> Explanation:
         """The score of `other` in the list of `id`, signal by signal."""
@@ -100,8 +138,35 @@ def _reading(service: LocalService, worker: Worker) -> APIRouter:
 
     @routes.get("/export")
     def export(query: Annotated[ExportQuery, Query()]) -> Response:
-        """Every list of the context, as JSON Lines."""
-        return _json_lines(service.export(query.context))
+        """Every list or feed of the context, as JSON Lines."""
+        return _json_lines(
+            service.export_feeds(query.context) if query.feeds else service.export(query.context)
+        )
+
+    return routes
+
+
+def _training(service: LocalService) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.post("/train")
+    def train() -> Training:
+        """Train now, and answer when it is done."""
+        return service.train()
+
+    @routes.post("/evaluate")
+    def evaluate() -> Training:
+        """Train and evaluate, and publish nothing."""
+        return service.evaluate()
+
+    @routes.get("/models")
+    def models() -> ModelVersions:
+        return service.models()
+
+    @routes.post("/models")
+    def use_model(use: int) -> ModelVersions:
+        """Switch to another version."""
+        return service.models(use)
 
     return routes
 
@@ -115,7 +180,7 @@ def _operating(service: LocalService) -> APIRouter:
 
     @routes.get("/metrics")
     def prometheus() -> Response:
-        return Response(metrics(service.status()), media_type="text/plain; version=0.0.4")
+        return Response(metrics(service.status()), media_type=MEDIA_TYPE)
 
     @routes.get("/verify")
     def verify(all: bool = False) -> Verdict:

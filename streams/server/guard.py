@@ -1,5 +1,6 @@
 """Every route needs the token, unless it is named here."""
 
+import os
 import secrets
 from collections.abc import Collection
 
@@ -7,8 +8,14 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-# /similar decides by the context whether it needs the token.
-_OPEN_PATHS = frozenset({"/healthz", "/similar"})
+from streams.pixel import routes as pixel
+
+# The routes for lists decide by the context whether they need the token.
+_OPEN_PATHS = pixel.PATHS | {"/healthz", "/similar", "/feed", "/trending"}
+
+
+def token_from_environment() -> str:
+    return os.environ.get("SEEALSO_TOKEN", "").strip()
 
 
 def unauthorized() -> JSONResponse:

@@ -2,17 +2,15 @@
 
 import asyncio
 import logging
-import os
 import secrets
-import signal
 import socket
-
-import uvicorn
 
 from schemas.errors import UsageError
 from schemas.settings import Settings
 from streams.server.agents import running_agents
 from streams.server.api import build_api
+from streams.server.guard import token_from_environment
+from streams.server.web import listen, web_server
 from streams.service.access import lock_or_find_server
 from streams.service.folder import Address, DataFolder
 from streams.service.worker import Connections, Worker
@@ -28,22 +26,11 @@ def serve(
     if other := lock_or_find_server(folder, log.info):
         raise UsageError(f"a server is already running on {folder.path}, at {other.url}")
     try:
-        with _listen(host, port) as listener, Worker(folder.store, settings, will_embed=True) as worker:
+        with listen(host, port) as listener, Worker(folder.path, settings, will_embed=True) as worker:
             worker.connect(connections)
             asyncio.run(_run(worker, folder, listener))
     finally:
         folder.unlock()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
-    except OSError as error:
-        raise UsageError(f"cannot listen on {host}:{port}: {error.strerror}; see --host and --port") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
-    return listener
 
 
 async def _run(worker: Worker, folder: DataFolder, listener: socket.socket) -> None:
@@ -52,22 +39,16 @@ async def _run(worker: Worker, folder: DataFolder, listener: socket.socket) -> N
     url = f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
     # Commands get a secret of their own, so that a token from the environment is never written to disk.
     address = Address(url=url, secret=secrets.token_urlsafe(32))
-    api = build_api(worker, [folder.token(), address.secret])
-    config = uvicorn.Config(
-        api, lifespan="off", ws="none", log_config=None, access_log=False, timeout_graceful_shutdown=15
-    )
-    server = uvicorn.Server(config)
+    given = token_from_environment()
+    server = web_server(build_api(worker, [given or folder.token(), address.secret]))
 
-    def stop(*_: object) -> None:
+    def stop(_: object) -> None:
         server.should_exit = True
 
-    # uvicorn raises the signal again when it has stopped, and the agents have yet to stop then.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
     async with running_agents(worker) as failure:
         failure.add_done_callback(stop)
         folder.announce(address)
-        token = "SEEALSO_TOKEN" if os.environ.get("SEEALSO_TOKEN", "").strip() else folder.token_file
+        token = "SEEALSO_TOKEN" if given else folder.token_file
         log.info("serving at %s (listening on %s); the token is in %s", url, host, token)
         await server.serve([listener])
         folder.withdraw_address()

@@ -37,7 +37,7 @@ def open_service(
             yield remote
         return
     try:
-        with Worker(folder.store, settings, will_embed=will_embed) as worker:
+        with Worker(folder.path, settings, will_embed=will_embed) as worker:
             if worker.changed_settings:
                 say(f"The store now uses the new settings for {', '.join(worker.changed_settings)}.")
             yield LocalService(worker)

@@ -1,6 +1,5 @@
 """The data folder: the store, its lock, the token, and where a running server can be reached."""
 
-import os
 import secrets
 from pathlib import Path
 
@@ -8,6 +7,8 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from schemas.errors import UsageError
+
+STORE = "store"
 
 
 class Address(BaseModel):
@@ -18,7 +19,7 @@ class Address(BaseModel):
 class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.store = path / "store"
+        self.store = path / STORE
         self.token_file = path / "token"
         self._address_file = path / "server.json"
         self._lock = FileLock(path / "lock", thread_local=False)
@@ -53,9 +54,7 @@ class DataFolder:
             return None
 
     def token(self) -> str:
-        """SEEALSO_TOKEN, else the folder's own, which is made when first needed."""
-        if given := os.environ.get("SEEALSO_TOKEN", "").strip():
-            return given
+        """Made when first needed."""
         if not self.token_file.exists() or not self.token_file.read_text(encoding="utf-8-sig").strip():
             _write_secret(self.token_file, secrets.token_urlsafe(32) + "\n")
         return self.token_file.read_text(encoding="utf-8-sig").strip()

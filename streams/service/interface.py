@@ -6,8 +6,21 @@ from typing import Protocol
 from msgspec import Struct
 
 from recsys_core.store.entries import Envelope
-from schemas.queries import ExplainQuery, SimilarQuery
-from schemas.results import Explanation, Page, Receipt, RejectedEvent, Status, StoredList, Verdict
+from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery, TrendingQuery
+from schemas.results import (
+    Dossier,
+    Explanation,
+    Feed,
+    ModelVersions,
+    Page,
+    Receipt,
+    RejectedEvent,
+    Status,
+    StoredFeed,
+    StoredList,
+    Training,
+    Verdict,
+)
 
 
 class ImportPart(Struct, frozen=True):
@@ -29,6 +42,21 @@ class Service(Protocol):
     def explain(self, query: ExplainQuery) -> Explanation: ...
 
     def export(self, context: str) -> Iterator[StoredList]: ...
+
+    def feed(self, query: FeedQuery) -> Feed: ...
+
+    def trending(self, query: TrendingQuery) -> Page: ...
+
+    def export_feeds(self, context: str) -> Iterator[StoredFeed]: ...
+
+    def reader(self, id: str) -> Dossier: ...
+
+    def train(self) -> Training: ...
+
+    def evaluate(self) -> Training: ...
+
+    def models(self, use: int | None = None) -> ModelVersions:
+        """List the versions, after switching to one if it is given."""
 
     def verify(self, everything: bool) -> Verdict: ...
 

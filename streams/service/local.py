@@ -1,14 +1,31 @@
 """The service on a store that this process holds."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from recsys_core.queries import explain, rejected, similar, status, verify
+from recsys_core.queries import explain, feeds, reader, rejected, similar, status, verify
 from recsys_core.store.entries import Envelope, Reject
 from schemas.errors import UnavailableError
-from schemas.queries import ExplainQuery, SimilarQuery
-from schemas.results import Explanation, Page, Receipt, Refusal, RejectedEvent, Status, StoredList, Verdict
+from schemas.events import ContentEvent
+from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery, TrendingQuery
+from schemas.results import (
+    Dossier,
+    Explanation,
+    Feed,
+    ModelVersions,
+    Page,
+    Receipt,
+    Refusal,
+    RejectedEvent,
+    Status,
+    StoredFeed,
+    StoredList,
+    Training,
+    Verdict,
+)
+from streams.logs.base import Log
 from streams.service.interface import ImportPart
 from streams.service.worker import Worker
 
@@ -24,20 +41,18 @@ class LocalService:
         """Log the good events and keep the others. Both are durable when this returns."""
         intake = self._worker.intake
         rejects: dict[int, Reject] = {}
-        good: list[tuple[int, str]] = []
+        good: defaultdict[Log, list[tuple[int, str]]] = defaultdict(list)
         for position, event in enumerate(intake.screen(envelopes)):
             if isinstance(event, Reject):
                 rejects[position] = event
+            elif isinstance(event, ContentEvent):
+                good[self._worker.content_log].append((position, event.id))
             else:
-                good.append((position, event.id))
-        refused = (
-            self._worker.entrance.append([(key, envelopes[position]) for position, key in good])
-            if good
-            else {}
-        )
-        for number, reason in refused.items():
-            position, _ = good[number]
-            rejects[position] = intake.reject(envelopes[position], reason)
+                good[self._worker.feedback_log].append((position, event.reader))
+        for log, keyed in good.items():
+            for number, reason in log.append([(key, envelopes[position]) for position, key in keyed]).items():
+                position, _ = keyed[number]
+                rejects[position] = intake.reject(envelopes[position], reason)
         in_order = [rejects[position] for position in sorted(rejects)]
         if in_order:
             intake.keep(in_order)
@@ -51,7 +66,7 @@ class LocalService:
         receipt = self.submit(part.envelopes)
         if self.has_server:
             with suppress(UnavailableError):
-                ends, deadline = self._worker.entrance.ends(), time.monotonic() + _IMPORT_WAIT_SECONDS
+                ends, deadline = self._worker.ends(), time.monotonic() + _IMPORT_WAIT_SECONDS
                 while self._worker.lag(ends) and time.monotonic() < deadline:
                     time.sleep(0.005)
         else:
@@ -74,6 +89,29 @@ class LocalService:
     def export(self, context: str) -> Iterator[StoredList]:
         return similar.all_lists(self._state, context)
 
+    def feed(self, query: FeedQuery) -> Feed:
+        return feeds.feed(self._state, query)
+
+    def trending(self, query: TrendingQuery) -> Page:
+        return feeds.trending(self._state, query)
+
+    def export_feeds(self, context: str) -> Iterator[StoredFeed]:
+        return feeds.all_feeds(self._state, context)
+
+    def reader(self, id: str) -> Dossier:
+        return reader.dossier(self._state, id)
+
+    def train(self) -> Training:
+        return self._worker.trainer.train()
+
+    def evaluate(self) -> Training:
+        return self._worker.trainer.evaluate()
+
+    def models(self, use: int | None = None) -> ModelVersions:
+        if use is not None:
+            self._worker.trainer.use(use)
+        return ModelVersions(versions=self._state.versions.all())
+
     def verify(self, everything: bool) -> Verdict:
         return verify.verify(self._state, everything)
 
@@ -89,16 +127,17 @@ class LocalService:
         outages = [health.problem for health in worker.healths if health.problem]
         try:
             if not outages:
-                ends = {label: end for log in worker.logs for label, end in log.ends().items()}
+                ends = worker.ends()
                 behind = sum(not outlet.in_step() for outlet in worker.outlets)
         except UnavailableError as error:
             outages.append(str(error))
         with self._state.reading():
             self._state.commit()  # turns the changes of a slice under way into marks
-            return status.status(
+            result = status.status(
                 self._state,
                 events=worker.lag(ends or worker.logs[0].ends()),
                 deliveries=sum(outlet.waiting() for outlet in worker.outlets) or behind,
                 outages=outages,
                 warnings=[warning for health in worker.healths for warning in health.warnings],
             )
+        return result.model_copy(update={"pixel_drops": dict(worker.pixel_drops)})

@@ -10,8 +10,21 @@ from msgspec import msgpack
 from pydantic import BaseModel
 
 from schemas.errors import SeealsoError, UnavailableError, UsageError
-from schemas.queries import ExplainQuery, SimilarQuery
-from schemas.results import Explanation, Page, Receipt, RejectedEvent, Status, StoredList, Verdict
+from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery, TrendingQuery
+from schemas.results import (
+    Dossier,
+    Explanation,
+    Feed,
+    ModelVersions,
+    Page,
+    Receipt,
+    RejectedEvent,
+    Status,
+    StoredFeed,
+    StoredList,
+    Training,
+    Verdict,
+)
 from streams.service.folder import Address
 from streams.service.interface import ImportPart
 
@@ -26,7 +39,7 @@ class RemoteService:
         self._client = httpx.Client(
             base_url=address.url,
             headers={"Authorization": f"Bearer {address.secret}"},
-            timeout=httpx.Timeout(None, connect=5),  # verify may take minutes
+            timeout=httpx.Timeout(None, connect=5),  # verify and train may take minutes
             trust_env=False,  # the secret must not travel through a proxy
         )
 
@@ -44,6 +57,29 @@ class RemoteService:
 
     def export(self, context: str) -> Iterator[StoredList]:
         return self._lines(StoredList, "/export", {"context": context})
+
+    def feed(self, query: FeedQuery) -> Feed:
+        return self._ask(Feed, "GET", "/feed", params=query.model_dump(exclude_none=True))
+
+    def trending(self, query: TrendingQuery) -> Page:
+        return self._ask(Page, "GET", "/trending", params=query.model_dump(exclude_none=True))
+
+    def export_feeds(self, context: str) -> Iterator[StoredFeed]:
+        return self._lines(StoredFeed, "/export", {"context": context, "feeds": True})
+
+    def reader(self, id: str) -> Dossier:
+        return self._ask(Dossier, "GET", "/reader", params={"id": id})
+
+    def train(self) -> Training:
+        return self._ask(Training, "POST", "/train")
+
+    def evaluate(self) -> Training:
+        return self._ask(Training, "POST", "/evaluate")
+
+    def models(self, use: int | None = None) -> ModelVersions:
+        if use is None:
+            return self._ask(ModelVersions, "GET", "/models")
+        return self._ask(ModelVersions, "POST", "/models", params={"use": use})
 
     def verify(self, everything: bool) -> Verdict:
         return self._ask(Verdict, "GET", "/verify", params={"all": everything})

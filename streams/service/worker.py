@@ -1,6 +1,7 @@
 """An open store with its stages, and the logs and outlets around them."""
 
 import time
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from recsys_core.pipeline.intake import Batch, Intake
+from recsys_core.pipeline.reader_upkeep import ReaderUpkeep
 from recsys_core.pipeline.reconfigure import adopt, remembered_settings
 from recsys_core.pipeline.state import Clock, State
 from recsys_core.pipeline.upkeep import Upkeep
@@ -19,6 +21,8 @@ from streams.health import Health
 from streams.logs.base import Log
 from streams.logs.local import LocalLog
 from streams.outlets.base import Outlet
+from streams.service.folder import STORE
+from streams.service.trainer import Trainer
 
 
 @dataclass(frozen=True)
@@ -32,20 +36,23 @@ class Worker:
     """Without settings, it uses those that the store remembers. Close it by leaving its `with` block."""
 
     def __init__(
-        self, path: Path, settings: Settings | None, *, will_embed: bool = False, clock: Clock = time.time
+        self, folder: Path, settings: Settings | None, *, will_embed: bool = False, clock: Clock = time.time
     ) -> None:
         with ExitStack() as opened:
-            store = FeatureStore(path)
+            store = FeatureStore(folder / STORE)
             opened.callback(store.database.close)
             settings = settings or remembered_settings(store) or Settings()
             embedder = Embedder(settings.embedding.model)
             if will_embed and not settings.embedding.supplied:
                 embedder.load()
             self.changed_settings = adopt(store, settings, embedder)
-            self.state = State(store, settings, clock)
+            self.state = State(store, settings, folder / "models", clock)
             self.intake, self.upkeep = Intake(self.state), Upkeep(self.state, embedder)
+            self.reader_upkeep, self.trainer = ReaderUpkeep(self.state), Trainer(self.state, folder)
+            self.pixel_drops: Counter[str] = Counter()
             # The local log is read even beside Kafka: it may hold events accepted before.
             self.logs: list[Log] = [LocalLog(self.state)]
+            self.content_log = self.feedback_log = self.logs[0]  # those that take new events
             self.outlets: list[Outlet] = []
             self.healths: list[Health] = []
             self._opened = opened.pop_all()
@@ -58,9 +65,13 @@ class Worker:
             from streams.outlets.dead_letters import DeadLetters
 
             cluster = Cluster(connections.kafka, self.state.settings.prefix)
-            log = KafkaLog(cluster, self.state.store.positions.value)
-            self._opened.callback(log.close)
-            self.logs.append(log)
+            self.content_log, self.feedback_log = logs = [
+                KafkaLog(cluster, topic, self.state.store.positions.value)
+                for topic in (cluster.content, cluster.feedback)
+            ]
+            for log in logs:
+                self._opened.callback(log.close)
+                self.logs.append(log)
             self.outlets.append(DeadLetters(self.state, cluster))
             self.healths.append(cluster.health)
         if connections.redis:
@@ -71,11 +82,6 @@ class Worker:
             )
             self.outlets.append(redis)
             self.healths.append(redis.health)
-
-    @property
-    def entrance(self) -> Log:
-        """The log that takes new events."""
-        return self.logs[-1]
 
     def take_in(self, log: Log, batch: Batch) -> None:
         self.intake.apply(batch)
@@ -90,7 +96,16 @@ class Worker:
                     self.take_in(log, batch)
             if time.monotonic() >= deadline:
                 return
-            busy = any([self.upkeep.work(), *(outlet.deliver() for outlet in self.outlets)])
+            busy = any(
+                [
+                    self.upkeep.work(),
+                    self.reader_upkeep.work(),
+                    *(outlet.deliver() for outlet in self.outlets),
+                ]
+            )
+
+    def ends(self) -> dict[str, int]:
+        return {label: end for log in self.logs for label, end in log.ends().items()}
 
     def lag(self, ends: Mapping[str, int]) -> int:
         """How many records up to these offsets have not been merged."""
@@ -99,11 +114,11 @@ class Worker:
 
     def _has_caught_up(self) -> bool:
         try:
-            lag = sum(self.lag(log.ends()) for log in self.logs)
+            lag = self.lag(self.ends())
         except UnavailableError:
             return False
         with self.state.reading():
-            return not (lag or self.state.items_due() or self.state.lists_due())
+            return not (lag or self.state.items_due() or self.state.lists_due() or self.state.readers_due)
 
     def __enter__(self) -> Self:
         return self

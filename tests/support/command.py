@@ -95,6 +95,16 @@ class Server(Process):
         reply = self.client.get("/similar", params={"id": id, **query}).raise_for_status()
         return [entry["id"] for entry in reply.json()["items"]]
 
+    def feed(self, reader):
+        return [entry["id"] for entry in self.client.get("/feed", params={"reader": reader}).json()["items"]]
+
     def lists(self, context="default"):
         lines = self.client.get("/export", params={"context": context}).content.splitlines()
         return {stored["id"]: stored["items"] for stored in map(json.loads, lines)}
+
+
+BROWSER = {"user-agent": "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:139.0) Gecko/20100101 Firefox/139.0"}
+
+
+def anonymous(number):
+    return f"anon-{number:032x}"

@@ -38,3 +38,15 @@ def context(name="default", more="", **weights):
 
 
 BY_LABELS = context(labels=1)
+
+
+def did(reader, item, action="view", at=EARLIER + 100, **fields):
+    return {"event": "feedback", "reader": reader, "item": item, "action": action, "at": at, **fields}
+
+
+def profile(reader, at=EARLIER, **fields):
+    return {"event": "profile", "reader": reader, "at": at, **fields}
+
+
+def erase(reader, at=NOW):
+    return {"event": "erase", "reader": reader, "at": at}

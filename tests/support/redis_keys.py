@@ -10,6 +10,6 @@ def values(redis, head):
     }
 
 
-def listed(redis, prefix="seealso", context="default"):
-    lists = values(redis, f"{prefix}:similar:{context}:")
+def listed(redis, prefix="seealso", context="default", kind="similar"):
+    lists = values(redis, f"{prefix}:{kind}:{context}:")
     return {id: [entry["id"] for entry in entries] for id, entries in lists.items()}

@@ -3,7 +3,7 @@
 import tomllib
 
 from recsys_core.store.entries import Envelope
-from schemas.queries import ExplainQuery, SimilarQuery
+from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery, TrendingQuery
 from schemas.settings import Settings
 from streams.service.interface import ImportPart
 from streams.service.local import LocalService
@@ -26,7 +26,7 @@ class Site:
     def restart(self):
         """What was not committed is lost, as in a crash."""
         self.close()
-        self.worker = Worker(self.folder / "store", self.settings, clock=lambda: self.now)
+        self.worker = Worker(self.folder, self.settings, clock=lambda: self.now)
         self.worker.connect(self.connections)
         self.state, self.service = self.worker.state, LocalService(self.worker)
 
@@ -64,6 +64,12 @@ class Site:
 
     def similar(self, id, **query):
         return [id for id, _ in self.scores(id, **query)]
+
+    def feed(self, reader, **query):
+        return [entry.id for entry in self.service.feed(FeedQuery(reader=reader, **query)).items]
+
+    def trending(self, **query):
+        return [(entry.id, entry.score) for entry in self.service.trending(TrendingQuery(**query)).items]
 
     def explain(self, id, other, **query):
         return self.service.explain(ExplainQuery(id=id, other=other, **query))

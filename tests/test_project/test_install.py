@@ -39,4 +39,5 @@ def test_a_wheel_built_from_what_the_image_copies_runs_the_demo(tmp_path):
         "Tomatoes on a balcony" in own_list and "Tomatoes on a balcony" in entered and "raspberry pi" in why
     )
     assert " ms later" in shown and "all exact" in shown
+    assert "like flat-loaf" in shown.partition("\n8. ")[2]
     assert not any((tmp_path / "empty").iterdir())

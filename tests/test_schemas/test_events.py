@@ -10,7 +10,7 @@ from schemas import limits
 from schemas.events import Publish
 from schemas.json_schema import FOLDER, schema_files
 from schemas.parsing import BadEventError, parse_event
-from tests.support.events import as_bytes, edit, publish, unpublish
+from tests.support.events import as_bytes, did, edit, profile, publish, unpublish
 
 
 def parsed(**fields):
@@ -97,9 +97,16 @@ def test_html_becomes_text_and_wins(html, text):
         ('{"event": "edit"}'.encode("utf-16-le"), "UTF-16"),
         (publish("a", title="cut \ud83d"), "in the middle of an emoji"),
         (b"[" * 100_000, "not JSON"),
-        ({"id": "a"}, "event: must be one of publish, edit, unpublish; it is missing"),
+        ({"id": "a"}, "event: must be one of publish, edit, unpublish, feedback, profile, tag, erase; it is"),
         ({"event": "delete", "id": "a"}, "not 'delete'"),
         ({"event": "edit"}, "id: field required"),
+        (did("undefined", "a"), "reader: 'undefined' is what a script sends"),
+        (did("null", "a"), "reader: 'null'"),
+        (did("", "a"), "reader: must have 1 to"),
+        (did("r", "a", "rate"), "value: the action rate needs one from 1 to 5"),
+        (did("r", "a", "rate", value=0.5), "value: "),
+        (profile("r", languages=["French"]), "languages: 'French' is not a language tag"),
+        ({"event": "tag", "reader": "r", "item": "a", "label": "x", "vote": 2}, "vote: "),
         (publish(""), "id: must have 1 to 1,024 bytes"),
         (publish("é" * 513), "not 1,026"),
         (publish(True), "id: must be text"),

@@ -10,6 +10,8 @@ from tests.servers.processes import wait_for
 from tests.support.command import TOKEN, Command
 from tests.support.events import BY_LABELS, context, publish, tagged, unpublish
 
+OPEN = {"/healthz", "/similar", "/trending", "/feed", "/pixel", "/pixel.gif"}
+
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
@@ -24,14 +26,14 @@ def server(tmp_path_factory):
         yield server
 
 
-def test_every_route_but_health_and_public_lists_needs_the_token(server):
+def test_every_route_but_health_the_pixel_and_public_lists_needs_the_token(server):
     paths = server.client.get("/openapi.json").json()["paths"]
     routes = {(method, path) for path in paths for method in paths[path]} | {
         ("post", "/import"),
         ("get", "/openapi.json"),
     }
     assert {("post", "/events"), ("get", "/metrics")} < routes
-    for method, path in routes - {("get", "/healthz"), ("get", "/similar")}:
+    for method, path in routes - {(method, path) for method, path in routes if path in OPEN}:
         for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer"}):
             reply = server.stranger.request(method, path, headers=headers, json=unpublish("a"))
             assert reply.status_code == 401, path

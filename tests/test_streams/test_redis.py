@@ -40,11 +40,8 @@ def test_an_item_that_goes_or_leaves_a_context_loses_its_keys_there(shelf, redis
     shelf.send(edit("b:1", NOW, contexts="paid"))
     assert (listed(redis), listed(redis, context="paid")) == ({"a": []}, {"a": ["b:1"], "b:1": ["a"]})
     shelf.send(unpublish("a"))
-    assert sorted(redis.client.keys()) == [
-        "seealso:item:paid:b:1",
-        "seealso:similar:paid:b:1",
-        "seealso:writer",
-    ]
+    left = [key for key in sorted(redis.client.keys()) if key.endswith((":a", ":b:1"))]
+    assert left == [f"seealso:{kind}:paid:b:1" for kind in ("also-read", "item", "similar")]
 
 
 def test_the_item_key_expires_by_itself(shelf, redis):

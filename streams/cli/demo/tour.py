@@ -1,14 +1,15 @@
-"""Loads the catalogue into a temporary folder, then publishes one article to the running agents."""
+"""Loads the catalogue into a temporary folder, then sends an article and a reader to the running agents."""
 
 import asyncio
+import json
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from recsys_core.store.entries import Envelope
-from schemas.queries import ExplainQuery, SimilarQuery
+from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery
 from schemas.settings import Settings
-from streams.cli import tables
+from streams.cli import reader_tables, tables
 from streams.cli.importing import import_files
 from streams.cli.terminal import out, say
 from streams.importers.files import EventFile
@@ -19,6 +20,7 @@ from streams.service.worker import Worker
 CATALOGUE = Path(__file__).with_name("catalogue.jsonl")
 NEW_ARTICLE = Path(__file__).with_name("new_article.json")
 _SHOWN = 5
+_READER, _READS = "visitor", ("flat-loaf", "puncture")
 
 
 def run_demo(settings: Settings | None) -> None:
@@ -38,18 +40,36 @@ def run_demo(settings: Settings | None) -> None:
         _heading(f'2. Published "{titles[new]}"')
         out.print(f"Stored, embedded and in every list {seconds * 1000:.0f} ms later.")
         _show_outcome(service, new, titles)
+        asyncio.run(_follow_a_reader(worker, titles))
+        out.print("\nNext: `seealso import YOUR-EVENTS.jsonl`, then `seealso serve`.")
 
 
 async def _publish_live(worker: Worker, article: Envelope) -> float:
-    service = LocalService(worker, has_server=True)
     async with running_agents(worker) as failure:
-        start = time.monotonic()
-        service.submit([article])
-        while not service.status().idle:
-            await asyncio.sleep(0.002)
-            if failure.done():
-                failure.result()
-        return time.monotonic() - start
+        return await _send(LocalService(worker, has_server=True), article, failure)
+
+
+async def _follow_a_reader(worker: Worker, titles: dict[str, str]) -> None:
+    service, query = LocalService(worker, has_server=True), FeedQuery(reader=_READER, limit=3)
+    _heading("7. The feed of a reader who has just come")
+    reader_tables.show_feed(service.feed(query))
+    async with running_agents(worker) as failure:
+        for step, item in enumerate(_READS, 8):
+            event = {"event": "feedback", "reader": _READER, "item": item, "action": "finish"}
+            seconds = await _send(service, Envelope(json.dumps(event).encode(), "demo"), failure)
+            _heading(f'{step}. Their feed {seconds * 1000:.0f} ms after reading "{titles[item]}"')
+            reader_tables.show_feed(service.feed(query))
+
+
+async def _send(service: LocalService, event: Envelope, failure: "asyncio.Future[None]") -> float:
+    """Return how long it took until all was applied."""
+    start = time.monotonic()
+    service.submit([event])
+    while not service.status().idle:
+        await asyncio.sleep(0.002)
+        if failure.done():
+            failure.result()
+    return time.monotonic() - start
 
 
 def _show_outcome(service: LocalService, new: str, titles: dict[str, str]) -> None:
@@ -73,7 +93,6 @@ def _show_outcome(service: LocalService, new: str, titles: dict[str, str]) -> No
     verdict = service.verify(everything=True)
     _heading("6. Against a plain computation from nothing")
     tables.show_verdict(verdict)
-    out.print("\nNext: `seealso import YOUR-EVENTS.jsonl`, then `seealso serve`.")
 
 
 def _heading(text: str) -> None:

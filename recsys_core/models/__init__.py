@@ -1,0 +1,1 @@
+"""Trained models as NumPy arrays. Nothing here imports TensorFlow."""

@@ -1,0 +1,91 @@
+"""Upkeep of readers: fold new deeds into each history, and give the counters the difference."""
+
+import math
+import secrets
+import time
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from recsys_core.feeds.taste import Taste
+from recsys_core.pipeline.reader_intake import erased_until
+from recsys_core.pipeline.slices import SLICE_SECONDS, work_a_slice
+from recsys_core.pipeline.state import State
+from recsys_core.readers.history import Deed, History, history_of
+from recsys_core.readers.observations import Reader, observe
+from recsys_core.store.entries import Activity
+from schemas.times import DAY
+
+_PURGE_EVERY_SECONDS = 3600
+
+
+class ReaderUpkeep:
+    """Only one thread at a time may call `work`."""
+
+    def __init__(self, state: State) -> None:
+        self._state, self._store = state, state.store
+        self._expiry: Iterator[tuple[str, Activity]] | None = None
+        self._purged_at = -math.inf
+
+    def work(self, seconds: float = SLICE_SECONDS) -> bool:
+        return work_a_slice(self._state, self._step, seconds)
+
+    def _step(self) -> bool:
+        with self._state.changing():
+            if self._state.readers_due:
+                self._fold(*self._state.readers_due.take())
+                return True
+            return self._look_for_expired() or self._purge()
+
+    def _kept_from(self) -> float:
+        return self._state.audience.now - self._state.settings.feedback.retention_days * DAY
+
+    def _fold(self, id: str, new_deeds: list[Deed]) -> None:
+        state, store, erased = self._state, self._store, erased_until(self._state, id)
+        old, old_deeds = store.readers.get(id) or Reader(), (store.histories.get(id) or History()).deeds()
+        history = history_of([*old_deeds, *new_deeds], erased, self._kept_from())
+        observations = observe(history.actions, state.settings.feedback.actions)
+        rows = state.audience.replace(old.observations, observations)
+        if times := [deed.at for deed in history.deeds()]:
+            keeps_key = old.key and all(deed.at > erased for deed in old_deeds)
+            kept = old if keeps_key else Reader(secrets.randbits(62) + 1)
+            reader = Reader(kept.key, history.choices, observations.tobytes(), kept.languages)
+            store.histories[id] = history
+            store.readers[id] = replace(
+                reader, languages=tuple(sorted(Taste(reader, state.index).languages_read()))
+            )
+            store.activity[id] = Activity(
+                history.actions[0].at if history.actions else max(times), max(times)
+            )
+        else:
+            del store.histories[id], store.readers[id], store.activity[id]
+        if bool(times) != bool(old.key):
+            store.reader_count.value += 1 if times else -1
+        if not times or any(deed.at <= erased for deed in [*old_deeds, *new_deeds]):
+            store.purge_due.value = True
+        for watcher in state.watchers:
+            watcher.reader_changed(id, rows)
+
+    def _look_for_expired(self) -> bool:
+        """Once for each day that the feedback's clock advances, go through all readers."""
+        kept_from = self._kept_from()
+        if self._expiry is None:
+            if kept_from < self._store.expired_until.value + DAY:
+                return False
+            self._state.commit()
+            self._expiry = self._store.activity.items()
+        if (entry := next(self._expiry, None)) is None:
+            self._expiry, self._store.expired_until.value = None, kept_from
+        elif entry[1].oldest < kept_from:
+            self._state.readers_due.add(entry[0], [])
+        return True
+
+    def _purge(self) -> bool:
+        """RocksDB only marks what is deleted. Rewriting its files is slow, so erases share one pass."""
+        if not self._store.purge_due.value or time.monotonic() < self._purged_at + _PURGE_EVERY_SECONDS:
+            return False
+        self._state.commit()
+        for table in self._store.personal_tables:
+            table.purge()
+        self._store.purge_due.value, self._purged_at = False, time.monotonic()
+        return True

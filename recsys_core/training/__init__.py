@@ -1,0 +1,1 @@
+"""Training, evaluating and exporting with TensorFlow. Only the trainer's own process imports this."""

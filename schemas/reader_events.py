@@ -1,0 +1,91 @@
+"""The events that tell what readers do."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from schemas.errors import excerpt
+from schemas.spelling import Id, Name, Names, RequiredName, fold, main_language
+from schemas.times import Time
+
+RATE, SEEN, DISMISS = "rate", "seen", "dismiss"
+
+
+def _real_reader(id: str) -> str:
+    if id in ("undefined", "null"):
+        raise ValueError(f"{excerpt(id)} is what a script sends when it has no id")
+    return id
+
+
+def _languages(tags: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted({main_language(tag) for tag in tags}))
+
+
+ReaderId = Annotated[Id, AfterValidator(_real_reader)]
+
+
+class _ReaderEvent(BaseModel):
+    model_config = ConfigDict(extra="allow", frozen=True, use_attribute_docstrings=True)
+
+    reader: ReaderId
+    at: Time | None = None
+    """When it happened: RFC 3339, a date, or Unix seconds or milliseconds."""
+
+
+class Feedback(_ReaderEvent):
+    """Something that a reader did with an item."""
+
+    event: Literal["feedback"]
+    item: Id
+    action: Annotated[RequiredName, AfterValidator(fold)]
+    """One of the actions in the settings, such as `view`, `click` or `rate`."""
+    value: Annotated[float, Field(allow_inf_nan=False)] | None = None
+    """For `rate`, from 1 to 5."""
+    session: Name | None = None
+    """Names the visit. Without it, a visit ends after 30 quiet minutes."""
+    source: Id | None = None
+    """The item whose list was clicked."""
+    via: Name | None = None
+    """The kind of list that was clicked."""
+
+    @model_validator(mode="after")
+    def _a_rating_has_a_value(self) -> Self:
+        if self.action == RATE and not (self.value is not None and 1 <= self.value <= 5):
+            raise ValueError("value: the action rate needs one from 1 to 5")
+        return self
+
+
+class Profile(_ReaderEvent):
+    """What a reader has chosen. It replaces their previous profile."""
+
+    event: Literal["profile"]
+    interests: Names | None = None
+    """Labels or categories."""
+    signals: Names | None = None
+    """Free tokens, such as `plan:pro`."""
+    languages: Annotated[Names, AfterValidator(_languages)] | None = None
+
+
+class Tag(_ReaderEvent):
+    """A reader's vote on an item's label. Their latest one is kept."""
+
+    event: Literal["tag"]
+    item: Id
+    label: RequiredName
+    vote: Literal[1, -1, 0] = 1
+    """0 withdraws a vote."""
+
+
+class Erase(_ReaderEvent):
+    """Forgets all that the reader did up to `at`, also where it arrives later."""
+
+    event: Literal["erase"]
+
+
+ReaderEvent = Feedback | Profile | Tag | Erase
+READER_EVENTS: dict[str, type[ReaderEvent]] = {
+    "feedback": Feedback,
+    "profile": Profile,
+    "tag": Tag,
+    "erase": Erase,
+}

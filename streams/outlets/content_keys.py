@@ -1,0 +1,53 @@
+"""Each item's `similar` and `item` keys."""
+
+from typing import get_args
+
+from recsys_core.pipeline.state import State
+from recsys_core.similarity.plain import POINTS
+from recsys_core.store.entries import Mark, MarkKind
+from streams.outlets.keys import Value, Values, key, scored_list
+
+_AT_ONCE = 500
+
+
+class ContentKeys:
+    kinds: tuple[str, ...] = get_args(MarkKind)
+    durable = True
+
+    def __init__(self, state: State) -> None:
+        self._state, self._index, self._prefix = state, state.index, state.settings.prefix
+
+    def outdate_all(self) -> set[bytes]:
+        with self._state.changing():
+            marks = [
+                Mark(kind, context, id)
+                for context in self._index.members
+                for id in self._index.ids_in(context)
+                for kind in get_args(MarkKind)
+            ]
+            self._state.marks.add_behind(marks)
+        return {key(self._prefix, *mark) for mark in marks}
+
+    def take(self) -> Values:
+        with self._state.changing():
+            return {key(self._prefix, *mark): self._value(mark) for mark in self._state.marks.take(_AT_ONCE)}
+
+    def settle(self, delivered: bool) -> None:
+        marks = self._state.marks
+        marks.delivered() if delivered else marks.give_back()
+
+    def waiting(self) -> int:
+        return len(self._state.marks)
+
+    def _value(self, mark: Mark) -> Value | None:
+        row = self._index.rows.get(mark.id)
+        if row is None or mark.context not in self._index.contexts_of(row):
+            return None
+        if mark.kind == "item":
+            item = self._state.store.items[mark.id]
+            return Value(item.card().model_dump_json().encode(), item.display.expires_at)
+        lists = self._state.neighbours.lists[mark.context]
+        if not lists.has(row):
+            return None
+        rows, points = (array[: lists.top_k] for array in lists.get(row))
+        return scored_list(zip(self._index.ids[rows].tolist(), (points / POINTS).tolist(), strict=True))

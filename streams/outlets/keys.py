@@ -1,0 +1,40 @@
+"""What the Redis outlet needs of a family of keys."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol
+
+import msgspec
+
+
+class Value(NamedTuple):
+    json: bytes
+    expires_at: float | None = None
+
+
+Values = dict[bytes, Value | None]  # None for a key that should not exist
+
+
+class Keys(Protocol):
+    kinds: tuple[str, ...]
+    """The parts that follow the prefix."""
+    durable: bool
+    """Whether it remembers across a restart which keys are outdated."""
+
+    def outdate_all(self) -> set[bytes]:
+        """Queue every key that should exist, and return them."""
+
+    def take(self) -> Values:
+        """Some outdated keys with their present values."""
+
+    def settle(self, delivered: bool) -> None:
+        """Hear whether the keys last taken were written."""
+
+    def waiting(self) -> int: ...
+
+
+def key(*parts: str) -> bytes:
+    return ":".join(parts).encode()
+
+
+def scored_list(entries: Iterable[tuple[str, float]], expires_at: float | None = None) -> Value:
+    return Value(msgspec.json.encode([{"id": id, "score": score} for id, score in entries]), expires_at)

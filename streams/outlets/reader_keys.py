@@ -1,0 +1,146 @@
+"""The keys that come from what readers do: `feed`, `also-read`, `trending` and `model`.
+
+They drift with every event, so all are written again from time to time, and at each start. Which ones are
+outdated is therefore kept in memory only, where it leaves no trace of an erased reader.
+"""
+
+import time
+from collections.abc import Iterable
+
+from recsys_core.pipeline.state import State
+from recsys_core.queries.feeds import stored_feed, trending_list
+from recsys_core.queries.similar import read_together
+from recsys_core.similarity.arrays import Rows
+from recsys_core.text.terms import hashed
+from schemas.times import DAY
+from streams.outlets.keys import Value, Values, key, scored_list
+
+FEED_DAYS = 30  # how long a reader may stay away before their feed expires
+_DRIFT_SECONDS, _REFRESH_SECONDS = 5, 600
+_SECONDS_PER_QUEUE = 0.01
+_LIVE_SECONDS = 600
+
+_Name = tuple[str, ...]
+_MODEL: _Name = ("model",)
+
+
+class ReaderKeys:
+    kinds: tuple[str, ...] = ("feed", "also-read", "trending")
+    durable = False
+
+    def __init__(self, state: State) -> None:
+        self._state, self._index, self._contexts = state, state.index, state.settings.contexts
+        # Each queue gets its share of every write. Idle waits for the first two only.
+        self._prompt: dict[_Name, None] = {}
+        self._wholesale: dict[_Name, None] = {}
+        self._drifted: dict[_Name, None] = {}
+        self._routine: dict[_Name, None] = {}
+        self._taken: list[_Name] = []
+        self._drifting: set[str] = set()
+        self._drifted_at = self._refreshed_at = time.monotonic()
+        self._changed = self._new_model = False
+        state.watchers.append(self)
+
+    def reader_changed(self, id: str, rows: Rows) -> None:
+        activity = self._state.store.activity.get(id)
+        if activity and activity.latest < self._state.audience.now - _LIVE_SECONDS:  # a backfill
+            self._wholesale.update(dict.fromkeys(self._in_every_context("feed", [id])))
+        else:
+            self._queue_promptly("feed", id)
+        self._drifting.update(self._index.ids[rows].tolist())
+        self._changed = True
+
+    def item_moved(self, id: str) -> None:
+        self._queue_promptly("also-read", id)
+        if partners := self._state.store.partners.get(hashed(id)):
+            rows = self._index.rows_of(partners.weights.hashes.tolist())
+            self._drifting.update(self._index.ids[rows[rows >= 0]].tolist())
+        self._drifting.add(id)
+        self._changed = True
+
+    def model_changed(self) -> None:
+        self._prompt[_MODEL], self._new_model = None, True
+
+    def outdate_all(self) -> set[bytes]:
+        names = self._all_names()
+        with self._state.reading():
+            self._wholesale.update(dict.fromkeys(names))
+        return {self._key(name) for name in names}
+
+    def take(self) -> Values:
+        self._queue_by_the_clock()
+        values: Values = {}
+        for queue in (self._prompt, self._wholesale, self._drifted, self._routine):
+            deadline = time.monotonic() + _SECONDS_PER_QUEUE
+            while queue and time.monotonic() < deadline:
+                with self._state.reading():
+                    self._taken.append(name := queue.popitem()[0])
+                    values[self._key(name)] = self._value(*name)
+        return values
+
+    def settle(self, delivered: bool) -> None:
+        if not delivered:
+            self._wholesale.update(dict.fromkeys(self._taken))
+        self._taken.clear()
+
+    def waiting(self) -> int:
+        return len(self._prompt) + len(self._wholesale) + len(self._taken) + self._new_model
+
+    def _queue_promptly(self, kind: str, id: str) -> None:
+        for context in self._contexts:
+            self._prompt.pop((kind, context, id), None)  # to the end, where the next is taken from
+            self._prompt[kind, context, id] = None
+
+    def _queue_by_the_clock(self) -> None:
+        now = time.monotonic()
+        if self._new_model:
+            self.outdate_all()
+            self._new_model = False
+        if self._changed and now > self._refreshed_at + _REFRESH_SECONDS and not self._routine:
+            self._changed, self._refreshed_at = False, now
+            self._routine = dict.fromkeys(self._all_names())
+        if self._drifting and now > self._drifted_at + _DRIFT_SECONDS:
+            with self._state.reading():
+                names = [*self._in_every_context("also-read", self._drifting), *self._trending_names()]
+                self._drifted.update(dict.fromkeys(names))
+                self._drifting, self._drifted_at = set(), now
+
+    def _all_names(self) -> list[_Name]:
+        state = self._state
+        with state.reading():
+            state.commit()
+            names = [
+                ("also-read", context, id) for context in self._contexts for id in self._index.ids_in(context)
+            ]
+            readers, since = state.store.activity.items(), state.audience.now - FEED_DAYS * DAY
+            last = [*self._trending_names(), _MODEL]
+        active = sorted((activity.latest, id) for id, activity in readers if activity.latest > since)
+        return [*names, *self._in_every_context("feed", (id for _, id in active)), *last]
+
+    def _trending_names(self) -> list[_Name]:
+        return self._in_every_context("trending", self._state.languages)
+
+    def _in_every_context(self, kind: str, ids: Iterable[str]) -> list[_Name]:
+        return [(kind, context, id) for id in ids for context in self._contexts]
+
+    def _key(self, name: _Name) -> bytes:
+        return key(self._state.settings.prefix, *name)
+
+    def _value(self, kind: str, context: str = "", id: str = "") -> Value | None:
+        state, expires_at = self._state, None
+        if kind == "model":
+            version = state.versions.describe(state.versions.number)
+            return Value(version.model_dump_json().encode()) if version else None
+        if kind == "trending":
+            entries = trending_list(state, context, id, state.settings.top_k)
+        elif kind == "also-read":
+            row = self._index.rows.get(id)
+            if row is None or not self._index.members[context][row]:
+                return None
+            entries = read_together(state, id, context)
+        else:
+            activity = state.store.activity.get(id)
+            if not activity or (away := max(0, state.audience.now - activity.latest)) >= FEED_DAYS * DAY:
+                return None
+            entries, expires_at = stored_feed(state, id, context), time.time() + FEED_DAYS * DAY - away
+        return scored_list(((entry.id, entry.score) for entry in entries), expires_at)

@@ -1,0 +1,75 @@
+"""Deciding which of a browser's hits are recorded."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from crawlerdetect import CrawlerDetect
+from pydantic import ValidationError
+from starlette.datastructures import Headers
+
+from recsys_core.store.entries import Envelope
+from schemas.reader_events import Feedback
+from schemas.settings import Settings
+from streams.pixel.caps import Caps
+from streams.pixel.identity import may_speak_for, visitor_address
+
+log = logging.getLogger(__name__)
+
+# No `at` among them: a browser's clock has no say.
+_FIELDS = ("reader", "item", "action", "value", "session", "source", "via")
+_PURPOSE_HEADERS = ("sec-purpose", "purpose", "x-purpose", "x-moz")
+
+
+class Screen:
+    """For one thread. What it drops is only counted, or bad hits could fill the disk."""
+
+    def __init__(self, settings: Settings, drops: Counter[str]) -> None:
+        self._settings, self.drops = settings, drops
+        self._caps, self._crawlers = Caps(settings.pixel), CrawlerDetect()
+        self._warned_of_proxy = False
+
+    def admit(self, hits: Sequence[object], headers: Headers, peer: str) -> list[tuple[str, Envelope]]:
+        """The hits that count, as feedback events keyed by their reader."""
+        if reason := self._objection_to_sender(headers):
+            self.drops[reason] += len(hits)
+            return []
+        forwarded, proxies = headers.getlist("x-forwarded-for"), self._settings.pixel.trusted_proxies
+        if forwarded and not proxies and not self._warned_of_proxy:
+            log.warning(
+                "pixel: all visitors behind a proxy count as one until pixel.trusted_proxies names it"
+            )
+            self._warned_of_proxy = True
+        address, admitted = visitor_address(peer, forwarded, proxies), []
+        for hit in hits:
+            if isinstance(event := self._judge(hit, address), str):
+                self.drops[event] += 1
+            else:
+                admitted.append(
+                    (event.reader, Envelope(event.model_dump_json(exclude_none=True).encode(), "pixel"))
+                )
+        return admitted
+
+    def _objection_to_sender(self, headers: Headers) -> str | None:
+        if headers.get("sec-gpc", "").strip() == "1":
+            return "privacy_control"
+        purposes = " ".join(headers.get(name, "") for name in _PURPOSE_HEADERS).lower()
+        if any(purpose in purposes for purpose in ("prefetch", "prerender", "preview")):
+            return "prefetch"
+        agent = headers.get("user-agent", "")[:500]
+        return "crawler" if not agent.strip() or self._crawlers.isCrawler(agent) else None
+
+    def _judge(self, hit: object, address: str) -> Feedback | str:
+        if not isinstance(hit, Mapping) or hit.get("event", "feedback") != "feedback":
+            return "invalid"
+        given = {name: hit[name] for name in _FIELDS if hit.get(name) not in (None, "")}
+        try:
+            event = Feedback.model_validate({"event": "feedback", "action": "view", **given})
+        except ValidationError:
+            return "invalid"
+        if event.action not in self._settings.feedback.actions:
+            return "invalid"
+        if not may_speak_for(event.reader, str(hit.get("signature", ""))):
+            return "unsigned_reader"
+        return self._caps.exceeded_by(event, address, time.time()) or event

@@ -1,0 +1,58 @@
+"""`seealso pixel`: the pixel with no store, producing to Kafka. Any number may run."""
+
+import asyncio
+import logging
+from collections import Counter
+from contextlib import suppress
+from functools import partial
+
+from confluent_kafka import KafkaException
+from fastapi import FastAPI, Response
+
+from schemas.settings import Settings
+from streams.kafka.cluster import Cluster, cause
+from streams.logs.kafka import append_to
+from streams.pixel.routes import pixel_routes
+from streams.pixel.screen import Screen
+from streams.server.guard import TokenGuard, token_from_environment
+from streams.server.metrics import MEDIA_TYPE, pixel_metrics
+from streams.server.web import listen, web_server
+
+log = logging.getLogger(__name__)
+
+_CHECK_SECONDS = 5
+
+
+def serve_pixel(settings: Settings, kafka: str, host: str, port: int) -> None:
+    cluster, screen = Cluster(kafka, settings.prefix), Screen(settings, Counter())
+    api = FastAPI(openapi_url=None)
+    api.add_middleware(TokenGuard, tokens=list(filter(None, [token_from_environment()])))
+    api.include_router(pixel_routes(screen, partial(append_to, cluster, cluster.feedback)))
+
+    @api.get("/healthz")
+    async def healthz() -> dict[str, bool]:
+        return dict.fromkeys(("ok", "kafka"), cluster.health.problem is None)
+
+    @api.get("/metrics")
+    async def metrics() -> Response:
+        return Response(pixel_metrics(screen.drops), media_type=MEDIA_TYPE)
+
+    async def watch_kafka() -> None:
+        while True:
+            try:
+                await asyncio.to_thread(cluster.set_up_topics, [cluster.feedback])
+                cluster.health.up()
+            except KafkaException as error:
+                cluster.health.down(cause(error))
+            await asyncio.sleep(_CHECK_SECONDS)
+
+    async def run() -> None:
+        with listen(host, port) as listener:
+            watcher = asyncio.create_task(watch_kafka())
+            log.info("the pixel listens on %s:%d", *listener.getsockname()[:2])
+            await web_server(api).serve([listener])
+            watcher.cancel()
+            with suppress(asyncio.CancelledError):
+                await watcher
+
+    asyncio.run(run())
