@@ -1,5 +1,6 @@
 """The manual's examples run, and its tables agree with the code."""
 
+import hmac
 import json
 import os
 import re
@@ -11,7 +12,8 @@ import pytest
 from schemas import limits
 from schemas.parsing import parse_event
 from schemas.settings import DEFAULT_WEIGHTS, ContextSettings, Settings
-from streams.kafka.topics import content_topic, dead_topic
+from streams.kafka.topics import content_topic, dead_topic, feedback_topic
+from streams.pixel.identity import may_speak_for
 from streams.service.worker import Connections
 from tests.support.command import SEEALSO, run
 from tests.support.events import tagged
@@ -39,6 +41,18 @@ def test_the_example_events_and_settings():
     assert Settings.model_validate(tomllib.loads(examples("docs/settings.md", "toml")[0])).top_k == 20
 
 
+def test_the_examples_of_readers_events_and_signatures(monkeypatch):
+    assert not any(
+        parse_event(line.encode()).model_extra for line in examples("docs/readers.md", "json")[0].splitlines()
+    )
+    monkeypatch.setenv("SEEALSO_SIGNING_KEY", "key")
+    names = {"hmac": hmac, "key": "key", "reader": "user-7"}
+    exec(examples("docs/pixel.md", "python")[0], names)
+    assert may_speak_for("user-7", names["signature"])
+    caps = re.findall(r"^\| `(\w+_per_\w+)` \| ([\d,]+) \|", page("docs/pixel.md"), re.MULTILINE)
+    assert dict(caps) == {name: f"{cap:,}" for name, cap in Settings().pixel if name != "trusted_proxies"}
+
+
 def test_the_example_of_reading_redis(site, redis):
     site.open("", Connections(redis=redis.url)).send(*tagged("a"), *tagged("b", title="B"))
     names = {"json": json, "redis": redis.client, "id": "a"}
@@ -51,10 +65,10 @@ def test_every_setting_weight_limit_and_topic_is_documented():
         assert f"| `{name}" in page("docs/settings.md")
     weights = re.findall(r"^\| `(\w+)` \|.*\| ([\d.]+) \|$", page("docs/scoring.md"), re.MULTILINE)
     assert {signal: float(weight) for signal, weight in weights} == DEFAULT_WEIGHTS
-    stated = page("docs/events.md") + page("docs/http.md") + page("docs/commands.md")
+    stated = page("docs/events.md") + page("docs/http.md") + page("docs/commands.md") + page("docs/pixel.md")
     for limit in (value for name, value in vars(limits).items() if name.isupper() and name != "MIB"):
         assert (f"{limit:,}" if limit % limits.MIB else f"{limit // limits.MIB} MiB") in stated
-    for topic in (content_topic("<prefix>"), dead_topic("<prefix>")):
+    for topic in (content_topic("<prefix>"), feedback_topic("<prefix>"), dead_topic("<prefix>")):
         (row,) = (line for line in page("docs/kafka-and-redis.md").splitlines() if f"`{topic.name}`" in line)
         assert dict(re.findall(r"`([a-z.]+)=(\S+?)`", row)) == topic.config
 
