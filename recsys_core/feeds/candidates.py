@@ -126,6 +126,11 @@ class Candidates:
         return best(rows[np.isfinite(values[rows])], values, _PER_SOURCE)
 
 
+def as_matrix(features: dict[str, Values]) -> Values:
+    """The ranker's input: a row for each candidate, a column for each feature."""
+    return np.stack(list(features.values()), axis=1)
+
+
 def best(rows: Rows, values: NDArray[Any], count: int) -> Rows:
     """The rows with the highest values, highest first."""
     if len(rows) > count:

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsys_core.feeds.candidates import Candidates
+from recsys_core.feeds.candidates import Candidates, as_matrix
 from recsys_core.feeds.taste import Taste
 from recsys_core.models.model import Model
 from recsys_core.readers.audience import Audience
 from recsys_core.readers.counters import TRENDING
 from recsys_core.similarity.arrays import Mask, Rows, Values
 from recsys_core.similarity.lists import Lists
-from schemas.results import ReasonKind
+from schemas.results import Reason
 
 # Without a model, these features are simply added up.
 _BLEND = {
@@ -31,8 +31,14 @@ _BLEND = {
 class Pick(NamedTuple):
     row: int
     score: float
-    reason: ReasonKind
-    because: int | None = None  # the read that led to it
+    candidates: Candidates | None = None  # those that it was ranked among
+
+    def why(self, audience: Audience) -> Reason:
+        if self.candidates:
+            return _reason(self.candidates, self.row)
+        return Reason(
+            kind="trending" if np.isfinite(audience.levels(TRENDING)[self.row]) else "new", item=None
+        )
 
 
 def feed(
@@ -50,7 +56,7 @@ def feed(
         candidates = Candidates(audience, lists, taste, context, eligible, model)
         rows, scores = ranked(candidates, model)
         top = zip(rows[:count].tolist(), scores[:count].tolist(), strict=True)
-        picks = [Pick(row, score, *_reason(candidates, row)) for row, score in top]
+        picks = [Pick(row, score, candidates) for row, score in top]
         eligible = eligible.copy()
         eligible[rows] = False
     rest = trending_then_new(audience, eligible, count - len(picks))
@@ -61,7 +67,7 @@ def ranked(candidates: Candidates, model: Model | None) -> tuple[Rows, Values]:
     """Best first, with scores from 1 down towards 0."""
     features, rows = candidates.features(), candidates.rows
     if model:
-        scores = model.rank(np.stack(list(features.values()), axis=1))
+        scores = model.rank(as_matrix(features))
     else:
         scores = np.sum([weight * features[name] for name, weight in _BLEND.items()], axis=0)
     if not len(candidates.taste.reads):  # until they have read something, what they chose comes first
@@ -83,16 +89,13 @@ def trending_then_new(audience: Audience, eligible: Mask, count: int) -> list[Pi
     by_id = np.argsort(index.ids[rows])
     rows = rows[by_id[np.lexsort([-key[by_id] for key in keys[::-1]])[:count]]]
     counts = audience.counts(rows)[:, TRENDING].tolist()
-    return [
-        Pick(row, score, "trending" if np.isfinite(levels[row]) else "new")
-        for row, score in zip(rows.tolist(), counts, strict=True)
-    ]
+    return [Pick(row, score) for row, score in zip(rows.tolist(), counts, strict=True)]
 
 
-def _reason(candidates: Candidates, row: int) -> tuple[ReasonKind, int | None]:
+def _reason(candidates: Candidates, row: int) -> Reason:
     """A chosen interest if it has one, else the source that ranks it highest."""
     if candidates.chosen[row]:
-        return "interest", None
+        return Reason(kind="interest", item=None)
     places = {
         kind: found[0]
         for kind, rows in candidates.sources.items()
@@ -100,4 +103,4 @@ def _reason(candidates: Candidates, row: int) -> tuple[ReasonKind, int | None]:
     }
     kind = min(places, key=lambda kind: places[kind])
     related = {"read_together": candidates.together, "similar": candidates.alike}.get(kind)
-    return kind, int(related.because[row]) if related else None
+    return Reason(kind=kind, item=candidates.index.ids[related.because[row]] if related else None)

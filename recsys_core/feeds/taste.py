@@ -6,7 +6,7 @@ import numpy as np
 
 from recsys_core.models.inputs import RECENT_READS, Past
 from recsys_core.models.vocabulary import Trait, names_of
-from recsys_core.readers.observations import Reader, is_positive, trail
+from recsys_core.readers.observations import Reader, trail
 from recsys_core.similarity.arrays import Mask
 from recsys_core.similarity.index import ContentIndex
 from schemas.queries import ANY_LANGUAGE
@@ -15,15 +15,19 @@ _FADING = 0.97  # what each earlier read adds to an interest, relative to the on
 _READS_OF_INTEREST = 100
 
 
+def languages_read(reader: Reader, index: ContentIndex) -> set[str]:
+    rows = index.rows_of(trail(reader.observations)["item"].tolist())
+    return {*reader.languages, *(index.traits[row].language for row in rows[rows >= 0].tolist())}
+
+
 class Taste:
     def __init__(self, reader: Reader, index: ContentIndex) -> None:
         self._index, self.choices = index, reader.choices
-        self._languages = reader.languages
+        self._reader = reader
         self.observations = observations = reader.observations
         rows = index.rows_of(observations["item"].tolist())
         self.acted_on = rows[(rows >= 0) & ~observations["seen"]]
         self.only_seen = rows[(rows >= 0) & observations["seen"]]
-        self._liked = rows[(rows >= 0) & is_positive(observations)]
         reads = index.rows_of(trail(observations)["item"][::-1].tolist())
         self.reads = reads[reads >= 0]  # latest first
         self.chosen = reader.choices.interests if reader.choices else ()
@@ -41,15 +45,12 @@ class Taste:
                 shares[name] += weight
         return shares
 
-    def languages_read(self) -> set[str]:
-        return {*self._languages, *(self._index.traits[row].language for row in self._liked.tolist())}
-
     def eligible(self, context: str, language: str | None) -> Mask:
         """The items of the context in the reader's languages, or the one asked for, that are new to them."""
         index = self._index
-        eligible = index.facet(context, None if language == ANY_LANGUAGE else language)
+        eligible = index.facet(context, language or ANY_LANGUAGE)
         if language is None:
-            own = self.languages_read()
+            own = languages_read(self._reader, index)
             own.update(self.choices.languages if self.choices else ())
             eligible &= index.having("language", own or [index.settings.default_language])
         eligible[self.acted_on] = False

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from recsys_core.feeds.taste import Taste
+from recsys_core.feeds.taste import languages_read
 from recsys_core.pipeline.reader_intake import erased_until
 from recsys_core.pipeline.slices import SLICE_SECONDS, work_a_slice
 from recsys_core.pipeline.state import State
@@ -51,9 +51,7 @@ class ReaderUpkeep:
             kept = old if keeps_key else Reader(secrets.randbits(62) + 1)
             reader = Reader(kept.key, history.choices, observations.tobytes(), kept.languages)
             store.histories[id] = history
-            store.readers[id] = replace(
-                reader, languages=tuple(sorted(Taste(reader, state.index).languages_read()))
-            )
+            store.readers[id] = replace(reader, languages=tuple(sorted(languages_read(reader, state.index))))
             store.activity[id] = Activity(
                 history.actions[0].at if history.actions else max(times), max(times)
             )

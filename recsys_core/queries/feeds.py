@@ -7,28 +7,20 @@ import numpy as np
 from recsys_core.feeds import ranking
 from recsys_core.feeds.taste import Taste
 from recsys_core.pipeline.state import State
+from recsys_core.queries.similar import page_of
 from recsys_core.readers.counters import TRENDING
 from recsys_core.readers.observations import Reader
-from schemas.queries import ANY_LANGUAGE, FeedQuery, TrendingQuery
-from schemas.results import Entry, Feed, FeedEntry, Page, Reason, Scored, StoredFeed
+from schemas.queries import FeedQuery, TrendingQuery
+from schemas.results import Feed, FeedEntry, Page, Scored, StoredFeed
 
 
 def feed(state: State, query: FeedQuery) -> Feed:
     state.settings.context(query.context)
     with state.reading():
-        ids = state.index.ids
         picks = _picks(state, query.reader, query.context, query.language, query.offset + query.limit)
-        return Feed(
-            items=[
-                FeedEntry(
-                    id=ids[pick.row],
-                    score=round(pick.score, 6),
-                    why=Reason(kind=pick.reason, item=None if pick.because is None else ids[pick.because]),
-                    **dict(state.store.items[ids[pick.row]].card()),
-                )
-                for pick in picks[query.offset :]
-            ]
-        )
+        picks = picks[query.offset :]
+        entries = zip(page_of(state, _scored(state, picks)).items, picks, strict=True)
+        return Feed(items=[FeedEntry(**dict(entry), why=pick.why(state.audience)) for entry, pick in entries])
 
 
 def stored_feed(state: State, reader: str, context: str) -> list[Scored]:
@@ -47,16 +39,12 @@ def all_feeds(state: State, context: str) -> Iterator[StoredFeed]:
 def trending(state: State, query: TrendingQuery) -> Page:
     state.settings.context(query.context)
     with state.reading():
-        found = trending_list(state, query.context, query.language, query.offset + query.limit)[
-            query.offset :
-        ]
-        return Page(
-            items=[Entry(**dict(entry), **dict(state.store.items[entry.id].card())) for entry in found]
-        )
+        found = trending_list(state, query.context, query.language, query.offset + query.limit)
+        return page_of(state, found[query.offset :])
 
 
 def trending_list(state: State, context: str, language: str | None, count: int) -> list[Scored]:
-    language = None if language == ANY_LANGUAGE else language or state.settings.default_language
+    language = language or state.settings.default_language
     read = state.index.facet(context, language) & np.isfinite(state.audience.levels(TRENDING))
     return _scored(state, ranking.trending_then_new(state.audience, read, count))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from recsys_core.feeds.taste import Taste
+from recsys_core.feeds.taste import Taste, languages_read
 from recsys_core.models.vocabulary import Trait
 from recsys_core.pipeline.reader_intake import erased_until
 from recsys_core.pipeline.state import State
@@ -46,7 +46,7 @@ def dossier(state: State, id: str) -> Dossier:
                 trait: {name: round(share, 4) for name, share in taste.interests(trait).most_common()}
                 for trait in _INTERESTS
             },
-            languages=sorted(taste.languages_read()),
+            languages=sorted(languages_read(reader, state.index)),
             model_key=str(reader.key) if reader.key else None,
             rejected=[shown(store.rejects[number]) for number in state.rejects.of_reader(id)],
             erased_until=rfc3339(erased) if math.isfinite(erased) else None,

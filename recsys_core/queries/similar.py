@@ -10,7 +10,7 @@ from recsys_core.similarity.arrays import Mask, Points, Rows
 from recsys_core.similarity.plain import POINTS
 from recsys_core.similarity.scan import Scan, Similarities
 from schemas.errors import UnknownItemError, excerpt
-from schemas.queries import ANY_LANGUAGE, SimilarQuery
+from schemas.queries import SimilarQuery
 from schemas.results import Entry, Page, Scored, StoredList
 from schemas.times import DAY
 
@@ -22,9 +22,11 @@ def similar(state: State, query: SimilarQuery, public: bool = False) -> Page:
         row = state.index.rows.get(query.id)
         if public and (row is None or not state.index.members[query.context][row]):
             raise UnknownItemError(f"unknown item {excerpt(query.id)}")
-        found = _ranked(state, visible_item(state, query.id), query)
-        cards = [state.store.items[entry.id].card() for entry in found]
-    return Page(items=[Entry(**dict(entry), **dict(card)) for entry, card in zip(found, cards, strict=True)])
+        return page_of(state, _ranked(state, visible_item(state, query.id), query))
+
+
+def page_of(state: State, entries: list[Scored]) -> Page:
+    return Page(items=[Entry(**dict(entry), **dict(state.store.items[entry.id].card())) for entry in entries])
 
 
 def all_lists(state: State, context: str) -> Iterator[StoredList]:
@@ -101,7 +103,7 @@ def _from_stored_list(
 
 def _eligible(state: State, source: Item, query: SimilarQuery) -> Mask:
     index, language = state.index, query.language or source.features.language
-    eligible = index.facet(query.context, None if language == ANY_LANGUAGE else language)
+    eligible = index.facet(query.context, language)
     if query.type:
         eligible &= index.having("type", query.type)
     if query.category:

@@ -6,7 +6,14 @@ from recsys_core.pipeline.state import State
 from schemas.results import Pending, Status, Training
 
 
-def status(state: State, events: int, deliveries: int, outages: list[str], warnings: list[str]) -> Status:
+def status(
+    state: State,
+    events: int,
+    deliveries: int,
+    outages: list[str],
+    warnings: list[str],
+    pixel_drops: dict[str, int],
+) -> Status:
     """Join the state's own figures to those of the logs and outlets around it."""
     settings, store = state.settings, state.store
     with state.reading():
@@ -30,7 +37,7 @@ def status(state: State, events: int, deliveries: int, outages: list[str], warni
             embedding_model=settings.embedding.model,
             model_version=state.versions.number or None,
             last_training=training,
-            pixel_drops={},
+            pixel_drops=pixel_drops,
             rarity_table=store.rarities.value.number,
             ignored_fields=store.ignored.value.fields,
             ignored_embeddings=store.ignored.value.embeddings,

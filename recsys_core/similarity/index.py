@@ -19,6 +19,7 @@ from recsys_core.similarity.arrays import Mask, Rows, Values, with_room
 from recsys_core.similarity.postings import Postings
 from recsys_core.text.terms import Terms, hashed, hashes_of
 from recsys_core.text.vectors import Vector, as_vector
+from schemas.queries import ANY_LANGUAGE
 from schemas.settings import Settings
 
 
@@ -98,10 +99,10 @@ class ContentIndex:
     def contexts_of(self, row: int) -> list[str]:
         return [name for name, members in self.members.items() if members[row]]
 
-    def facet(self, context: str, language: str | None) -> Mask:
-        """Which rows are in the context and, unless it is None, in the language."""
+    def facet(self, context: str, language: str = ANY_LANGUAGE) -> Mask:
+        """Which rows are in the context and the language."""
         facet = self.members[context][: self.size].copy()
-        if language is not None:
+        if language != ANY_LANGUAGE:
             facet &= self.codes["language"][: self.size] == hashed(language)
         return facet
 

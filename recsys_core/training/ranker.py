@@ -7,6 +7,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
+from recsys_core.feeds.candidates import as_matrix
 from recsys_core.models import network
 from recsys_core.models.model import Model
 from recsys_core.models.vocabulary import Inputs
@@ -45,7 +46,7 @@ def lessons_of(questions: Iterable[Question], towers: Model) -> list[Lesson]:
             continue
         # What the reader turned down is a weightier wrong answer than what they may never have seen.
         stands_for = np.where(met, 1 + refusals * (gains == 0), (~met).sum() / max(1, (~met[kept]).sum()))
-        features = np.stack(list(candidates.features().values()), axis=1)
+        features = as_matrix(candidates.features())
         lesson = Lesson(
             np.zeros((_LIST, features.shape[1]), "f4"), np.zeros(_LIST, "f4"), np.full(_LIST, -1e4, "f4")
         )

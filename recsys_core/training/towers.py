@@ -57,7 +57,7 @@ class Towers:
             context = list(contexts)[random.choice(len(sizes), p=sizes / sizes.sum())]
             places, members = (
                 random.choice(contexts[context], _BATCH),
-                np.flatnonzero(index.facet(context, None)),
+                np.flatnonzero(index.facet(context)),
             )
             # Items drawn at random join the batch, or those that nobody reads would never be pushed down.
             offered = np.concatenate([rows[places], random.choice(members, _RANDOM_ITEMS)])

@@ -133,11 +133,11 @@ class LocalService:
             outages.append(str(error))
         with self._state.reading():
             self._state.commit()  # turns the changes of a slice under way into marks
-            result = status.status(
+            return status.status(
                 self._state,
                 events=worker.lag(ends or worker.logs[0].ends()),
                 deliveries=sum(outlet.waiting() for outlet in worker.outlets) or behind,
                 outages=outages,
                 warnings=[warning for health in worker.healths for warning in health.warnings],
+                pixel_drops=dict(worker.pixel_drops),
             )
-        return result.model_copy(update={"pixel_drops": dict(worker.pixel_drops)})

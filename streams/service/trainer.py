@@ -39,13 +39,9 @@ class Trainer:
                     training.published = self._state.versions.add(self._work / "version")
                     self.use(training.published)
                     self._state.versions.prune()
-            except (
-                Exception
-            ) as error:  # whatever went wrong, the stream flows on; rocksdict has no narrower class
-                training, source = (
-                    Training(at=rfc3339(self._state.clock()), outcome=str(error), failed=True),
-                    b"",
-                )
+            except Exception as error:  # the stream must flow on, and rocksdict has no narrower class
+                training = Training(at=rfc3339(self._state.clock()), outcome=str(error), failed=True)
+                source = b""
             finally:
                 shutil.rmtree(self._work, ignore_errors=True)
             if not self._stopped:
