@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, field_validator
 
 from schemas import limits
+from schemas.editor_events import Curate, Search
 from schemas.markup import MarkupAsText
 from schemas.reader_events import READER_EVENTS, ReaderEvent
 from schemas.spelling import Id, Language, Line, Mime, Name, Names, Text
@@ -116,8 +117,26 @@ class Unpublish(_ContentEvent):
     event: Literal["unpublish"]
 
 
-ContentEvent = Publish | Edit | Unpublish
-CONTENT_EVENTS: dict[str, type[ContentEvent]] = {"publish": Publish, "edit": Edit, "unpublish": Unpublish}
+RecordEvent = Publish | Edit | Unpublish | Curate  # those that concern one item
+ContentEvent = RecordEvent | Search
+CONTENT_EVENTS: dict[str, type[ContentEvent]] = {
+    "publish": Publish,
+    "edit": Edit,
+    "unpublish": Unpublish,
+    "curate": Curate,
+    "search": Search,
+}
 
 Event = ContentEvent | ReaderEvent
 EVENT_TYPES: dict[str, type[Event]] = {**CONTENT_EVENTS, **READER_EVENTS}
+
+
+def key_of(event: Event) -> str:
+    """Events with one key keep their order in a log."""
+    return (
+        event.id
+        if isinstance(event, RecordEvent)
+        else event.query
+        if isinstance(event, Search)
+        else event.reader
+    )

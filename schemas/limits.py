@@ -7,15 +7,18 @@ REQUEST_BYTES = 64 * MIB
 REQUEST_EVENTS = 100_000
 BEACON_BYTES = 65_536
 DOCUMENT_CHARS = 256 * MIB  # a JSON array is held in memory whole; JSON Lines files have no limit
+TABLE_BYTES = 128 * MIB  # of a zip or workbook, unpacked
 
 ID_BYTES = 1024
 TEXT_CHARS = 2_000_000
 LINE_CHARS = 10_000  # title, url and image
 NAME_CHARS = 1_000  # one label, category, collection, context, type or MIME type
 NAMES = 2_000
+PINS = 100
 MARKUP_DEPTH = 1_000
 VECTOR_LENGTH = 8_192
 VECTOR_CHUNKS = 1_024
 
 PAGE_SIZE = 1_000
 PAGE_OFFSET = 100_000
+REPORT_ROWS = 100_000

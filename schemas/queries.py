@@ -9,7 +9,9 @@ from schemas.settings import DEFAULT_CONTEXT
 from schemas.spelling import fold, main_language
 
 ANY_LANGUAGE = "any"
+PAGE_LENGTH = 10
 
+_Limit = Annotated[int, Field(ge=1, le=limits.PAGE_SIZE)]
 _Folded = Annotated[list[Annotated[str, AfterValidator(fold)]], Field(max_length=limits.NAMES)]
 
 
@@ -19,15 +21,15 @@ class _PageQuery(BaseModel):
     context: str = DEFAULT_CONTEXT
     language: Annotated[str, AfterValidator(main_language)] | None = None
     """A language tag or `any`. When left out, that of the item or the reader, else the default one."""
-    limit: int = Field(10, ge=1, le=limits.PAGE_SIZE)
     offset: int = Field(0, ge=0, le=limits.PAGE_OFFSET)
 
 
 class TrendingQuery(_PageQuery):
-    pass
+    limit: _Limit = PAGE_LENGTH
 
 
 class FeedQuery(_PageQuery):
+    limit: _Limit = PAGE_LENGTH
     reader: str
     signature: str | None = None
     """Stands in for the token in a public context, for a reader who is not anonymous."""
@@ -35,7 +37,11 @@ class FeedQuery(_PageQuery):
 
 class SimilarQuery(_PageQuery):
     id: str
-    by: Literal["content", "readers"] = "content"
+    by: Literal["content", "tags", "readers"] = "content"
+    reader: str | None = None
+    """Who is asking; it only chooses the arm of a split."""
+    limit: _Limit | None = None
+    """When left out 10, or by tags the setting `tags.top_k`."""
     exclude: list[str] = Field([], max_length=limits.NAMES)
     """Ids to leave out."""
     type: _Folded = []
@@ -61,3 +67,17 @@ class ExportQuery(BaseModel):
 
     context: str = DEFAULT_CONTEXT
     feeds: bool = False
+
+
+class ReportQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    context: str = DEFAULT_CONTEXT
+    since: str | None = None
+    """The start of the period: a date or time."""
+    until: str | None = None
+    """Its end. A date counts as a whole day."""
+    days: Annotated[float, Field(gt=0, le=1e6)] | None = None
+    """Its length, counted back from `until` or from now."""
+    limit: int = Field(20, ge=1, le=limits.REPORT_ROWS)
+    """How many rows each table has at most."""

@@ -1,14 +1,21 @@
 """The events that tell what readers do."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from schemas.errors import excerpt
 from schemas.spelling import Id, Name, Names, RequiredName, fold, main_language
 from schemas.times import Time
 
 RATE, SEEN, DISMISS = "rate", "seen", "dismiss"
+VIEW, CLICK = "view", "click"
+_ANONYMOUS = re.compile(r"anon-[0-9a-fA-F]{32}")
+
+
+def is_anonymous(reader: str) -> bool:
+    return bool(_ANONYMOUS.fullmatch(reader))
 
 
 def _real_reader(id: str) -> str:
@@ -19,6 +26,11 @@ def _real_reader(id: str) -> str:
 
 def _languages(tags: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(sorted({main_language(tag) for tag in tags}))
+
+
+def _from_text(vote: object) -> object:
+    """A form or a CSV file has only text."""
+    return int(vote) if isinstance(vote, str) and re.fullmatch(r"[+-]?[01]", vote) else vote
 
 
 ReaderId = Annotated[Id, AfterValidator(_real_reader)]
@@ -72,7 +84,7 @@ class Tag(_ReaderEvent):
     event: Literal["tag"]
     item: Id
     label: RequiredName
-    vote: Literal[1, -1, 0] = 1
+    vote: Annotated[Literal[1, -1, 0], BeforeValidator(_from_text)] = 1
     """0 withdraws a vote."""
 
 

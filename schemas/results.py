@@ -78,7 +78,45 @@ class Explanation(_Result):
     """From `content_weight` and the preference for the other item's type: score = similarity × boost."""
     eligible: bool
     """Whether the other item is in the context and has the same language."""
+    pick: Literal["pinned", "blocked"] | None
+    """What an editor has decided about the other item."""
     signals: dict[Signal, SignalPart]
+
+
+LabelSource = Literal["author", "editor", "readers", "machine"]
+
+
+class Label(_Result):
+    label: str
+    sources: list[LabelSource]
+    active: bool
+    """Whether it is one of the item's labels. If not, it is a suggestion, or was taken away."""
+    votes: int
+    """Readers' votes for it, less those against."""
+
+
+class Picked(_Result):
+    pinned: list[str]
+    blocked: list[str]
+    with_labels: list[str]
+    without_labels: list[str]
+
+
+class ItemDetails(Picked, Card):
+    id: str
+    text: str | None
+    mime: str | None
+    categories: list[str]
+    collections: list[str]
+    contexts: list[str]
+    """Those that hold it."""
+    published_at: str | None
+    expires_at: str | None
+    labels: list[Label]
+    leading_tags: list[str]
+    """The first and second tag of its list by tags."""
+    searches: list[str]
+    """Most clicked first."""
 
 
 class Refusal(_Result):

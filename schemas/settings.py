@@ -2,6 +2,7 @@
 
 import tomllib
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 from zoneinfo import ZoneInfo
@@ -68,6 +69,7 @@ class ContextSettings(_Section):
     date_scale_days: float = Field(730.0, gt=0)
     type_preference: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     weights: dict[Signal, Annotated[float, Field(ge=0, le=1e9)]] = DEFAULT_WEIGHTS
+    max_per_collection: int = Field(0, ge=0)
 
     @field_validator("type_preference")
     @classmethod
@@ -130,11 +132,31 @@ class PixelSettings(_Section):
     readers_per_address: int = Field(200, ge=1)
     visits_per_reader_and_item: int = Field(2, ge=1)
     visits_per_address_and_item: int = Field(5, ge=1)
+    voters_per_address_and_item: int = Field(1, ge=1)
 
 
 class TrainSettings(_Section):
     every_minutes: float = Field(60.0, ge=0)
     dimensions: int = Field(64, ge=1, le=1024)
+
+
+class SearchSettings(_Section):
+    weight: float = Field(0.75, ge=0, le=1)
+
+
+class TagSettings(_Section):
+    votes: int = Field(3, ge=1)
+    anonymous_votes: bool = False
+    top_k: int = Field(3, ge=1, le=limits.PAGE_SIZE)
+
+
+class SplitSettings(_Section):
+    name: str = Field(min_length=1)
+    contexts: list[str] = Field(min_length=2, max_length=2)
+
+    def arm(self, reader: str) -> int:
+        """SHA-256, so that a service in any language can tell which keys to read."""
+        return sha256(f"{self.name}:{reader}".encode()).digest()[0] % 2
 
 
 class Settings(_Section):
@@ -147,6 +169,9 @@ class Settings(_Section):
     feedback: FeedbackSettings = FeedbackSettings()
     pixel: PixelSettings = PixelSettings()
     train: TrainSettings = TrainSettings()
+    search: SearchSettings = SearchSettings()
+    tags: TagSettings = TagSettings()
+    split: SplitSettings | None = None
     contexts: dict[_ContextName, ContextSettings] = Field({}, validate_default=True)
 
     @field_validator("timezone")
@@ -170,6 +195,22 @@ class Settings(_Section):
                 raise ValueError(f"contexts.{name}.includes: there is no context {excerpt(min(missing))}")
         return self
 
+    @model_validator(mode="after")
+    def _arms_hold_the_same_items(self) -> Self:
+        if not self.split:
+            return self
+        usual, trial = self.split.contexts
+        if usual == trial or not {usual, trial} <= self.contexts.keys():
+            raise ValueError(f"split.contexts: must be two of {', '.join(self.contexts)}")
+        held = {usual, *self.contexts[usual].includes} - {trial}
+        if set(self.contexts[trial].includes) - {trial} != held:
+            raise ValueError(
+                f"split: to hold the same items as {usual}, {trial} needs includes = {sorted(held)}"
+            )
+        if self.contexts[usual].public != self.contexts[trial].public:
+            raise ValueError(f"split: {usual} and {trial} must both be public, or neither")
+        return self
+
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
@@ -178,6 +219,12 @@ class Settings(_Section):
         if name not in self.contexts:
             raise UsageError(f"unknown context {excerpt(name)}; the settings have {', '.join(self.contexts)}")
         return self.contexts[name]
+
+    def context_for(self, name: str, reader: str | None) -> str:
+        """The context that answers a reader who asks for this one."""
+        self.context(name)
+        split = self.split
+        return split.contexts[split.arm(reader)] if split and reader and name == split.contexts[0] else name
 
     def contexts_of(self, named: tuple[str, ...]) -> set[str]:
         """The contexts that hold an item which names these."""

@@ -50,6 +50,10 @@ def _id(value: object) -> str:
     return text
 
 
+def _ids(value: object) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(_id, _entries(value))))
+
+
 def _name(value: object) -> str | None:
     return " ".join(_text(value, limits.NAME_CHARS).split()) or None
 
@@ -60,11 +64,15 @@ def _required_name(value: object) -> str:
     return name
 
 
-def _names(value: object) -> tuple[str, ...]:
+def _entries(value: object) -> list[object]:
     values = value if isinstance(value, list) else [value]
     if len(values) > limits.NAMES:
         raise ValueError(f"has {len(values):,} entries; the limit is {limits.NAMES:,}")
-    return tuple(name for entry in values if entry is not None and (name := _name(entry)))
+    return [entry for entry in values if entry is not None]
+
+
+def _names(value: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(_name, _entries(value))))
 
 
 def _language(value: object) -> str | None:
@@ -82,11 +90,12 @@ def _text_schema(most: int) -> dict[str, object]:
 
 _NAME_SCHEMA = _text_schema(limits.NAME_CHARS)
 _NAME_LIST_SCHEMA = {"type": "array", "items": _NAME_SCHEMA, "maxItems": limits.NAMES}
+_ID_SCHEMA = {"type": ["string", "integer"], "minLength": 1, "maxLength": limits.ID_BYTES}
+_ID_LIST_SCHEMA = {"type": "array", "items": _ID_SCHEMA, "maxItems": limits.NAMES}
 
-Id = Annotated[
-    str,
-    PlainValidator(_id),
-    WithJsonSchema({"type": ["string", "integer"], "minLength": 1, "maxLength": limits.ID_BYTES}),
+Id = Annotated[str, PlainValidator(_id), WithJsonSchema(_ID_SCHEMA)]
+Ids = Annotated[
+    tuple[str, ...], PlainValidator(_ids), WithJsonSchema({"anyOf": [_ID_SCHEMA, _ID_LIST_SCHEMA]})
 ]
 Line = Annotated[
     str | None,

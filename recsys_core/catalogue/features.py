@@ -33,6 +33,13 @@ class Features(Struct, frozen=True):
     contexts: tuple[str, ...] = ()
     keywords: Terms = Terms()
     vector: bytes | None = None
+    stand_ins: tuple[str, ...] = ()  # machine labels, for an item that has no others
+    pinned: tuple[str, ...] = ()
+    blocked: tuple[str, ...] = ()
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return self.labels or self.stand_ins
 
 
 class Display(Struct, frozen=True):
@@ -76,11 +83,13 @@ def features_of(record: Record, settings: Settings, keywords: Terms, vector: byt
         mime=fields.mime,
         type=fold(fields.type or "") or None,
         categories=_folded(fields.categories),
-        labels=_folded(fields.labels),
+        labels=record.labels(),
         collections=_folded(fields.collections),
         contexts=_folded(fields.contexts),
         keywords=keywords,
         vector=vector,
+        pinned=record.picks.pinned,
+        blocked=record.picks.blocked,
     )
 
 
@@ -100,9 +109,9 @@ def language_of(record: Record, settings: Settings) -> str:
     return record.fields.language or settings.default_language
 
 
-def wording_of(record: Record, settings: Settings) -> Wording:
+def wording_of(record: Record, settings: Settings, with_labels: bool = True) -> Wording:
     fields = record.fields
-    headings = [fields.title or "", *_folded(fields.labels), *_folded(fields.categories)]
+    headings = [fields.title or "", *(record.labels() if with_labels else ()), *_folded(fields.categories)]
     return Wording(language_of(record, settings), headings, fields.text or "")
 
 

@@ -7,7 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from recsys_core.text.vectors import pooled
-from schemas.events import ContentEvent, Edit, Publish
+from schemas.editor_events import Curate
+from schemas.events import Edit, Publish, RecordEvent
+from schemas.spelling import fold
 from schemas.times import Moment, rfc3339, unix_time
 
 
@@ -37,15 +39,37 @@ class Fields(Struct, frozen=True, omit_defaults=True):
     expires_at: Moment | None = None
 
 
+class Picks(Struct, frozen=True, omit_defaults=True):
+    pinned: tuple[str, ...] = ()
+    blocked: tuple[str, ...] = ()
+    with_labels: tuple[str, ...] = ()
+    without_labels: tuple[str, ...] = ()
+
+
 class Record(Struct, frozen=True):
     fields: Fields = Fields()
     published: bool = False
     reset: Stamp | None = None  # the latest publish or unpublish, which both set every field
     edits: dict[str, Stamp] = {}  # the fields changed since then
+    # These are not the CMS's, so neither a publish nor an unpublish touches them.
+    picks: Picks = Picks()
+    picked: Stamp | None = None
+    voted: dict[str, bool] = {}  # the labels that readers have voted in or out
+
+    def labels(self) -> tuple[str, ...]:
+        """Folded and sorted. Readers overrule the author, and an editor overrules both."""
+        labels = {*map(fold, self.fields.labels or ()), *self.voted, *map(fold, self.picks.with_labels)}
+        return tuple(sorted(labels - self.refused_labels()))
+
+    def refused_labels(self) -> set[str]:
+        voted_out = {label for label, kept in self.voted.items() if not kept}
+        return voted_out.difference(map(fold, self.picks.with_labels)).union(
+            map(fold, self.picks.without_labels)
+        )
 
     def why_hidden(self, now: float, zone: tzinfo) -> str | None:
         if not self.published:
-            return "it was unpublished" if self.reset else "it has been edited but never published"
+            return "it was unpublished" if self.reset else "it was never published"
         start, end = self._period(zone)
         if end is not None and end <= now:
             return f"it expired at {rfc3339(end)}"
@@ -70,7 +94,12 @@ class Record(Struct, frozen=True):
         return [None if moment is None else unix_time(moment, zone) for moment in moments]
 
 
-def merge(record: Record, event: ContentEvent, stamp: Stamp) -> Record:
+def merge(record: Record, event: RecordEvent, stamp: Stamp) -> Record:
+    if isinstance(event, Curate):
+        picks = Picks(**{name: getattr(event, name) or () for name in Picks.__struct_fields__})
+        return (
+            record if record.picked and stamp < record.picked else replace(record, picks=picks, picked=stamp)
+        )
     if record.reset and stamp < record.reset:
         return record
     later = {name: edited for name, edited in record.edits.items() if edited > stamp}
@@ -81,4 +110,5 @@ def merge(record: Record, event: ContentEvent, stamp: Stamp) -> Record:
         edits = record.edits | dict.fromkeys(changes, stamp)
         return replace(record, fields=replace(record.fields, **changes), edits=edits)
     kept = {name: getattr(record.fields, name) for name in later}
-    return Record(Fields(**changes, **kept), isinstance(event, Publish), stamp, later)
+    fields, published = Fields(**changes, **kept), isinstance(event, Publish)
+    return replace(record, fields=fields, published=published, reset=stamp, edits=later)

@@ -9,11 +9,14 @@ from recsys_core.catalogue.record import Record, Stamp, merge
 from recsys_core.pipeline.reader_intake import take_in_reader_events
 from recsys_core.pipeline.state import State
 from recsys_core.store.entries import Envelope, Ignored, Job, Logged, Reject, Urgency
+from recsys_core.tags.searches import SearchRow
 from schemas import limits
+from schemas.editor_events import Search
 from schemas.errors import excerpt
-from schemas.events import EVENT_TYPES, ContentEvent, Edit, Event, Publish
+from schemas.events import EVENT_TYPES, Edit, Event, Publish, RecordEvent
 from schemas.parsing import BadEventError, parse_event
-from schemas.reader_events import Feedback, ReaderEvent
+from schemas.reader_events import Feedback, ReaderEvent, Tag, is_anonymous
+from schemas.spelling import fold
 from schemas.times import unix_time
 
 # An event with no time at all may be news or a backfill. It ranks between the two, as if this old.
@@ -44,6 +47,8 @@ class Intake:
         expected = self._store.vector_length.value
         for envelope in envelopes:
             try:
+                if envelope.fault:
+                    raise BadEventError(envelope.fault)
                 event = parse_event(envelope.raw)
                 self._check(event, kinds)
                 length = self._vector_length(event)
@@ -78,8 +83,11 @@ class Intake:
             for logged, event in events:
                 if length := self._vector_length(event):
                     self._state.accepts_vector(length)
-                if isinstance(event, ContentEvent):
+                if isinstance(event, RecordEvent):
                     self._merge(event, logged)
+                elif isinstance(event, Search):
+                    self._merge_search(event, logged)
+            self._state.neighbours.tags.follow_weights()
             self._count_ignored([event for _, event in events])
             self.keep([*batch.gaps, *(reject for reject in screened if isinstance(reject, Reject))])
             timed = [
@@ -97,6 +105,14 @@ class Intake:
         actions = self._state.settings.feedback.actions
         if isinstance(event, Feedback) and event.action not in actions:
             raise BadEventError(f"action: must be one of {', '.join(actions)}; not {excerpt(event.action)}")
+        if (
+            isinstance(event, Tag)
+            and is_anonymous(event.reader)
+            and not self._state.settings.tags.anonymous_votes
+        ):
+            raise BadEventError(
+                "reader: is anonymous, and may vote only with the setting tags.anonymous_votes"
+            )
 
     def _times(self, event: Event, logged: Logged) -> tuple[float, float]:
         """When the event counts as having happened, and when it was sent."""
@@ -110,7 +126,17 @@ class Intake:
         counts = chunks and self._state.settings.embedding.supplied and any(map(any, chunks))
         return len(chunks[0]) if chunks and counts else 0
 
-    def _merge(self, event: ContentEvent, logged: Logged) -> None:
+    def _merge_search(self, event: Search, logged: Logged) -> None:
+        stamp = Stamp(self._times(event, logged)[0], logged.arrival, logged.partition, logged.offset)
+        key = fold(event.query), event.url
+        if not (old := self._store.searches.get(key)) or old.stamp <= stamp:
+            row = SearchRow(
+                stamp, event.query, event.url, event.clicks or 0, event.impressions or 0, event.position
+            )
+            self._store.searches[key] = row
+            self._state.neighbours.tags.weights.put_search(row)
+
+    def _merge(self, event: RecordEvent, logged: Logged) -> None:
         state, zone, file_time = self._state, self._state.settings.zone, logged.envelope.file_time
         at, sent = self._times(event, logged)
         old = self._store.records.get(event.id) or Record()
@@ -118,9 +144,14 @@ class Intake:
         if new is old:
             return
         self._store.records[event.id] = new
-        if (old.fields, old.published, old.date(zone)) == (new.fields, new.published, new.date(zone)):
+        before, after = ((r.fields, r.picks, r.published, r.date(zone)) for r in (old, new))
+        if before == after:
             return
-        dated = at if isinstance(event, Edit) or new.fields.published_at is None else min(at, new.date(zone))
+        dated = (
+            at
+            if not isinstance(event, Publish) or new.fields.published_at is None
+            else min(at, new.date(zone))
+        )
         if event.at is None and dated == at:
             dated -= _AGE_OF_UNDATED
         state.jobs.add(event.id, Job(self._urgency(event.id, new), dated, sent, bulk=file_time is not None))

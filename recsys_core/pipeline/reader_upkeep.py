@@ -11,9 +11,10 @@ from recsys_core.feeds.taste import languages_read
 from recsys_core.pipeline.reader_intake import erased_until
 from recsys_core.pipeline.slices import SLICE_SECONDS, work_a_slice
 from recsys_core.pipeline.state import State
+from recsys_core.pipeline.votes import recount
 from recsys_core.readers.history import Deed, History, history_of
 from recsys_core.readers.observations import Reader, observe
-from recsys_core.store.entries import Activity
+from recsys_core.store.entries import Activity, Job, Urgency
 from schemas.times import DAY
 
 _PURGE_EVERY_SECONDS = 3600
@@ -42,10 +43,13 @@ class ReaderUpkeep:
 
     def _fold(self, id: str, new_deeds: list[Deed]) -> None:
         state, store, erased = self._state, self._store, erased_until(self._state, id)
-        old, old_deeds = store.readers.get(id) or Reader(), (store.histories.get(id) or History()).deeds()
+        old, old_history = store.readers.get(id) or Reader(), store.histories.get(id) or History()
+        old_deeds = old_history.deeds()
         history = history_of([*old_deeds, *new_deeds], erased, self._kept_from())
         observations = observe(history.actions, state.settings.feedback.actions)
         rows = state.audience.replace(old.observations, observations)
+        for item in recount(store, state.settings.tags, id, old_history.votes, history.votes):
+            state.jobs.add(item, Job(Urgency.USUAL, dated=state.audience.now, sent=state.clock(), bulk=False))
         if times := [deed.at for deed in history.deeds()]:
             keeps_key = old.key and all(deed.at > erased for deed in old_deeds)
             kept = old if keeps_key else Reader(secrets.randbits(62) + 1)

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from recsys_core.pipeline.label_census import learn_vocabularies
 from recsys_core.pipeline.state import State
 from recsys_core.store.entries import Sweep
+from recsys_core.tags.machine import with_stand_ins
 from recsys_core.text.rarity import SAMPLE_ITEMS, Census, RarityTable
 
 # How long an import that has announced more may stay silent before it counts as ended.
@@ -55,7 +57,9 @@ class Rebuild:
         languages = {}
         for language, census in censuses.items():
             languages[language] = yield from census.finish()
-        self._store.rarities.value = RarityTable(self._store.rarities.value.number + 1, languages)
+        rarities = RarityTable(self._store.rarities.value.number + 1, languages)
+        vocabularies = yield from learn_vocabularies(self._state, rarities)
+        self._store.rarities.value, self._store.vocabularies.value = rarities, vocabularies
         self._store.sweep.value = Sweep("reweigh")
 
     def _advance(self, sweep: Sweep) -> None:
@@ -71,6 +75,11 @@ class Rebuild:
             neighbours.refill(item.row, item.features, index.contexts_of(item.row))
             return
         keywords = self._store.rarities.value.keywords(item.features.language, self._store.word_counts[id])
-        if keywords != item.features.keywords:
-            item = self._store.items[id] = replace(item, features=replace(item.features, keywords=keywords))
-            neighbours.put_unlisted(id, item.features)
+        features = replace(item.features, keywords=keywords)
+        if not features.labels:
+            features = with_stand_ins(
+                features, self._store.records[id], self._state.settings, self._store.lexicon
+            )
+        if features != item.features:
+            self._store.items[id] = replace(item, features=features)
+            neighbours.put_unlisted(id, features)

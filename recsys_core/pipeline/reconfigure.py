@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from recsys_core.pipeline.reader_queue import ReaderQueue
+from recsys_core.pipeline.votes import recount
 from recsys_core.similarity.lists import PackedList
 from recsys_core.store.entries import Job, Sweep, Urgency
 from recsys_core.store.feature_store import FeatureStore
@@ -24,6 +25,10 @@ def adopt(store: FeatureStore, settings: Settings, embedder: Embedder) -> list[s
         if not settings.embedding.supplied:
             embedder.load()  # a mistyped name must not cost the vectors that we have
         _forget_vectors(store)
+    if _vote_rules(old) != _vote_rules(settings):
+        _recount_votes(store, old, settings)
+    if old.split != settings.split:
+        store.split_since.value = store.feedback_clock.value
     if _item_rules(old) != _item_rules(settings):
         _queue_all_items(store)
     if _list_rules(old) != _list_rules(settings):
@@ -49,14 +54,24 @@ def relist_all(store: FeatureStore) -> None:
         store.sweep.value = Sweep("relist")
 
 
+def _vote_rules(settings: Settings) -> object:
+    return settings.tags.votes, settings.tags.anonymous_votes
+
+
 def _item_rules(settings: Settings) -> object:
-    return settings.embedding, settings.default_language, settings.timezone
+    return settings.embedding, settings.default_language, settings.timezone, _vote_rules(settings)
 
 
 def _list_rules(settings: Settings) -> object:
-    return settings.top_k, {
-        name: rules.model_dump(exclude={"public"}) for name, rules in settings.contexts.items()
-    }
+    contexts = {name: rules.model_dump(exclude={"public"}) for name, rules in settings.contexts.items()}
+    return settings.top_k, settings.tags.top_k, settings.search, contexts
+
+
+def _recount_votes(store: FeatureStore, old: Settings, new: Settings) -> None:
+    for reader, history in store.histories.items():
+        recount(store, old.tags, reader, history.votes, ())
+    for reader, history in store.histories.items():
+        recount(store, new.tags, reader, (), history.votes)
 
 
 def _forget_vectors(store: FeatureStore) -> None:
@@ -78,10 +93,10 @@ def _prune_lists(store: FeatureStore, settings: Settings) -> None:
     for _, item in store.items.items():
         for context in settings.contexts_of(item.features.contexts):
             members[context].add(item.row)
-    for (context, owner), packed in store.lists.items():
+    for (kind, context, owner), packed in store.lists.items():
         rows, points = packed.unpacked()
         kept = np.array([row in members[context] for row in rows.tolist()], bool)
         if owner not in members[context]:
-            del store.lists[context, owner]
+            del store.lists[kind, context, owner]
         elif not kept.all():
-            store.lists[context, owner] = PackedList.of(packed.complete, rows[kept], points[kept])
+            store.lists[kind, context, owner] = PackedList.of(packed.complete, rows[kept], points[kept])

@@ -20,6 +20,7 @@ from recsys_core.similarity.arrays import Rows
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.store.entries import Mark
 from recsys_core.store.feature_store import FeatureStore
+from recsys_core.tags.searches import Searches
 from schemas.settings import Settings
 
 Clock = Callable[[], float]
@@ -50,7 +51,7 @@ class State:
         self, store: FeatureStore, settings: Settings, models: Path, clock: Clock = time.time
     ) -> None:
         self.store, self.settings, self.clock = store, settings, clock
-        self.neighbours = Neighbours(settings)
+        self.neighbours = Neighbours(settings, Searches(row for _, row in store.searches.items()))
         self.index = self.neighbours.index
         self.jobs = JobQueue(store.jobs)
         self.schedule = Schedule(store.turns)
@@ -90,16 +91,16 @@ class State:
     def commit(self, sync: bool = False) -> None:
         """Write all that changed in one batch: a crash then repeats work, and loses none."""
         with self.changing():
-            for context, lists in self.neighbours.lists.items():
+            for (kind, context), lists in self.neighbours.all_lists.items():
                 for row, shown in lists.take_changes().items():
                     # 1. Changed lists join the offsets, records, features and jobs that wait in the store.
                     if not lists.has(row):
-                        del self.store.lists[context, row]
+                        del self.store.lists[kind, context, row]
                         continue
-                    self.store.lists[context, row] = lists.packed(row)
+                    self.store.lists[kind, context, row] = lists.packed(row)
                     # 2. So does a mark for each list that readers would see change.
                     if shown:
-                        self.marks.add(Mark("similar", context, self.index.ids[row]))
+                        self.marks.add(Mark(kind, context, self.index.ids[row]))
             # 3. One write makes it all true at once.
             self.store.database.commit(sync)
 
@@ -115,6 +116,7 @@ class State:
             self.marks.add(Mark("item", context, id))
         for context in before - after:
             self.marks.add(Mark("similar", context, id))
+            self.marks.add(Mark("tagged", context, id))
         if before != after or (old and new and old.features.language != new.features.language):
             for watcher in self.watchers:
                 watcher.item_moved(id)
@@ -139,7 +141,7 @@ class State:
             return self.index.size
         if sweep := self.store.sweep.value:
             return max(1, self.index.size - (sweep.row if sweep.phase == "relist" else 0))
-        return sum(len(lists.short) for lists in self.neighbours.lists.values())
+        return sum(len(lists.short) for lists in self.neighbours.all_lists.values())
 
     def items_due(self) -> int:
         return len(self.jobs) or int(self.schedule.first_due(self.clock()) is not None)
@@ -160,5 +162,8 @@ class State:
             self.neighbours.load({item.row: (id, item.features) for id, item in batch})
             for _, item in batch:
                 self._count(item, 1)
-        for (context, row), packed in self.store.lists.items():
-            self.neighbours.lists[context].restore(row, *packed.unpacked(), packed.complete)
+        for (kind, context, row), packed in self.store.lists.items():
+            self.neighbours.all_lists[kind, context].restore(row, *packed.unpacked(), packed.complete)
+        self.neighbours.tags.weights.settle()
+        for row in self.index.traits:
+            self.neighbours.tags.note_leading(row)

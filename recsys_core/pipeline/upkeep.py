@@ -17,6 +17,7 @@ from recsys_core.pipeline.reconfigure import relist_all
 from recsys_core.pipeline.slices import SLICE_SECONDS, work_a_slice
 from recsys_core.pipeline.state import State
 from recsys_core.store.entries import Job, Urgency
+from recsys_core.tags.machine import with_stand_ins
 from recsys_core.text.embedding import Embedder
 from recsys_core.text.terms import Terms
 from recsys_core.text.vectors import as_vector
@@ -50,7 +51,7 @@ class Upkeep:
     def _refill_short_list(self) -> bool:
         state = self._state
         with state.changing():
-            for context, lists in state.neighbours.lists.items():
+            for (_, context), lists in state.neighbours.all_lists.items():
                 if lists.short:
                     row = lists.short.pop()
                     state.neighbours.refill(row, self._store.items[state.index.ids[row]].features, [context])
@@ -99,6 +100,7 @@ class Upkeep:
         with self._state.reading():
             row = self._state.index.row_for(id)
         features = features_of(record, settings, keywords, vector)
+        features = with_stand_ins(features, record, settings, self._store.lexicon)
         return Item(row, features, display_of(record, settings), counted, embedded, written_under), counts
 
     def _supplied_vector(self, record: Record) -> bytes | None:

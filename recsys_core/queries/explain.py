@@ -30,6 +30,7 @@ def explain(state: State, query: ExplainQuery) -> Explanation:
         eligible=query.id != query.other
         and query.context in state.settings.contexts_of(b.contexts)
         and a.language == b.language,
+        pick="blocked" if query.other in a.blocked else "pinned" if query.other in a.pinned else None,
         signals={
             name: SignalPart(
                 value=values[name],

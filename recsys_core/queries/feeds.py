@@ -15,9 +15,9 @@ from schemas.results import Feed, FeedEntry, Page, Scored, StoredFeed
 
 
 def feed(state: State, query: FeedQuery) -> Feed:
-    state.settings.context(query.context)
+    context = state.settings.context_for(query.context, query.reader)
     with state.reading():
-        picks = _picks(state, query.reader, query.context, query.language, query.offset + query.limit)
+        picks = _picks(state, query.reader, context, query.language, query.offset + query.limit)
         picks = picks[query.offset :]
         entries = zip(page_of(state, _scored(state, picks)).items, picks, strict=True)
         return Feed(items=[FeedEntry(**dict(entry), why=pick.why(state.audience)) for entry, pick in entries])

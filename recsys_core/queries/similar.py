@@ -6,18 +6,21 @@ import numpy as np
 
 from recsys_core.catalogue.features import Item
 from recsys_core.pipeline.state import State
+from recsys_core.queries.arranging import Entries, arranged
 from recsys_core.similarity.arrays import Mask, Points, Rows
+from recsys_core.similarity.lists import ListKind
 from recsys_core.similarity.plain import POINTS
 from recsys_core.similarity.scan import Scan, Similarities
+from recsys_core.similarity.tag_lists import points_of
 from schemas.errors import UnknownItemError, excerpt
-from schemas.queries import SimilarQuery
+from schemas.queries import PAGE_LENGTH, SimilarQuery
 from schemas.results import Entry, Page, Scored, StoredList
 from schemas.times import DAY
 
 
 def similar(state: State, query: SimilarQuery, public: bool = False) -> Page:
     """With `public`, items outside the context do not exist, and nothing tells why one is hidden."""
-    state.settings.context(query.context)
+    query = query.model_copy(update={"context": state.settings.context_for(query.context, query.reader)})
     with state.reading():
         row = state.index.rows.get(query.id)
         if public and (row is None or not state.index.members[query.context][row]):
@@ -37,6 +40,15 @@ def all_lists(state: State, context: str) -> Iterator[StoredList]:
     return filter(None, (_whole_list(state, id, context) for id in ids))
 
 
+def stored_list(state: State, kind: ListKind, context: str, row: int) -> Entries:
+    """The list as it stands, which during a sweep may be stale."""
+    lists = state.neighbours.all_lists[kind, context]
+    rows, points = lists.get(row)
+    if kind == "tagged":
+        return _entries(rows, points_of(points))[: lists.top_k]
+    return arranged(state, row, context, _entries(rows, points))[: lists.top_k]
+
+
 def read_together(state: State, id: str, context: str) -> list[Scored]:
     query = SimilarQuery(id=id, by="readers", context=context, limit=state.settings.top_k)
     return _ranked(state, state.store.items[id], query)
@@ -52,6 +64,12 @@ def visible_item(state: State, id: str) -> Item:
     raise UnknownItemError(f"unknown item {excerpt(id)}" + (f": {cause}" if cause else ""))
 
 
+def title_of(state: State, id: str | None) -> str | None:
+    with state.reading():
+        item = state.store.items.get(id) if id else None
+    return item.display.title if item else None
+
+
 def _whole_list(state: State, id: str, context: str) -> StoredList | None:
     with state.reading():
         item = state.store.items.get(id)
@@ -62,19 +80,23 @@ def _whole_list(state: State, id: str, context: str) -> StoredList | None:
 
 
 def _ranked(state: State, source: Item, query: SimilarQuery) -> list[Scored]:
-    index, end = state.index, query.offset + query.limit
-    excluded = [source.row, *(index.rows[id] for id in query.exclude if id in index.rows)]
-    found = _from_stored_list(state, source, query, excluded) if query.by == "content" else None
-    if found is None:
-        eligible = _eligible(state, source, query)
-        eligible[excluded] = False
-        if query.by == "readers":
-            found = _by_readers(state, source.row, eligible)
-        else:
-            found = Similarities(Scan(index, source.features), query.context).best(eligible, end)
-    rows, points = (array[query.offset : end] for array in found)
-    scored = zip(index.ids[rows].tolist(), (points / POINTS).tolist(), strict=True)
-    return [Scored(id=id, score=score) for id, score in scored if score >= query.min_score]
+    settings, allowed = state.settings, _allowed(state, query)
+    end = query.offset + (query.limit or (settings.tags.top_k if query.by == "tags" else PAGE_LENGTH))
+    if query.by == "readers":
+        entries = _entries(*_by_readers(state, source.row, _eligible(state, source, query, allowed)))
+    elif query.by == "tags":
+        rows, ranks = _best(state, source, query, allowed, state.index.size if query.min_score > 0 else end)
+        entries = _entries(rows, points_of(ranks))
+    else:
+        count = max(end, settings.top_k) if settings.contexts[query.context].max_per_collection else end
+        ranking = _entries(*_best(state, source, query, allowed, count))
+        entries = arranged(state, source.row, query.context, ranking, allowed)
+    kept = [(row, points / POINTS) for row, points in entries if points / POINTS >= query.min_score]
+    return [Scored(id=state.index.ids[row], score=score) for row, score in kept[query.offset : end]]
+
+
+def _entries(rows: Rows, points: Points) -> Entries:
+    return list(zip(rows.tolist(), points.tolist(), strict=True))
 
 
 def _by_readers(state: State, row: int, eligible: Mask) -> tuple[Rows, Points]:
@@ -86,30 +108,45 @@ def _by_readers(state: State, row: int, eligible: Mask) -> tuple[Rows, Points]:
     return rows[order], points[order]
 
 
-def _from_stored_list(
-    state: State, source: Item, query: SimilarQuery, excluded: list[int]
-) -> tuple[Rows, Points] | None:
-    lists = state.neighbours.lists[query.context]
-    filtered = query.type or query.category or query.label or query.max_age_days is not None
-    if filtered or query.language not in (None, source.features.language):
-        return None
-    if state.store.sweep.value or not lists.has(source.row):  # during a sweep, stored lists may be stale
-        return None
-    rows, points = lists.get(source.row)
-    kept = ~np.isin(rows, excluded)
-    enough = kept.sum() >= query.offset + query.limit or lists.complete(source.row)
-    return (rows[kept], points[kept]) if enough else None
+def _best(
+    state: State, source: Item, query: SimilarQuery, allowed: Mask | None, count: int
+) -> tuple[Rows, Points]:
+    """At least that many, if they exist."""
+    neighbours = state.neighbours
+    lists = (neighbours.tags.lists if query.by == "tags" else neighbours.lists)[query.context]
+    own_language = query.language in (None, source.features.language)
+    if own_language and lists.has(source.row) and not state.store.sweep.value:  # a sweep means stale lists
+        rows, points = lists.get(source.row)
+        if allowed is not None:
+            rows, points = rows[allowed[rows]], points[allowed[rows]]
+        if len(rows) >= count or lists.complete(source.row):
+            return rows, points
+    similarities = Similarities(Scan(state.index, source.features), query.context)
+    eligible = _eligible(state, source, query, allowed)
+    if query.by == "tags":
+        return neighbours.tags.best(source.row, similarities, eligible, count)
+    return similarities.best(eligible, count)
 
 
-def _eligible(state: State, source: Item, query: SimilarQuery) -> Mask:
-    index, language = state.index, query.language or source.features.language
-    eligible = index.facet(query.context, language)
+def _eligible(state: State, source: Item, query: SimilarQuery, allowed: Mask | None) -> Mask:
+    eligible = state.index.facet(query.context, query.language or source.features.language)
+    eligible[[source.row, *state.index.visible(source.features.blocked)]] = False
+    return eligible if allowed is None else eligible & allowed
+
+
+def _allowed(state: State, query: SimilarQuery) -> Mask | None:
+    """The rows that pass the filters, or None when there are none."""
+    if not (query.exclude or query.type or query.category or query.label or query.max_age_days is not None):
+        return None
+    index = state.index
+    allowed = np.ones(index.size, bool)
+    allowed[index.visible(query.exclude)] = False
     if query.type:
-        eligible &= index.having("type", query.type)
+        allowed &= index.having("type", query.type)
     if query.category:
-        eligible &= index.shared("categories", query.category) > 0
+        allowed &= index.shared("categories", query.category) > 0
     if query.label:
-        eligible &= index.shared("labels", query.label) > 0
+        allowed &= index.shared("labels", query.label) > 0
     if query.max_age_days is not None:
-        eligible &= index.dates[: index.size] >= state.clock() - query.max_age_days * DAY
-    return eligible
+        allowed &= index.dates[: index.size] >= state.clock() - query.max_age_days * DAY
+    return allowed

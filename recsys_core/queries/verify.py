@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import get_args
 
 from recsys_core.catalogue.features import (
     Features,
@@ -18,8 +19,10 @@ from recsys_core.catalogue.features import (
 from recsys_core.catalogue.record import Record
 from recsys_core.pipeline.state import State
 from recsys_core.similarity import plain
-from recsys_core.similarity.lists import PackedList
-from recsys_core.text.rarity import RarityTable
+from recsys_core.similarity.lists import ListKind, PackedList
+from recsys_core.tags.machine import Lexicon, with_stand_ins
+from recsys_core.tags.searches import Searches, SearchRow
+from recsys_core.tags.weights import TagWeights
 from recsys_core.text.vectors import as_vector
 from recsys_core.text.words import count_words
 from schemas.errors import UnavailableError
@@ -34,11 +37,12 @@ _WAIT_SECONDS = 60
 @dataclass(frozen=True)
 class _Snapshot:
     now: float
-    rarities: RarityTable
+    lexicon: Lexicon
     vector_length: int
     records: Iterator[tuple[str, Record]]
     items: Iterator[tuple[str, Item]]
-    lists: Iterator[tuple[tuple[str, int], PackedList]]
+    lists: Iterator[tuple[tuple[ListKind, str, int], PackedList]]
+    searches: Iterator[tuple[object, SearchRow]]
 
 
 def verify(state: State, everything: bool = False) -> Verdict:
@@ -50,19 +54,35 @@ def verify(state: State, everything: bool = False) -> Verdict:
     for id, features in expected.items():
         for context in settings.contexts_of(features.contexts):
             members[context][id] = features
-    wanted = [(context, id) for context, items in members.items() for id in items]
-    found = {(context, ids.get(row, f"row {row}")): packed for (context, row), packed in stored_lists.items()}
-    faults += [f"{id!r} has a list in {context}, where it is not" for context, id in found.keys() - wanted]
-    faults += [f"{id!r} has no list in {context}" for context, id in wanted - found.keys()]
+    weights = TagWeights(settings.search.weight, Searches(row for _, row in snapshot.searches))
+    for number, features in enumerate(expected.values()):
+        weights.add(number, features.tags)
 
-    sample = [key for key in wanted if key in found]
+    owners = [(context, id) for context, items in members.items() for id in items]
+    wanted = {(kind, *owner) for owner in owners for kind in get_args(ListKind)}
+    found = {
+        (kind, context, ids.get(row, f"row {row}")): packed
+        for (kind, context, row), packed in stored_lists.items()
+    }
+    faults += [
+        f"{id!r} has a {kind} list in {context}, where it is not"
+        for kind, context, id in found.keys() - wanted
+    ]
+    faults += [f"{id!r} has no {kind} list in {context}" for kind, context, id in wanted - found.keys()]
+
+    sample = [owner for owner in owners if ("similar", *owner) in found and ("tagged", *owner) in found]
     if not everything and len(sample) * len(expected) > PAIRS_IN_A_SAMPLE:
         sample = random.sample(sample, max(1, PAIRS_IN_A_SAMPLE // len(expected)))
     for context, id in sample:
-        truth = plain.ranking(id, members[context], settings.contexts[context])
-        if difference := _difference(found[context, id], truth, ids, settings.top_k):
+        among = id, members[context], settings.contexts[context]
+        if difference := _difference(
+            found["similar", context, id], plain.ranking(*among), ids, settings.top_k
+        ):
             faults.append(f"the list of {id!r} in {context} {difference}")
-    return Verdict(lists=len(wanted), checked=len(sample), faults=sorted(faults))
+        truth = plain.ranking_by_tags(*among, weights.leading(expected[id].tags))
+        if difference := _difference(found["tagged", context, id], truth, ids, settings.tags.top_k):
+            faults.append(f"the list by tags of {id!r} in {context} {difference}")
+    return Verdict(lists=len(owners), checked=len(sample), faults=sorted(faults))
 
 
 def _snapshot_at_rest(state: State) -> _Snapshot:
@@ -72,8 +92,13 @@ def _snapshot_at_rest(state: State) -> _Snapshot:
             now = state.clock()
             if not state.items_due() and not state.lists_due():
                 state.commit()
-                tables = store.records.items(), store.items.items(), store.lists.items()
-                return _Snapshot(now, store.rarities.value, store.vector_length.value, *tables)
+                tables = (
+                    store.records.items(),
+                    store.items.items(),
+                    store.lists.items(),
+                    store.searches.items(),
+                )
+                return _Snapshot(now, store.lexicon, store.vector_length.value, *tables)
         time.sleep(0.02)
     raise UnavailableError(
         f"lists were being updated for all of {_WAIT_SECONDS} s; verify once status says idle"
@@ -95,8 +120,9 @@ def _expected_items(
         vector = item.features.vector if text and item.embedded == digest(text) else None
         if settings.embedding.supplied and (supplied := record.fields.embedding):
             vector = supplied if len(as_vector(supplied)) == snapshot.vector_length else None
-        keywords = snapshot.rarities.keywords(wording.language, count_words(wording))
+        keywords = snapshot.lexicon.rarities.keywords(wording.language, count_words(wording))
         features = features_of(record, settings, keywords, vector)
+        features = with_stand_ins(features, record, settings, snapshot.lexicon)
         embedded = digest(text) if text else None
         if (features, display_of(record, settings), embedded) != (item.features, item.display, item.embedded):
             faults.append(f"{id!r} is in the index with outdated features")
@@ -117,4 +143,4 @@ def _difference(packed: PackedList, truth: plain.Ranking, ids: Mapping[int, str]
 
 
 def _entry(entry: tuple[str | None, int] | None) -> str:
-    return f"{entry[0]!r} ({entry[1] / plain.POINTS:.6f})" if entry else "nothing"
+    return f"{entry[0]!r} ({entry[1] % plain.BOTH_TAGS / plain.POINTS:.6f})" if entry else "nothing"

@@ -1,5 +1,6 @@
 """All that one reader has sent, merged so that order and repeats do not matter."""
 
+import math
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from operator import attrgetter
@@ -86,10 +87,21 @@ def history_of(deeds: Iterable[Deed], erased_until: float, kept_from: float) -> 
     return History(_capped(actions), profiles[-1] if profiles else None, latest_votes)
 
 
+def shows_kept_from(history: History) -> float:
+    """Before this time, the cap may have dropped shows."""
+    shows = [action.at for action in history.actions if action.action == SEEN]
+    return shows[0] if len(shows) >= _after_a_drop(MOST_SHOWS) else -math.inf
+
+
+def _after_a_drop(most: int) -> int:
+    """A tenth goes at once, since dropping the oldest recounts the whole history."""
+    return most * 9 // 10
+
+
 def _capped(actions: list[Action]) -> list[Action]:
     dropped: set[Action] = set()
     for shows, most in ((True, MOST_SHOWS), (False, MOST_ACTIONS)):
         kind = [action for action in actions if (action.action == SEEN) == shows]
-        if len(kind) > most:  # a tenth at once, since dropping the oldest recounts the whole history
-            dropped.update(kind[: len(kind) - most * 9 // 10])
+        if len(kind) > most:
+            dropped.update(kind[: len(kind) - _after_a_drop(most)])
     return [action for action in actions if action not in dropped] if dropped else actions

@@ -1,7 +1,7 @@
 """From a reader's actions to observations: one for each item in each visit."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -43,18 +43,24 @@ class Reader(Struct, frozen=True):
         return np.frombuffer(self.packed, OBSERVATION)
 
 
-def observe(actions: Iterable[Action], rules: Mapping[str, ActionRule]) -> Observations:
-    """The latest rating or dismissal of a visit counts, else its first action with the highest outcome."""
-    chosen: dict[tuple[str | int, str], tuple[float, tuple[int, float, float, float, bool]]] = {}
+def with_visits(actions: Iterable[Action]) -> Iterator[tuple[str | int, Action]]:
+    """Each action with its session or, without one, the number of its run of actions."""
     run, last = 0, -math.inf
     for action in actions:
         if action.session is None:
             run, last = run + (action.at - last > VISIT_GAP), action.at
+        yield action.session or run, action
+
+
+def observe(actions: Iterable[Action], rules: Mapping[str, ActionRule]) -> Observations:
+    """The latest rating or dismissal of a visit counts, else its first action with the highest outcome."""
+    chosen: dict[tuple[str | int, str], tuple[float, tuple[int, float, float, float, bool]]] = {}
+    for visit, action in with_visits(actions):
         if not (rule := rules.get(action.action)):  # the settings no longer have it
             continue
         outcome = ((action.value or 1) - 1) / 4 if action.action == RATE else rule.outcome
         rank = math.inf if action.action in (RATE, DISMISS) else -1 if action.action == SEEN else outcome
-        place = (action.session or run, action.item)
+        place = (visit, action.item)
         if place not in chosen or rank == math.inf or rank > chosen[place][0]:
             chosen[place] = (
                 rank,

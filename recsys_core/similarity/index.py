@@ -1,6 +1,7 @@
 """The features of all visible items, as arrays by row."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import repeat
 
@@ -40,6 +41,9 @@ class ContentIndex:
         self.keywords = Postings()
         self.vectors: Vector | None = None
         self.traits: dict[int, Features] = {}  # without keywords and vector
+        # For any id, visible or not, the rows that pin or block it.
+        self.pinned_by: defaultdict[str, set[int]] = defaultdict(set)
+        self.blocked_by: defaultdict[str, set[int]] = defaultdict(set)
         # Each change of a row has a number, so that what is derived from the rows can follow them.
         self.revision = 0
         self.revisions = np.zeros(0, np.int64)
@@ -70,6 +74,8 @@ class ContentIndex:
                 self.members[name][row] = True
                 self.boosts[name][row] = self.settings.contexts[name].boost(features.type)
             self._set_vector(row, features.vector)
+            for pickers in self._pickers(features):
+                pickers.add(row)
         for overlap, postings in self.names.items():
             postings.add({row: Terms.present(getattr(item[1], overlap)) for row, item in items.items()})
         self.keywords.add({row: features.keywords for row, (_, features) in items.items()})
@@ -77,6 +83,8 @@ class ContentIndex:
     def remove(self, id: str) -> None:
         row = self.rows.pop(id)
         self.ids[row] = None
+        for pickers in self._pickers(self.traits[row]):
+            pickers.remove(row)
         del self.traits[row], self._rows_by_hash[hashed(id)]
         heapq.heappush(self._free, row)
         for members in self.members.values():
@@ -87,6 +95,9 @@ class ContentIndex:
     def rows_of(self, hashes: Iterable[int]) -> Rows:
         """The row for each hash of an id, or -1 where that item is not visible."""
         return np.fromiter(map(self._rows_by_hash.get, hashes, repeat(-1)), np.intp)
+
+    def visible(self, ids: Iterable[str]) -> list[int]:
+        return [self.rows[id] for id in ids if id in self.rows]
 
     def changed_since(self, revision: int) -> Rows:
         """The rows filled after that revision, in the order in which they were."""
@@ -112,6 +123,11 @@ class ContentIndex:
     def shared(self, signal: OverlapSignal, names: Iterable[str]) -> Values:
         """How many of these names each row has."""
         return self.names[signal].dot(Terms.present(tuple(names)), self.size)
+
+    def _pickers(self, features: Features) -> list[set[int]]:
+        return [self.pinned_by[id] for id in features.pinned] + [
+            self.blocked_by[id] for id in features.blocked
+        ]
 
     def _extend(self, size: int) -> None:
         if size <= self.size:

@@ -5,13 +5,15 @@ than `top_k`, so that most removals need no new scan.
 """
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
 from recsys_core.similarity.arrays import Mask, Points, Rows, with_room
+
+ListKind = Literal["similar", "tagged"]
 
 _NO_LIST = 0
 _TOP = 1  # there may be more candidates below its last entry
@@ -55,6 +57,10 @@ class Lists:
     def complete(self, owner: int) -> bool:
         return bool(self._kinds[owner] == _ALL)
 
+    def is_whole(self, owner: int) -> bool:
+        """Whether it has its first top_k entries, or as many as there are."""
+        return self.complete(owner) or bool(self._lengths[owner] >= self.top_k)
+
     def get(self, owner: int) -> tuple[Rows, Points]:
         length = self._lengths[owner]
         return self._entries[owner, :length].astype(np.intp), self._points[owner, :length].copy()
@@ -74,7 +80,7 @@ class Lists:
     def replace(self, owner: int, rows: Rows, points: Points, complete: bool) -> None:
         """Set a list from its best candidates; `complete` says that there are no others."""
         old_rows, old_points = self.get(owner)
-        shown = not self.has(owner) or (
+        shown = not self.is_whole(owner) or (
             old_rows[: self.top_k].tobytes() != rows[: self.top_k].tobytes()
             or old_points[: self.top_k].tobytes() != points[: self.top_k].tobytes()
         )
@@ -90,6 +96,17 @@ class Lists:
         self._lengths[owner], self._kinds[owner] = length, _ALL if complete else _TOP
         self._bars[owner] = 1 if complete else points[length - 1] if length else _OUT_OF_REACH
         (self.short.discard if complete or length >= self.top_k else self.short.add)(owner)
+
+    def touch(self, owner: int) -> None:
+        """Note that readers would see a list change, though its entries are the same."""
+        if self.has(owner):
+            self._note([owner], [True])
+
+    def outdate(self, owner: int) -> None:
+        """Empty a list, which queues it for a scan."""
+        if self.has(owner):
+            self.restore(owner, np.zeros(0, np.intp), np.zeros(0, np.int32), complete=False)
+            self._note([owner], [False])
 
     def drop(self, owner: int) -> None:
         self._kinds[owner], self._lengths[owner], self._points[owner] = _NO_LIST, 0, 0

@@ -1,7 +1,7 @@
 """The score, written to be read. `explain` and `verify` use it, and the index must equal it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from schemas.times import DAY
 
 # Scores are rounded to six decimals, and held as whole millionths ("points").
 POINTS = 1_000_000
+# In a list by tags, an entry ranks by its points plus one of these. No score comes near their difference.
+FIRST_TAG, BOTH_TAGS = 1, 2**30
 
 Ranking = list[tuple[str, int]]
 
@@ -50,11 +52,31 @@ def points(source: Features, candidate: Features, context: ContextSettings) -> i
 
 
 def ranking(id: str, members: Mapping[str, Features], context: ContextSettings) -> Ranking:
-    """All the other members in the item's language that score above 0, best first."""
-    source = members[id]
-    scored = [
-        (other, points(source, candidate, context))
-        for other, candidate in members.items()
-        if other != id and candidate.language == source.language
-    ]
-    return sorted((entry for entry in scored if entry[1] > 0), key=lambda entry: (-entry[1], entry[0]))
+    """All candidates that score above 0, best first."""
+    scored = [(other, points(members[id], members[other], context)) for other in _candidates(id, members)]
+    return _best_first([entry for entry in scored if entry[1] > 0])
+
+
+def ranking_by_tags(
+    id: str, members: Mapping[str, Features], context: ContextSettings, leading: Sequence[str]
+) -> Ranking:
+    ranked = []
+    for other in _candidates(id, members):
+        has = [tag in members[other].tags for tag in leading]
+        if has and has[0]:
+            bonus = BOTH_TAGS if has == [True, True] else FIRST_TAG
+            ranked.append((other, bonus + points(members[id], members[other], context)))
+    return _best_first(ranked)
+
+
+def _candidates(id: str, members: Mapping[str, Features]) -> Iterator[str]:
+    source, left_out = members[id], {id, *members[id].blocked}
+    return (
+        other
+        for other, found in members.items()
+        if other not in left_out and found.language == source.language
+    )
+
+
+def _best_first(ranking: Ranking) -> Ranking:
+    return sorted(ranking, key=lambda entry: (-entry[1], entry[0]))

@@ -63,13 +63,10 @@ class Postings:
 
     def dot(self, query: Terms, size: int) -> Values:
         """The query's dot product with each of the first `size` rows."""
-        totals, hashes, weights = np.zeros(size), query.hashes, query.weights.astype(np.float64)
-        for segment in self._segments if len(hashes) else ():
-            starts = segment.terms.searchsorted(hashes)
-            lengths = segment.terms.searchsorted(hashes, side="right") - starts
-            ends = lengths.cumsum()
-            if ends[-1]:
-                hits = np.arange(ends[-1]) + (starts - ends + lengths).repeat(lengths)
+        totals, weights = np.zeros(size), query.weights.astype(np.float64)
+        for segment in self._segments if len(query) else ():
+            hits, lengths = query.places_in(segment.terms)
+            if len(hits):
                 totals += np.bincount(
                     segment.rows[hits], segment.weights[hits] * weights.repeat(lengths), size
                 )

@@ -73,15 +73,15 @@ class Similarities:
             self._rough = self._others + self._share * cosines
             self._error = self._share * (len(self._vector) + 2) * float(np.finfo(np.float32).eps)
 
-    def best(self, eligible: Mask, count: int) -> tuple[Rows, Points]:
-        """The best rows that score above 0 as candidates for the item; equal scores go by id."""
+    def best(self, eligible: Mask, count: int, least: int = 1) -> tuple[Rows, Points]:
+        """The best rows that score at least that as candidates for the item; equal scores go by id."""
         rows = np.flatnonzero(eligible)
         rough = self._rough[rows] * self._boosts[rows] * POINTS
         margin = self._error * float(self._boosts.max(initial=0)) * POINTS
         last = np.partition(rough, -count)[-count] if len(rows) > count else 0.0
-        rows = rows[rough >= max(last - 2 * margin - 1.5, 0.25 - margin)]
+        rows = rows[rough >= max(last - 2 * margin - 1.5, least - 0.75 - margin)]
         points = self._points(rows, self._boosts[rows])
-        rows, points = rows[points > 0], points[points > 0]
+        rows, points = rows[points >= least], points[points >= least]
         ids = self._index.ids[rows].tolist()
         by_id = np.array(sorted(range(len(ids)), key=ids.__getitem__), np.intp)
         order = by_id[np.argsort(-points[by_id], kind="stable")[:count]]

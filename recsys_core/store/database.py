@@ -95,14 +95,21 @@ class Table(Generic[K, V]):
         self._database.put(self._path(key), None)
 
     def items(self) -> Iterator[tuple[K, V]]:
-        start = len(self._prefix)
-        return (
-            (self._keys.decode(key[start:]), self._values.decode(value))
-            for key, value in self._database.scan(self._prefix)
-        )
+        return self._scan(self._prefix)
+
+    def items_under(self, first: object) -> Iterator[tuple[K, V]]:
+        """Those whose key is a pair that starts with this."""
+        return self._scan(self._prefix + msgpack.encode((first, None))[:-1])
 
     def purge(self) -> None:
         self._database.purge(self._prefix)
+
+    def _scan(self, prefix: bytes) -> Iterator[tuple[K, V]]:
+        start = len(self._prefix)
+        return (
+            (self._keys.decode(key[start:]), self._values.decode(value))
+            for key, value in self._database.scan(prefix)
+        )
 
     def _path(self, key: K) -> bytes:
         return self._prefix + msgpack.encode(key)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-MarkKind = Literal["similar", "item"]
+MarkKind = Literal["similar", "tagged", "item"]
 
 
 class Envelope(Struct, frozen=True):
@@ -14,6 +14,7 @@ class Envelope(Struct, frozen=True):
     raw: bytes
     origin: str
     file_time: float | None = None  # set for an import, where it stands in for a missing `at`
+    fault: str | None = None  # why an importer could make no event of it
 
 
 class Logged(Struct, frozen=True):
@@ -65,6 +66,13 @@ class Activity(Struct, frozen=True, array_like=True):
 
     oldest: float
     latest: float
+
+
+class Ballot(Struct, frozen=True, array_like=True):
+    """Readers' votes on one label of one item."""
+
+    ayes: int = 0
+    noes: int = 0
 
 
 class Ignored(Struct, frozen=True):

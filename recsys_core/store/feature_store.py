@@ -8,9 +8,12 @@ from recsys_core.catalogue.record import Record
 from recsys_core.readers.counters import Partners, Tally
 from recsys_core.readers.history import Deed, History
 from recsys_core.readers.observations import Reader
-from recsys_core.similarity.lists import PackedList
+from recsys_core.similarity.lists import ListKind, PackedList
 from recsys_core.store.database import Cell, Database, Table
-from recsys_core.store.entries import Activity, Ignored, Job, Logged, Mark, Reject, Sweep
+from recsys_core.store.entries import Activity, Ballot, Ignored, Job, Logged, Mark, Reject, Sweep
+from recsys_core.tags.machine import Lexicon
+from recsys_core.tags.searches import SearchRow
+from recsys_core.tags.vocabulary import LabelVocabulary
 from recsys_core.text.rarity import RarityTable
 from recsys_core.text.terms import Terms
 from schemas.errors import UsageError
@@ -38,6 +41,7 @@ class FeatureStore:
         self.last_arrival = Cell(db, "last_arrival", float, 0.0)
         self.positions: Cell[dict[str, int]] = Cell(db, "positions", dict[str, int], {})
         self.records = Table(db, "records", str, Record)
+        self.searches = Table(db, "searches", tuple[str, str | None], SearchRow)
         self.vector_length = Cell(db, "vector_length", int, 0)
         self.ignored = Cell(db, "ignored", Ignored, Ignored())
         self.rejects = Table(db, "rejects", int, Reject)
@@ -54,7 +58,12 @@ class FeatureStore:
         self.items = Table(db, "items", str, Item)
         self.word_counts = Table(db, "word_counts", str, Terms)
         self.rarities = Cell(db, "rarities", RarityTable, RarityTable())
-        self.lists = Table(db, "lists", tuple[str, int], PackedList)
+        self.vocabularies: Cell[dict[str, LabelVocabulary]] = Cell(
+            db, "vocabularies", dict[str, LabelVocabulary], {}
+        )
+        self.lists = Table(db, "lists", tuple[ListKind, str, int], PackedList)
+        self.ballots = Table(db, "ballots", tuple[str, str], Ballot)
+        self.split_since = Cell(db, "split_since", float, 0.0)
         self.readers = Table(db, "readers", str, Reader)
         self.activity = Table(db, "activity", str, Activity)
         self.reader_count = Cell(db, "reader_count", int, 0)
@@ -79,8 +88,12 @@ class FeatureStore:
         self.rejects_forwarded = Cell(db, "rejects_forwarded", int, 0)
 
     @property
+    def lexicon(self) -> Lexicon:
+        return Lexicon(self.rarities.value, self.vocabularies.value)
+
+    @property
     def personal_tables(self) -> list[Table[Any, Any]]:
-        """Those in which a reader's id can occur."""
+        """Those in which a reader's id or words can occur."""
         return [
             self.log,
             self.rejects,
@@ -89,4 +102,5 @@ class FeatureStore:
             self.histories,
             self.readers,
             self.activity,
+            self.ballots,
         ]

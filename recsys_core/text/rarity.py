@@ -4,6 +4,7 @@ from collections.abc import Generator
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from recsys_core.text.terms import Hashes, Terms
 from recsys_core.text.vectors import unit
@@ -20,15 +21,19 @@ class Rarities(Struct, frozen=True):
     items: int = 0
     frequencies: Terms = Terms()
 
+    def frequency(self, hashes: Hashes) -> NDArray[np.float64]:
+        known, frequency = self.frequencies.hashes, np.ones(len(hashes))
+        if len(known):
+            at = np.minimum(np.searchsorted(known, hashes), len(known) - 1)
+            frequency = np.where(known[at] == hashes, self.frequencies.weights[at], frequency)
+        return frequency
+
+    def rarity(self, hashes: Hashes) -> NDArray[np.float64]:
+        return np.log((max(self.items, 1) + 1) / (self.frequency(hashes) + 0.5))
+
     def keywords(self, counts: Terms) -> Terms:
         """An item's heaviest terms, as a unit vector."""
-        known, frequency = self.frequencies.hashes, np.ones(len(counts))
-        if len(known):
-            at = np.minimum(np.searchsorted(known, counts.hashes), len(known) - 1)
-            frequency = np.where(known[at] == counts.hashes, self.frequencies.weights[at], frequency)
-        weights = np.sqrt(counts.weights, dtype=np.float64) * np.log(
-            (max(self.items, 1) + 1) / (frequency + 0.5)
-        )
+        weights = np.sqrt(counts.weights, dtype=np.float64) * self.rarity(counts.hashes)
         heaviest = np.argsort(-weights, kind="stable")[:KEYWORDS_PER_ITEM]
         return Terms.of(counts.hashes[heaviest], unit(weights[heaviest]))
 
@@ -39,8 +44,11 @@ class RarityTable(Struct, frozen=True):
     number: int = 0
     languages: dict[str, Rarities] = {}
 
+    def of(self, language: str) -> Rarities:
+        return self.languages.get(language, Rarities())
+
     def keywords(self, language: str, counts: Terms) -> Terms:
-        return self.languages.get(language, Rarities()).keywords(counts)
+        return self.of(language).keywords(counts)
 
 
 class Census:

@@ -1,6 +1,6 @@
 """Words, labels and other names as 64-bit hashes, so that the index needs no vocabulary."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
@@ -33,6 +33,14 @@ class Terms(Struct, frozen=True, array_like=True):
         return cls(hashes[order].tobytes(), np.asarray(weights, np.float32)[order].tobytes())
 
     @classmethod
+    def added_up(cls, parts: Sequence["Terms"], factors: Sequence[float]) -> Self:
+        """Without the terms whose sum is not above 0."""
+        hashes, places = np.unique(np.concatenate([part.hashes for part in parts]), return_inverse=True)
+        weights = [part.weights * factor for part, factor in zip(parts, factors, strict=True)]
+        sums = np.bincount(places, np.concatenate(weights))
+        return cls.of(hashes[sums > 0], sums[sums > 0])
+
+    @classmethod
     def present(cls, names: tuple[str, ...]) -> Self:
         """Weight 1 for each name, so that a dot product counts the shared ones."""
         return cls.of(hashes_of(names), np.ones(len(names))) if names else cls()
@@ -47,3 +55,9 @@ class Terms(Struct, frozen=True, array_like=True):
 
     def __len__(self) -> int:
         return len(self.packed_hashes) // 8
+
+    def places_in(self, hashes: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Where a sorted array has these terms, and how often it has each."""
+        starts = hashes.searchsorted(self.hashes)
+        lengths = hashes.searchsorted(self.hashes, side="right") - starts
+        return np.arange(lengths.sum()) + (starts - lengths.cumsum() + lengths).repeat(lengths), lengths

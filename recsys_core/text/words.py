@@ -4,11 +4,13 @@ import html
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import regex
 import Stemmer
+from stopwordsiso import stopwords
 
 from recsys_core.text.terms import Terms, hashed, hashes_of
 
@@ -25,6 +27,7 @@ _UNSPACED = r"[[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{Hangul}\p{Thai}\p{Lao}\p{K
 _SPACED = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 _WORD = regex.compile(rf"(?V1){_SPACED}[{_SPACED}\p{{M}}_]*(?:(?:\+\+|#)(?!{_SPACED}))?")
 _RUN = regex.compile(rf"(?V1){_UNSPACED}[{_UNSPACED}\p{{M}}]*")
+_WHOLE_WORD = regex.compile(rf"(?V1)[{_SPACED}+#][{_SPACED}\p{{M}}+#]*|{_UNSPACED}\p{{M}}*")
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
 _IDEOGRAPH = regex.compile(r"\p{Han}")
 # Soft hyphens, word joiners, variation selectors, and the optional vowel marks of Hebrew and Arabic.
@@ -57,6 +60,33 @@ def spellings(wording: Wording) -> dict[int, str]:
     for term, spelling, _ in _occurrences(wording):
         written.setdefault(hashed(term), spelling)
     return written
+
+
+def main_terms(name: str, language: str) -> list[str]:
+    """The terms that a text has when it mentions this name."""
+    found = list(_occurrences(Wording(language, [], name)))
+    return sorted(
+        {term for term, _, _ in found if " " in term} or {term for term, _, count in found if count >= 1}
+    )
+
+
+def whole_words(folded: str) -> tuple[str, ...]:
+    """Unstemmed. A hyphen ends a word, `+` and `#` do not; without spaces, each character is one."""
+    return tuple(_WHOLE_WORD.findall(folded))
+
+
+def is_spaced(word: str) -> bool:
+    return not _RUN.search(word)
+
+
+def is_stop_word(word: str, language: str) -> bool:
+    """Whether it is too general to be a subject. Scores never ask: there, rarity decides."""
+    return word in _stop_words(language)
+
+
+@cache
+def _stop_words(language: str) -> frozenset[str]:
+    return frozenset(stopwords(_STEMMER_NAMES.get(language, language)))
 
 
 def _occurrences(wording: Wording) -> Iterator[tuple[str, str, float]]:

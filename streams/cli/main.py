@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option, Typer
 from schemas.errors import SeealsoError, UsageError
 from schemas.queries import ExplainQuery, SimilarQuery
 from schemas.settings import DEFAULT_CONTEXT, Settings
-from streams.cli import reader_commands, tables
+from streams.cli import editor_commands, reader_commands, tables
 from streams.cli.importing import import_files
 from streams.cli.logs import start_logging
 from streams.cli.options import (
@@ -21,7 +21,6 @@ from streams.cli.options import (
     Host,
     Json,
     Language,
-    Limit,
     Offset,
     Port,
     given_settings,
@@ -63,7 +62,7 @@ def demo(data: Data = DEFAULT_DATA, config: Config = None, json: Json = False) -
 
 @app.command("import")
 def import_(
-    files: Annotated[list[Path], Argument(help="JSON Lines or arrays, also as .gz; - is stdin.")],
+    files: Annotated[list[Path], Argument(help="Events as JSON, or Search Console exports; - is stdin.")],
     data: Data = DEFAULT_DATA,
     config: Config = None,
     json: Json = False,
@@ -135,10 +134,11 @@ def pixel(
 @app.command()
 def similar(
     id: str,
-    by: Annotated[str, Option(help="content, or readers for what is read together.")] = "content",
+    by: Annotated[str, Option(help="content, tags, or readers for what is read together.")] = "content",
+    reader: Annotated[str | None, Option(help="Answer from this reader's arm of the split.")] = None,
     context: Context = DEFAULT_CONTEXT,
     language: Language = None,
-    limit: Limit = 10,
+    limit: Annotated[int | None, Option(help="How many items: 10, or 3 by tags.")] = None,
     offset: Offset = 0,
     exclude: Annotated[list[str] | None, Option(metavar="ID", help="Leave this item out.")] = None,
     type: Annotated[list[str] | None, Option(help="Only items of this type.")] = None,
@@ -185,6 +185,7 @@ def export(
         print_json(service.export_feeds(context) if feeds else service.export(context))
 
 
+app.add_typer(editor_commands.app)
 app.add_typer(reader_commands.app)
 
 

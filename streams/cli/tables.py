@@ -1,6 +1,6 @@
 """Results as people read them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from rich import box
 from rich.table import Table
@@ -12,10 +12,12 @@ _NUMBERS = {"#", "Score", "Value", "Weight", "Adds", "Place", "nDCG", "Recall", 
 _BAR_WIDTH = 12
 
 
-def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def show_table(
+    headers: Sequence[str], rows: Iterable[Sequence[str]], numbers: Collection[str] = _NUMBERS
+) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for header in headers:
-        table.add_column(header, justify="right" if header in _NUMBERS else "left", overflow="fold")
+        table.add_column(header, justify="right" if header in numbers else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(printable, row))
     out.print(table)
@@ -48,7 +50,9 @@ def show_explanation(why: Explanation) -> None:
     )
     show_table(("Signal", "Value", "Weight", "Adds", "", "Shared"), rows)
     out.print(f"Score {why.score:.6f} = similarity {why.similarity:.6f} x {why.boost:g} for the item's type")
-    if not why.eligible:
+    if why.pick:
+        out.print(f"An editor has {why.pick} it.")
+    elif not why.eligible:
         out.print("It cannot be in the stored list: that holds other items of the same context and language.")
 
 
@@ -68,6 +72,10 @@ def show_status(status: Status) -> None:
         *(("Problem", problem) for problem in status.problems),
         *(("Note", note) for note in status.notes),
     ]
+    show_fields(lines)
+
+
+def show_fields(lines: Iterable[tuple[str, str]]) -> None:
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")

@@ -16,12 +16,12 @@ _BETWEEN = re.compile(rf"[\[\]{{]|{_STRING}|[^\s,\[\]{{\"][^\n,\[\]{{]*")
 _WITHIN = re.compile(rf"{_STRING}|\n[ \t]*+(?=\{{)|[\[\]{{}}]")
 
 
-def split_events(source: IO[bytes], name: str, file_time: float | None = None) -> Iterator[Envelope]:
+def split_events(source: IO[bytes], name: str) -> Iterator[Envelope]:
     # Bytes that are not UTF-8 come through unchanged, so that only their own event is rejected.
     text = TextIOWrapper(source, "utf-8-sig", "surrogateescape")
     try:
         for place, event in _split(text, name):
-            yield Envelope(event.encode("utf-8", "surrogateescape"), f"{name}:{place}", file_time)
+            yield Envelope(event.encode("utf-8", "surrogateescape"), f"{name}:{place}")
     finally:
         text.detach()
 

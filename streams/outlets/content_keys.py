@@ -1,8 +1,9 @@
-"""Each item's `similar` and `item` keys."""
+"""Each item's `similar`, `tagged` and `item` keys."""
 
 from typing import get_args
 
 from recsys_core.pipeline.state import State
+from recsys_core.queries.similar import stored_list
 from recsys_core.similarity.plain import POINTS
 from recsys_core.store.entries import Mark, MarkKind
 from streams.outlets.keys import Value, Values, key, scored_list
@@ -30,7 +31,8 @@ class ContentKeys:
 
     def take(self) -> Values:
         with self._state.changing():
-            return {key(self._prefix, *mark): self._value(mark) for mark in self._state.marks.take(_AT_ONCE)}
+            marks = [mark for mark in self._state.marks.take(_AT_ONCE) if not self._awaits_a_scan(mark)]
+            return {key(self._prefix, *mark): self._value(mark) for mark in marks}
 
     def settle(self, delivered: bool) -> None:
         marks = self._state.marks
@@ -39,6 +41,14 @@ class ContentKeys:
     def waiting(self) -> int:
         return len(self._state.marks)
 
+    def _awaits_a_scan(self, mark: Mark) -> bool:
+        """The scan marks it again. Until then, the old list is better than an empty one."""
+        row = self._index.rows.get(mark.id)
+        lists = self._state.neighbours.tags.lists.get(mark.context)
+        return (
+            mark.kind == "tagged" and lists is not None and row in lists.short and not len(lists.get(row)[0])
+        )
+
     def _value(self, mark: Mark) -> Value | None:
         row = self._index.rows.get(mark.id)
         if row is None or mark.context not in self._index.contexts_of(row):
@@ -46,8 +56,7 @@ class ContentKeys:
         if mark.kind == "item":
             item = self._state.store.items[mark.id]
             return Value(item.card().model_dump_json().encode(), item.display.expires_at)
-        lists = self._state.neighbours.lists[mark.context]
-        if not lists.has(row):
+        if not self._state.neighbours.all_lists[mark.kind, mark.context].has(row):
             return None
-        rows, points = (array[: lists.top_k] for array in lists.get(row))
-        return scored_list(zip(self._index.ids[rows].tolist(), (points / POINTS).tolist(), strict=True))
+        entries = stored_list(self._state, mark.kind, mark.context, row)
+        return scored_list((self._index.ids[other], points / POINTS) for other, points in entries)

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from xxhash import xxh3_64_intdigest
 
 from recsys_core.readers.observations import VISIT_GAP
-from schemas.reader_events import SEEN, Feedback
+from schemas.reader_events import SEEN, Feedback, Tag, is_anonymous
 from schemas.settings import PixelSettings
 from schemas.times import DAY
 
@@ -22,19 +22,22 @@ class Caps:
         self._counts: OrderedDict[int, int] = OrderedDict()
         self._day = self._salt = 0
 
-    def exceeded_by(self, event: Feedback, address: str, now: float) -> str | None:
+    def exceeded_by(self, event: Feedback | Tag, address: str, now: float) -> str | None:
         """Name the cap that the event would exceed, or count it."""
         if (day := int(now // DAY)) != self._day:
             self._day, self._salt = day, secrets.randbits(64)
             self._counts.clear()
-        visit = event.session or int(now // VISIT_GAP)
         # Each cap: what it is counted for, and what makes an event count only the first time.
         caps: dict[str, tuple[object, object]] = {
             "events_per_reader": (event.reader, None),
             "events_per_address": (address, None),
             "readers_per_address": (address, event.reader),
         }
-        if event.action != SEEN:
+        if isinstance(event, Tag):
+            if is_anonymous(event.reader):  # such ids cost nothing to make
+                caps["voters_per_address_and_item"] = ((address, event.item), event.reader)
+        elif event.action != SEEN:
+            visit = event.session or int(now // VISIT_GAP)
             caps["visits_per_address_and_item"] = ((address, event.item), (event.reader, visit))
             caps["visits_per_reader_and_item"] = ((event.reader, event.item), visit)
         size = 1 + len(event.model_dump_json(exclude_none=True).encode()) // _BYTES_PER_EVENT

@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
-_ANONYMOUS = re.compile(r"anon-[0-9a-fA-F]{32}")
+from schemas.reader_events import is_anonymous
 
 
 def may_speak_for(reader: str, signature: str | None) -> bool:
     """An anonymous id is too long to guess. Any other needs the signature that the site's server made."""
-    if _ANONYMOUS.fullmatch(reader):
+    if is_anonymous(reader):
         return True
     if not (key := os.environ.get("SEEALSO_SIGNING_KEY")) or not signature:
         return False

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from starlette.datastructures import Headers
 
 from recsys_core.store.entries import Envelope
-from schemas.reader_events import Feedback
+from schemas.reader_events import VIEW, Feedback, Tag, is_anonymous
 from schemas.settings import Settings
 from streams.pixel.caps import Caps
 from streams.pixel.identity import may_speak_for, visitor_address
@@ -18,7 +18,10 @@ from streams.pixel.identity import may_speak_for, visitor_address
 log = logging.getLogger(__name__)
 
 # No `at` among them: a browser's clock has no say.
-_FIELDS = ("reader", "item", "action", "value", "session", "source", "via")
+_FIELDS = {
+    "feedback": ("reader", "item", "action", "value", "session", "source", "via"),
+    "tag": ("reader", "item", "label", "vote"),
+}
 _PURPOSE_HEADERS = ("sec-purpose", "purpose", "x-purpose", "x-moz")
 
 
@@ -31,7 +34,7 @@ class Screen:
         self._warned_of_proxy = False
 
     def admit(self, hits: Sequence[object], headers: Headers, peer: str) -> list[tuple[str, Envelope]]:
-        """The hits that count, as feedback events keyed by their reader."""
+        """The hits that count, as events keyed by their reader."""
         if reason := self._objection_to_sender(headers):
             self.drops[reason] += len(hits)
             return []
@@ -60,16 +63,24 @@ class Screen:
         agent = headers.get("user-agent", "")[:500]
         return "crawler" if not agent.strip() or self._crawlers.isCrawler(agent) else None
 
-    def _judge(self, hit: object, address: str) -> Feedback | str:
-        if not isinstance(hit, Mapping) or hit.get("event", "feedback") != "feedback":
+    def _judge(self, hit: object, address: str) -> Feedback | Tag | str:
+        if not isinstance(hit, Mapping) or (kind := str(hit.get("event", "feedback"))) not in _FIELDS:
             return "invalid"
-        given = {name: hit[name] for name in _FIELDS if hit.get(name) not in (None, "")}
+        given = {"event": kind} | {
+            name: hit[name] for name in _FIELDS[kind] if hit.get(name) not in (None, "")
+        }
         try:
-            event = Feedback.model_validate({"event": "feedback", "action": "view", **given})
+            event = (
+                Tag.model_validate(given)
+                if kind == "tag"
+                else Feedback.model_validate({"action": VIEW} | given)
+            )
         except ValidationError:
             return "invalid"
-        if event.action not in self._settings.feedback.actions:
+        if isinstance(event, Feedback) and event.action not in self._settings.feedback.actions:
             return "invalid"
+        if isinstance(event, Tag) and is_anonymous(event.reader) and not self._settings.tags.anonymous_votes:
+            return "anonymous_vote"
         if not may_speak_for(event.reader, str(hit.get("signature", ""))):
             return "unsigned_reader"
         return self._caps.exceeded_by(event, address, time.time()) or event

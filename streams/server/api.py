@@ -19,11 +19,13 @@ from starlette.requests import ClientDisconnect
 from schemas import limits
 from schemas.errors import SeealsoError, TooLargeError, UsageError, describe
 from schemas.events import EVENT_TYPES
-from schemas.queries import ExplainQuery, ExportQuery, FeedQuery, SimilarQuery, TrendingQuery
+from schemas.queries import ExplainQuery, ExportQuery, FeedQuery, ReportQuery, SimilarQuery, TrendingQuery
+from schemas.reports import Report, ReportName
 from schemas.results import (
     Dossier,
     Explanation,
     Feed,
+    ItemDetails,
     ModelVersions,
     Page,
     Receipt,
@@ -135,6 +137,15 @@ def _reading(service: LocalService, worker: Worker) -> APIRouter:
     def explain(query: Annotated[ExplainQuery, Query()]) -> Explanation:
         """The score of `other` in the list of `id`, signal by signal."""
         return service.explain(query)
+
+    @routes.get("/item")
+    def item(id: str) -> ItemDetails:
+        """An item's fields, labels, picks and related searches."""
+        return service.item(id)
+
+    @routes.get("/report/{name}")
+    def report(name: ReportName, query: Annotated[ReportQuery, Query()]) -> Report:
+        return service.report(name, query)
 
     @routes.get("/export")
     def export(query: Annotated[ExportQuery, Query()]) -> Response:

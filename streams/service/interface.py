@@ -6,11 +6,13 @@ from typing import Protocol
 from msgspec import Struct
 
 from recsys_core.store.entries import Envelope
-from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery, TrendingQuery
+from schemas.queries import ExplainQuery, FeedQuery, ReportQuery, SimilarQuery, TrendingQuery
+from schemas.reports import Report, ReportName
 from schemas.results import (
     Dossier,
     Explanation,
     Feed,
+    ItemDetails,
     ModelVersions,
     Page,
     Receipt,
@@ -40,6 +42,10 @@ class Service(Protocol):
     def similar(self, query: SimilarQuery) -> Page: ...
 
     def explain(self, query: ExplainQuery) -> Explanation: ...
+
+    def item(self, id: str) -> ItemDetails: ...
+
+    def report(self, name: ReportName, query: ReportQuery) -> Report: ...
 
     def export(self, context: str) -> Iterator[StoredList]: ...
 

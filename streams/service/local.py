@@ -2,18 +2,22 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from recsys_core.queries import explain, feeds, reader, rejected, similar, status, verify
+from recsys_core.pipeline.state import State
+from recsys_core.queries import explain, feeds, item, reader, rejected, similar, status, verify
+from recsys_core.reports import clicks, flow, searches
 from recsys_core.store.entries import Envelope, Reject
 from schemas.errors import UnavailableError
-from schemas.events import ContentEvent
-from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery, TrendingQuery
+from schemas.events import ContentEvent, key_of
+from schemas.queries import ExplainQuery, FeedQuery, ReportQuery, SimilarQuery, TrendingQuery
+from schemas.reports import Report, ReportName
 from schemas.results import (
     Dossier,
     Explanation,
     Feed,
+    ItemDetails,
     ModelVersions,
     Page,
     Receipt,
@@ -30,6 +34,11 @@ from streams.service.interface import ImportPart
 from streams.service.worker import Worker
 
 _IMPORT_WAIT_SECONDS = 10
+_REPORTS: dict[ReportName, Callable[[State, ReportQuery], Report]] = {
+    "flow": flow.flow,
+    "clicks": clicks.clicks,
+    "searches": searches.searches,
+}
 
 
 class LocalService:
@@ -45,10 +54,11 @@ class LocalService:
         for position, event in enumerate(intake.screen(envelopes)):
             if isinstance(event, Reject):
                 rejects[position] = event
-            elif isinstance(event, ContentEvent):
-                good[self._worker.content_log].append((position, event.id))
             else:
-                good[self._worker.feedback_log].append((position, event.reader))
+                log = (
+                    self._worker.content_log if isinstance(event, ContentEvent) else self._worker.feedback_log
+                )
+                good[log].append((position, key_of(event)))
         for log, keyed in good.items():
             for number, reason in log.append([(key, envelopes[position]) for position, key in keyed]).items():
                 position, _ = keyed[number]
@@ -85,6 +95,12 @@ class LocalService:
 
     def explain(self, query: ExplainQuery) -> Explanation:
         return explain.explain(self._state, query)
+
+    def item(self, id: str) -> ItemDetails:
+        return item.details(self._state, id)
+
+    def report(self, name: ReportName, query: ReportQuery) -> Report:
+        return _REPORTS[name](self._state, query)
 
     def export(self, context: str) -> Iterator[StoredList]:
         return similar.all_lists(self._state, context)

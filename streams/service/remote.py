@@ -10,11 +10,13 @@ from msgspec import msgpack
 from pydantic import BaseModel
 
 from schemas.errors import SeealsoError, UnavailableError, UsageError
-from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery, TrendingQuery
+from schemas.queries import ExplainQuery, FeedQuery, ReportQuery, SimilarQuery, TrendingQuery
+from schemas.reports import REPORT_TYPES, Report, ReportName
 from schemas.results import (
     Dossier,
     Explanation,
     Feed,
+    ItemDetails,
     ModelVersions,
     Page,
     Receipt,
@@ -54,6 +56,13 @@ class RemoteService:
 
     def explain(self, query: ExplainQuery) -> Explanation:
         return self._ask(Explanation, "GET", "/explain", params=query.model_dump())
+
+    def item(self, id: str) -> ItemDetails:
+        return self._ask(ItemDetails, "GET", "/item", params={"id": id})
+
+    def report(self, name: ReportName, query: ReportQuery) -> Report:
+        with self._reply("GET", f"/report/{name}", params=query.model_dump(exclude_none=True)) as reply:
+            return REPORT_TYPES[name].model_validate_json(reply.read())
 
     def export(self, context: str) -> Iterator[StoredList]:
         return self._lines(StoredList, "/export", {"context": context})

@@ -50,3 +50,22 @@ def profile(reader, at=EARLIER, **fields):
 
 def erase(reader, at=NOW):
     return {"event": "erase", "reader": reader, "at": at}
+
+
+def curate(id, at=EARLIER + 1, **picks):
+    return {"event": "curate", "id": id, "at": at, **picks}
+
+
+def vote(reader, item, label, value=1, at=EARLIER + 1):
+    return {"event": "tag", "reader": reader, "item": item, "label": label, "vote": value, "at": at}
+
+
+def search(query, clicks=0, impressions=0, at=EARLIER, **fields):
+    return {
+        "event": "search",
+        "query": query,
+        "clicks": clicks,
+        "impressions": impressions,
+        "at": at,
+        **fields,
+    }

@@ -1,6 +1,7 @@
 """Seeded streams of events over few values, so that ties, overlaps and conflicts are common."""
 
-from tests.support.events import NOW
+from schemas.settings import SIGNALS
+from tests.support.events import NOW, context, curate, erase, search, vote
 
 WORDS = ["harbour", "ferry", "storm", "council", "school", "budget", "river", "bridge", "港口", "渡轮", "C++"]
 FIELDS = {
@@ -21,13 +22,47 @@ FIELDS = {
 
 
 def random_event(rng, ids, at):
-    kind = rng.choices(["publish", "edit", "unpublish"], [6, 3, 2])[0]
+    kind = rng.choices(["publish", "edit", "unpublish", "steer"], [6, 3, 2, 5])[0]
+    if kind == "steer":
+        return random_steering(rng, ids, at)
     event = {"event": kind, "id": f"n{rng.randrange(ids)}", "at": at}
     if kind == "publish":
         event |= {name: make(rng) for name, make in FIELDS.items() if rng.random() < 0.7}
     if kind == "edit":
         event |= {name: rng.choice([None, FIELDS[name](rng)]) for name in rng.sample(sorted(FIELDS), 2)}
     return event
+
+
+def random_steering(rng, ids, at):
+    """Picks, votes, an erased voter, or search statistics."""
+
+    def some(most):
+        return [f"n{rng.randrange(ids)}" for _ in range(rng.randrange(most + 1))]
+
+    id, reader, label = f"n{rng.randrange(ids)}", f"voter{rng.randrange(3)}", rng.choice("pqrStuV")
+    options = [
+        curate(id, at, pinned=some(3), blocked=some(12)),
+        curate(id, at, blocked=some(3), with_labels=label, without_labels=rng.choice("pqr")),
+        vote(reader, f"n{rng.randrange(min(ids, 6))}", label, rng.choice([1, 1, -1, -1, 0]), at),
+        erase(reader, at),
+        search(f"{label} {rng.choice(WORDS)}", rng.randrange(6), at=at, url=rng.choice([None, "/1", "/2"])),
+    ]
+    return rng.choices(options, [3, 1, 6, 0.5, 3])[0]
+
+
+def random_settings(rng, most_per_collection=2):
+    def weights():
+        return {signal: rng.choice([1, 2, 0.3]) for signal in rng.sample(SIGNALS, rng.choice([1, 2, 9]))}
+
+    spread = f"max_per_collection = {rng.randint(0, most_per_collection)}\n"
+    paid = f"includes = {rng.choice([[], ['default']])}\ncontent_weight = {rng.choice([0.7, 1e-5, 900])}"
+    return (
+        f"top_k = {rng.choice([1, 2, 5])}\ndefault_language = '{rng.choice(['en', 'en', 'fr'])}'\n"
+        f"search.weight = {rng.choice([0, 0.3, 0.75, 1])}\n"
+        f"tags = {{ votes = {rng.choice([1, 1, 2])}, top_k = {rng.choice([1, 3])} }}\n"
+        + context(more=spread + "type_preference = { brief = 0, essay = 1 }", **weights())
+        + (context("paid", paid, **weights()) if rng.random() < 0.8 else "")
+    )
 
 
 def random_events(rng, count, ids):

@@ -3,7 +3,7 @@
 import tomllib
 
 from recsys_core.store.entries import Envelope
-from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery, TrendingQuery
+from schemas.queries import ExplainQuery, FeedQuery, ReportQuery, SimilarQuery, TrendingQuery
 from schemas.settings import Settings
 from streams.service.interface import ImportPart
 from streams.service.local import LocalService
@@ -73,6 +73,12 @@ class Site:
 
     def explain(self, id, other, **query):
         return self.service.explain(ExplainQuery(id=id, other=other, **query))
+
+    def labels(self, id):
+        return {entry.label: (entry.sources, entry.active) for entry in self.service.item(id).labels}
+
+    def report(self, name, **query):
+        return self.service.report(name, ReportQuery(**query))
 
     def lists(self, context="default"):
         return {stored.id: [entry.id for entry in stored.items] for stored in self.service.export(context)}

@@ -9,28 +9,15 @@ from msgspec.structs import replace
 from recsys_core.similarity import plain, postings
 from recsys_core.similarity.lists import PackedList
 from recsys_core.text.terms import Terms
-from schemas.settings import SIGNALS
 from tests.support.events import BY_LABELS, NOW, context, publish, tagged, unpublish
-from tests.support.random_events import random_event, random_events
-
-
-def random_settings(rng):
-    def weights():
-        return {signal: rng.choice([1, 2, 0.3]) for signal in rng.sample(SIGNALS, rng.choice([1, 2, 9]))}
-
-    paid = f"includes = {rng.choice([[], ['default']])}\ncontent_weight = {rng.choice([0.7, 1e-5, 900])}"
-    return (
-        f"top_k = {rng.choice([1, 2, 5])}\ndefault_language = '{rng.choice(['en', 'en', 'fr'])}'\n"
-        + context(more="type_preference = { brief = 0, essay = 1 }", **weights())
-        + (context("paid", paid, **weights()) if rng.random() < 0.8 else "")
-    )
+from tests.support.random_events import random_event, random_events, random_settings
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_lists_are_exact_after_every_event(site, seed):
     rng = random.Random(seed)
     site.open(random_settings(rng))
-    for event in random_events(rng, 150, ids=35):
+    for event in random_events(rng, 180, ids=30):
         site.send(event)
         assert site.faults() == []
 
@@ -71,7 +58,8 @@ def test_lists_end_exact_whatever_interrupts_the_work(site, seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_answers_past_the_stored_list_equal_the_plain_ranking(site, seed):
     rng = random.Random(seed)
-    site.open(random_settings(rng)).send(*random_events(rng, 120, ids=40))
+    site.open(random_settings(rng, most_per_collection=0))
+    site.send(*(event for event in random_events(rng, 160, ids=40) if "pinned" not in event))
     members = {id: site.state.store.items[id].features for id in site.lists()}
     assert len(members) > 5
     for id in members:
@@ -121,7 +109,7 @@ def test_an_event_costs_one_scan(site, monkeypatch):
 
 
 def corrupt_list(store, change):
-    key = ("default", store.items["a"].row)
+    key = ("similar", "default", store.items["a"].row)
     store.lists[key] = PackedList.of(True, *change(*store.lists[key].unpacked()))
 
 
@@ -131,7 +119,12 @@ CORRUPTIONS = {
         store, lambda rows, points: (rows[::-1], points)
     ),
     "(0.750001)": lambda store: corrupt_list(store, lambda rows, points: (rows, points + 1)),
-    "has no list": lambda store: store.lists.__delitem__(("default", store.items["a"].row)),
+    "has no similar list": lambda store: store.lists.__delitem__(
+        ("similar", "default", store.items["a"].row)
+    ),
+    "the list by tags of 'a'": lambda store: store.lists.__setitem__(
+        ("tagged", "default", store.items["a"].row), PackedList(True, b"", b"")
+    ),
     "not visible": lambda store: store.records.__setitem__("b", replace(store.records["b"], published=False)),
     "not in the index": lambda store: store.records.__setitem__("d", store.records["b"]),
     "outdated features": lambda store: store.records.__setitem__(

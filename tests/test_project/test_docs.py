@@ -1,5 +1,6 @@
 """The manual's examples run, and its tables agree with the code."""
 
+import hashlib
 import hmac
 import json
 import os
@@ -53,6 +54,17 @@ def test_the_examples_of_readers_events_and_signatures(monkeypatch):
     assert dict(caps) == {name: f"{cap:,}" for name, cap in Settings().pixel if name != "trusted_proxies"}
 
 
+def test_the_examples_for_editors():
+    assert not any(
+        parse_event(line.encode()).model_extra for line in examples("docs/editors.md", "json")[0].splitlines()
+    )
+    settings = Settings.model_validate(tomllib.loads(examples("docs/reports.md", "toml")[0]))
+    for reader in "abcdefgh":
+        names = {"hashlib": hashlib, "reader": reader, **dict(settings.split)}
+        exec(examples("docs/reports.md", "python")[0], names)
+        assert names["context"] == settings.context_for("default", reader)
+
+
 def test_the_example_of_reading_redis(site, redis):
     site.open("", Connections(redis=redis.url)).send(*tagged("a"), *tagged("b", title="B"))
     names = {"json": json, "redis": redis.client, "id": "a"}
@@ -65,7 +77,7 @@ def test_every_setting_weight_limit_and_topic_is_documented():
         assert f"| `{name}" in page("docs/settings.md")
     weights = re.findall(r"^\| `(\w+)` \|.*\| ([\d.]+) \|$", page("docs/scoring.md"), re.MULTILINE)
     assert {signal: float(weight) for signal, weight in weights} == DEFAULT_WEIGHTS
-    stated = page("docs/events.md") + page("docs/http.md") + page("docs/commands.md") + page("docs/pixel.md")
+    stated = "".join(map(page, (ROOT / "docs").glob("*.md")))
     for limit in (value for name, value in vars(limits).items() if name.isupper() and name != "MIB"):
         assert (f"{limit:,}" if limit % limits.MIB else f"{limit // limits.MIB} MiB") in stated
     for topic in (content_topic("<prefix>"), feedback_topic("<prefix>"), dead_topic("<prefix>")):

@@ -97,7 +97,10 @@ def test_html_becomes_text_and_wins(html, text):
         ('{"event": "edit"}'.encode("utf-16-le"), "UTF-16"),
         (publish("a", title="cut \ud83d"), "in the middle of an emoji"),
         (b"[" * 100_000, "not JSON"),
-        ({"id": "a"}, "event: must be one of publish, edit, unpublish, feedback, profile, tag, erase; it is"),
+        (
+            {"id": "a"},
+            "event: must be one of publish, edit, unpublish, curate, search, feedback, profile",
+        ),
         ({"event": "delete", "id": "a"}, "not 'delete'"),
         ({"event": "edit"}, "id: field required"),
         (did("undefined", "a"), "reader: 'undefined' is what a script sends"),

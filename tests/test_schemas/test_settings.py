@@ -24,6 +24,8 @@ def read(tmp_path, content):
         ("[contexts.Paid]", "contexts.Paid"),
         ('prefix = "site:*"', "prefix"),
         ('timezone = "Mars/Olympus"', "not a time zone"),
+        ('split = { name = "x", contexts = ["default", "b"] }', "must be two of default"),
+        ('split = { name = "x", contexts = ["default", "b"] }\n[contexts.b]', "needs includes = ['default']"),
         ("top_k = 0", "top_k"),
         ("top_k = ", "not TOML"),
         ("top_k = 3".encode("utf-16"), "save it as UTF-8"),

@@ -1,0 +1,42 @@
+"""Finding items by a few words."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recsys_core.feeds.candidates import best
+from recsys_core.pipeline.state import State
+from recsys_core.text.terms import Terms
+from recsys_core.text.words import Wording, count_words, is_stop_word, spellings
+
+
+class Match(NamedTuple):
+    id: str
+    score: float
+    coverage: float  # the share of the words, weighted by rarity, that occur in the item
+
+
+def matches(state: State, text: str, context: str, count: int) -> list[Match]:
+    """Up to that many in each language, the nearest first. Call it under the state's lock."""
+    index, found = state.index, []
+    for language in +state.languages:
+        wording, rarities = Wording(language, [text], ""), state.store.rarities.value.of(language)
+        scores = index.keywords.dot(rarities.keywords(count_words(wording)), index.size)
+        words = _telling_words(wording)
+        weights = rarities.rarity(words.hashes)
+        for row in best(
+            np.flatnonzero(index.facet(context, language) & (scores > 0)), scores, count
+        ).tolist():
+            present = np.isin(words.hashes, state.store.word_counts[index.ids[row]].hashes)
+            found.append(
+                Match(index.ids[row], float(scores[row]), float(weights @ present / (weights.sum() or 1)))
+            )
+    return sorted(found, key=lambda match: (-match.score, match.id))
+
+
+def _telling_words(wording: Wording) -> Terms:
+    words = {term: word for term, word in spellings(wording).items() if " " not in word}
+    telling = [term for term, word in words.items() if not is_stop_word(word, wording.language)] or list(
+        words
+    )
+    return Terms.of(np.array(telling, np.uint64), np.ones(len(telling)))

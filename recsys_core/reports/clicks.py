@@ -1,0 +1,84 @@
+"""What the lists show, and what readers click."""
+
+from collections import Counter
+
+from recsys_core.pipeline.state import State
+from recsys_core.queries.similar import stored_list, title_of
+from recsys_core.reports.period import period_of
+from recsys_core.reports.split import Trial
+from recsys_core.reports.visits import rate, visits_by_reader
+from schemas.queries import PAGE_LENGTH, ReportQuery
+from schemas.reports import ClickReport, ItemClicks, KindClicks, Linked
+from schemas.times import rfc3339
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.shows: Counter[str] = Counter()
+        self.clicks: Counter[str] = Counter()
+
+    def most_clicked(self, limit: int) -> list[tuple[str, int, int]]:
+        names = sorted(self.shows, key=lambda name: (-self.clicks[name], -self.shows[name], name))
+        return [(name, self.shows[name], self.clicks[name]) for name in names[:limit]]
+
+
+def clicks(state: State, query: ReportQuery) -> ClickReport:
+    state.settings.context(query.context)
+    period, split = period_of(query, state.settings.zone, state.clock()), state.settings.split
+    trial = Trial(split, state.store.split_since.value) if split else None
+    kinds, items = _Tally(), _Tally()
+    for reader, visits in visits_by_reader(state, period):
+        for visit in visits:
+            kinds.shows.update(via or "" for via, _, _ in visit.shown)
+            kinds.clicks.update(via or "" for via, _, _ in visit.clicked)
+            items.shows.update(item for _, _, item in visit.shown)
+            items.clicks.update(item for _, _, item in visit.clicked)
+        if trial:
+            trial.add(reader, visits)
+    unlisted = _unlisted(state, query.context)
+    return ClickReport(
+        **period.shown(),
+        kinds=[
+            KindClicks(via=via or None, shows=shows, clicks=clicked, rate=rate(clicked, shows))
+            for via, shows, clicked in kinds.most_clicked(query.limit)
+        ],
+        items=[
+            ItemClicks(
+                id=id, title=title_of(state, id), shows=shows, clicks=clicked, rate=rate(clicked, shows)
+            )
+            for id, shows, clicked in items.most_clicked(query.limit)
+        ],
+        unlisted=[Linked(id=id, title=title_of(state, id)) for id in unlisted[: query.limit]],
+        unlisted_count=len(unlisted),
+        split=list(trial.comparisons()) if trial else [],
+        notes=_notes(state, kinds),
+    )
+
+
+def _unlisted(state: State, context: str) -> list[str]:
+    index, listed = state.index, set[str]()
+    with state.reading():
+        dates = {id: float(index.dates[index.rows[id]]) for id in index.ids_in(context)}
+    for id in dates:
+        with state.reading():
+            if (row := index.rows.get(id)) is not None:
+                listed.update(
+                    index.ids[other] for other, _ in stored_list(state, "similar", context, row)[:PAGE_LENGTH]
+                )
+    return sorted(dates.keys() - listed, key=lambda item: (-dates[item], item))
+
+
+def _notes(state: State, kinds: _Tally) -> list[str]:
+    notes = []
+    if kinds.shows and kinds.shows == kinds.clicks:
+        notes.append(
+            "Every show was clicked. Send `seen` for the entries of a list, or the rates mean nothing."
+        )
+    if split := state.settings.split:
+        if since := state.store.split_since.value:
+            notes.append(f"The split counts the visits that began after {rfc3339(since)}.")
+        with state.reading():
+            usual, trial = (state.index.facet(context) for context in split.contexts)
+        if uneven := int((usual != trial).sum()):
+            notes.append(f"The arms differ in more than their settings: {uneven:,} items are in only one.")
+    return notes

@@ -1,0 +1,47 @@
+"""How many visits go on to a second, third and later page."""
+
+from collections import Counter
+from datetime import datetime
+
+from recsys_core.pipeline.state import State
+from recsys_core.reports.period import period_of
+from recsys_core.reports.visits import rate, visits_by_reader
+from schemas.queries import ReportQuery
+from schemas.reports import FlowDay, FlowReport, FlowStep
+
+_LEAST_STEPS = 3
+
+
+def flow(state: State, query: ReportQuery) -> FlowReport:
+    zone = state.settings.zone
+    period = period_of(query, zone, state.clock())
+    depths: Counter[int] = Counter()
+    began: Counter[str] = Counter()
+    went_on: Counter[str] = Counter()
+    for _, visits in visits_by_reader(state, period):
+        for visit in visits:
+            if pages := len(visit.pages):
+                day = datetime.fromtimestamp(max(0, visit.start), zone).date().isoformat()
+                depths[pages] += 1
+                began[day] += 1
+                went_on[day] += pages > 1
+    reached = [depths.total()]
+    while len(reached) < max(_LEAST_STEPS, min(query.limit, max(depths, default=0))):
+        reached.append(reached[-1] - depths[len(reached)])
+    return FlowReport(
+        **period.shown(),
+        visits=reached,
+        steps=[
+            FlowStep(
+                pages=before + 1,
+                visits=count,
+                rate=rate(count, reached[0]),
+                onward_rate=rate(count, reached[before - 1]) if before else None,
+            )
+            for before, count in enumerate(reached)
+        ],
+        days=[
+            FlowDay(day=day, visits=began[day], went_on=went_on[day], rate=rate(went_on[day], began[day]))
+            for day in sorted(began)[-query.limit :]
+        ],
+    )

@@ -1,0 +1,109 @@
+"""Items and reports as people read them, on a terminal or in a spreadsheet."""
+
+import csv
+import io
+import sys
+import unicodedata
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import BaseModel
+
+from schemas.reports import ClickReport, Report, SearchReport
+from schemas.results import ItemDetails
+from streams.cli.tables import show_fields, show_table
+from streams.cli.terminal import out, printable
+
+_TITLES = {
+    "steps": "Visits by how many pages they reached",
+    "days": "Visits that went on to a second page, by day",
+    "kinds": "By kind of list",
+    "items": "By item",
+    "unlisted": "Items that no list shows among its first ten",
+    "split": "The split, with 95% confidence intervals",
+    "queries": "Queries most in demand, with the nearest article",
+    "labels": "Labels most in demand",
+    "poorly_placed": "Queries often shown, and past the first page of results",
+    "unanswered": "Queries that no article answers",
+}
+_RATES = {"rate", "onward_rate", "low", "high"}
+
+
+def show_item(item: ItemDetails) -> None:
+    fields = item.model_dump(exclude={"text", "labels", "searches"})
+    show_fields(
+        (_heading(name), ", ".join(value) if isinstance(value, list) else value)
+        for name, value in ({"id": item.id} | fields).items()
+        if value
+    )
+    if item.labels:
+        out.print()
+        rows = (
+            (label.label, ", ".join(label.sources), str(label.votes or ""), "yes" if label.active else "no")
+            for label in item.labels
+        )
+        show_table(("Label", "From", "Votes", "Active"), rows)
+    if item.searches:
+        out.print()
+        show_table(("Related searches",), ([query] for query in item.searches))
+
+
+def show_report(report: Report) -> None:
+    if not isinstance(report, SearchReport):
+        out.print(f"From {report.since or 'the first visit'} to {report.until or 'the last'}.")
+    for name, row_type, rows in _tables(report):
+        if name == "split" and not rows:
+            continue
+        out.print(f"\n{_TITLES[name]}", style="bold")
+        if not rows:
+            out.print("None.")
+            continue
+        columns = list(row_type.model_fields)
+        numbers = {_heading(c) for c in columns if any(isinstance(row[c], int | float) for row in rows)}
+        show_table(
+            [*map(_heading, columns)], ([_cell(*entry) for entry in row.items()] for row in rows), numbers
+        )
+        if name == "unlisted" and isinstance(report, ClickReport) and report.unlisted_count > len(rows):
+            out.print(f"... and {report.unlisted_count - len(rows):,} more.")
+    for note in report.notes if isinstance(report, ClickReport) else ():
+        out.print(f"\n{printable(note)}")
+
+
+def print_csv(report: Report) -> None:
+    """All tables under one header; the first column tells them apart."""
+    tables, text = list(_tables(report)), io.StringIO()
+    columns = dict.fromkeys(column for _, row_type, _ in tables for column in row_type.model_fields)
+    writer = csv.DictWriter(text, ["table", *columns], quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    for name, _, rows in tables:
+        writer.writerows(
+            {"table": name} | {column: _inert(cell) for column, cell in row.items()} for row in rows
+        )
+    sys.stdout.buffer.write(text.getvalue().encode())
+    sys.stdout.buffer.flush()
+
+
+def _tables(report: Report) -> Iterator[tuple[str, type[BaseModel], list[dict[str, Any]]]]:
+    for name, field in type(report).model_fields.items():
+        if name in _TITLES:
+            yield name, get_args(field.annotation)[0], [dict(row) for row in getattr(report, name)]
+
+
+def _heading(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def _cell(column: str, value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return format(value, ".1%" if column in _RATES else ",.1f" if isinstance(value, float) else ",")
+
+
+def _inert(cell: object) -> object:
+    """Visitors choose the queries, so a spreadsheet must not take one for a formula."""
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return (
+        f"'{text}" if unicodedata.normalize("NFKC", text).lstrip().startswith(("=", "+", "-", "@")) else text
+    )

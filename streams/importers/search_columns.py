@@ -1,0 +1,70 @@
+"""Finding the table of queries in a Search Console export, whose headers are in the user's language."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from schemas.spelling import fold
+from streams.importers.numbers import small_number, whole_number
+from streams.importers.sheets import Row
+
+Column = Literal["query", "url", "clicks", "impressions", "ctr", "position", "other"]
+Columns = dict[Column, int]
+
+# Parts of headers in the most used languages. The first that fits names a column.
+_HEADERS: dict[Column, str] = {
+    "ctr": r"ctr|rate|taux|%|率|율",
+    "query": r"quer[iy]|keyword|search term|requête|suchanfrage|consulta|zoekopdracht|zapytani|sorgu"
+    r"|запрос|запит|查询|查詢|クエリ|검색어|طلبات البحث|שאילת|क्वेरी|ข้อความค้นหา",
+    "clicks": r"[ck]li[ck]|cliq|tıklama|клик|点击|點擊|クリック|클릭",
+    "impressions": r"impres|vertoning|wyświetl|gösterim|показ|展示|曝光|表示回数|노출",
+    "position": r"posi[tcçz]|pozy|konum|позиц|排名|掲載順位|순위",
+    "url": r"\bpag[ei]|página|\burl|seite|网页|網頁|ページ|페이지",
+    # Countries, devices and kinds of result; elsewhere their capital letters tell them from queries.
+    "other": r"countr|device|appearance|国|國|地区|设备|裝置|呈现|外觀|デバイス|見え方|국가|기기"
+    r"|بلد|جهاز|مظهر|מדינה|מכשיר|देश|डिवाइस|ประเทศ|อุปกรณ์",
+}
+_USUAL_ORDER: tuple[Column, ...] = ("query", "clicks", "impressions", "ctr", "position")
+_LINK_OR_DATE = re.compile(r"https?://|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$")
+
+
+class ComparisonError(ValueError):
+    """The table has each figure twice."""
+
+
+def columns_of(header: Sequence[str], rows: Sequence[Row]) -> Columns | None:
+    """Where each column is, if this is the header of a table of queries."""
+    kinds = [_kind(cell) for cell in header]
+    named: Columns = {kind: kinds.index(kind) for kind in kinds if kind}
+    # In most languages, only the order of the columns and their contents can tell.
+    in_order = len(header) == len(_USUAL_ORDER) and _rates_fit(rows) and not _rates_fit([Row(0, [*header])])
+    if in_order and (kinds[0] == "query" or (kinds[0] is None and _are_queries(rows))):
+        return {kind: place for place, kind in enumerate(_USUAL_ORDER)}
+    if "query" in named and (kinds.count("clicks") > 1 or kinds.count("impressions") > 1):
+        raise ComparisonError
+    return named if "query" in named and named.keys() & {"clicks", "impressions"} else None
+
+
+def _kind(header: str) -> Column | None:
+    text = fold(header)
+    return next((kind for kind, parts in _HEADERS.items() if len(text) < 80 and re.search(parts, text)), None)
+
+
+def _rates_fit(rows: Sequence[Row]) -> bool:
+    """Whether the fourth column is the second divided by the third, as a percentage or a fraction."""
+    fitting = 0
+    for _, cells in rows:
+        try:
+            share = (whole_number(cells[1]) or 0) / (whole_number(cells[2]) or 1)
+            given = small_number(re.sub("[%٪％]", "", cells[3]))
+        except (ValueError, IndexError):
+            continue
+        fitting += given is not None and (abs(given - 100 * share) <= 0.51 or abs(given - share) <= 0.0051)
+    return 2 * fitting > len(rows)
+
+
+def _are_queries(rows: Sequence[Row]) -> bool:
+    """Search Console writes queries in lower case."""
+    return 2 * sum(
+        bool(_LINK_OR_DATE.match(cells[0])) or cells[0] != cells[0].lower() for _, cells in rows
+    ) < len(rows)
