@@ -5,6 +5,7 @@ MIB = 1024 * 1024
 EVENT_BYTES = 8 * MIB
 REQUEST_BYTES = 64 * MIB
 REQUEST_EVENTS = 100_000
+WEBHOOK_BYTES = 16 * MIB
 BEACON_BYTES = 65_536
 DOCUMENT_CHARS = 256 * MIB  # a JSON array is held in memory whole; JSON Lines files have no limit
 TABLE_BYTES = 128 * MIB  # of a zip or workbook, unpacked

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from schemas import limits
-from schemas.settings import DEFAULT_CONTEXT
+from schemas.settings import DEFAULT_CONTEXT, Weights
 from schemas.spelling import fold, main_language
 
 ANY_LANGUAGE = "any"
@@ -60,6 +60,23 @@ class ExplainQuery(BaseModel):
     id: str
     other: str
     context: str = DEFAULT_CONTEXT
+
+
+class LookupQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    q: str = Field("", max_length=limits.LINE_CHARS)
+    context: str = DEFAULT_CONTEXT
+    limit: _Limit = 20
+
+
+class PreviewQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: str
+    weights: Weights
+    context: str = DEFAULT_CONTEXT
+    limit: _Limit = PAGE_LENGTH
 
 
 class ExportQuery(BaseModel):

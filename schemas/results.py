@@ -68,7 +68,7 @@ class SignalPart(_Result):
     contribution: float
     """Value times weight. The contributions add up to the similarity."""
     shared: list[str]
-    """The names or words that both items have; words come heaviest first."""
+    """The names or words that both items have; of words the heaviest, the most telling first."""
 
 
 class Explanation(_Result):
@@ -81,6 +81,15 @@ class Explanation(_Result):
     pick: Literal["pinned", "blocked"] | None
     """What an editor has decided about the other item."""
     signals: dict[Signal, SignalPart]
+
+
+class PreviewEntry(Entry):
+    parts: dict[Signal, float]
+    """What each signal adds to the score."""
+
+
+class Preview(_Result):
+    items: list[PreviewEntry]
 
 
 LabelSource = Literal["author", "editor", "readers", "machine"]
@@ -117,6 +126,8 @@ class ItemDetails(Picked, Card):
     """The first and second tag of its list by tags."""
     searches: list[str]
     """Most clicked first."""
+    pending: bool
+    """Whether a change to it has yet to reach the lists."""
 
 
 class Refusal(_Result):
@@ -130,6 +141,17 @@ class Receipt(_Result):
     errors: list[Refusal]
 
 
+class ImportReceipt(Receipt):
+    kept_hidden: int = 0
+    """Items that were unpublished after their source was written."""
+
+
+class Holding(_Result):
+    id: str
+    title: str | None
+    published: float
+
+
 class RejectedEvent(Refusal):
     at: str
     event: str
@@ -139,6 +161,15 @@ class Verdict(_Result):
     lists: int
     checked: int
     faults: list[str]
+
+
+class Sighting(_Result):
+    id: str
+    at: str
+
+
+class LatestReaders(_Result):
+    readers: list[Sighting]
 
 
 class Dossier(_Result):
@@ -210,6 +241,15 @@ class Pending(_Result):
     """Keys and rejected events not yet written to Redis and Kafka."""
 
 
+class Delay(_Result):
+    """In seconds, for the latest live changes since the server started."""
+
+    count: int
+    median: float
+    p99: float
+    slowest: float
+
+
 class Status(_Result):
     items: int
     """Visible items."""
@@ -217,6 +257,8 @@ class Status(_Result):
     rejected: int
     idle: bool
     pending: Pending
+    freshness: dict[Literal["lists", "redis"], Delay]
+    """From an item's event arriving until it is there."""
     contexts: dict[str, int]
     embedding_model: str
     rarity_table: int

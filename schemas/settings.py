@@ -1,5 +1,6 @@
 """The contents of seealso.toml."""
 
+import re
 import tomllib
 from functools import cached_property
 from hashlib import sha256
@@ -48,6 +49,15 @@ _LanguageTag = Annotated[str, AfterValidator(main_language)]
 _ContextName = Annotated[str, Field(pattern=r"^[a-z0-9_-]+$")]
 
 
+def _some_weight(weights: dict[Signal, float]) -> dict[Signal, float]:
+    if not any(weights.values()):
+        raise ValueError("at least one signal needs a weight above 0")
+    return weights
+
+
+Weights = Annotated[dict[Signal, Annotated[float, Field(ge=0, le=1e9)]], AfterValidator(_some_weight)]
+
+
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
@@ -68,20 +78,13 @@ class ContextSettings(_Section):
     content_weight: float = Field(1.0, ge=0, le=1000)
     date_scale_days: float = Field(730.0, gt=0)
     type_preference: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
-    weights: dict[Signal, Annotated[float, Field(ge=0, le=1e9)]] = DEFAULT_WEIGHTS
+    weights: Weights = DEFAULT_WEIGHTS
     max_per_collection: int = Field(0, ge=0)
 
     @field_validator("type_preference")
     @classmethod
     def _fold_types(cls, preferences: dict[str, float]) -> dict[str, float]:
         return {fold(name): preference for name, preference in preferences.items()}
-
-    @field_validator("weights")
-    @classmethod
-    def _some_weight(cls, weights: dict[Signal, float]) -> dict[Signal, float]:
-        if not any(weights.values()):
-            raise ValueError("at least one signal needs a weight above 0")
-        return weights
 
     @cached_property
     def shares(self) -> dict[Signal, float]:
@@ -159,6 +162,23 @@ class SplitSettings(_Section):
         return sha256(f"{self.name}:{reader}".encode()).digest()[0] % 2
 
 
+def _origin(text: str) -> str:
+    """As a browser writes it."""
+    origin = re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", text.lower().removesuffix("/"))
+    if not re.fullmatch(r"\*|https?://[a-z0-9._:\[\]-]+", origin):
+        raise ValueError(f'{excerpt(text)} is not "*" or an origin such as https://www.example.org')
+    return origin
+
+
+class HttpSettings(_Section):
+    allowed_origins: list[Annotated[str, AfterValidator(_origin)]] = []
+
+
+class StrapiType(_Section):
+    url: str | None = None
+    contexts: list[str] = []
+
+
 class Settings(_Section):
     # Only what a Kafka topic name allows, which also keeps colons and wildcards out of Redis keys.
     prefix: str = Field("seealso", pattern=r"^[A-Za-z0-9._-]+$", max_length=200)
@@ -172,6 +192,8 @@ class Settings(_Section):
     search: SearchSettings = SearchSettings()
     tags: TagSettings = TagSettings()
     split: SplitSettings | None = None
+    http: HttpSettings = HttpSettings()
+    strapi: dict[str, StrapiType] = {"article": StrapiType()}
     contexts: dict[_ContextName, ContextSettings] = Field({}, validate_default=True)
 
     @field_validator("timezone")

@@ -16,6 +16,7 @@ from schemas.errors import excerpt
 from schemas.events import EVENT_TYPES, Edit, Event, Publish, RecordEvent
 from schemas.parsing import BadEventError, parse_event
 from schemas.reader_events import Feedback, ReaderEvent, Tag, is_anonymous
+from schemas.settings import Settings
 from schemas.spelling import fold
 from schemas.times import unix_time
 
@@ -35,9 +36,22 @@ class Batch:
     kinds: Collection[str] = tuple(EVENT_TYPES)  # the events that belong in this log
 
 
+def event_in(envelope: Envelope, settings: Settings) -> Event:
+    """Raises BadEventError for all that can be told without a store."""
+    if envelope.fault:
+        raise BadEventError(envelope.fault)
+    event, actions = parse_event(envelope.raw), settings.feedback.actions
+    if isinstance(event, Feedback) and event.action not in actions:
+        raise BadEventError(f"action: must be one of {', '.join(actions)}; not {excerpt(event.action)}")
+    if isinstance(event, Tag) and is_anonymous(event.reader) and not settings.tags.anonymous_votes:
+        raise BadEventError("reader: is anonymous, and may vote only with the setting tags.anonymous_votes")
+    return event
+
+
 class Intake:
     def __init__(self, state: State) -> None:
         self._state, self._store = state, state.store
+        self.kept_hidden = 0  # imported items that a later takedown has overruled
 
     def screen(
         self, envelopes: Iterable[Envelope], kinds: Collection[str] = EVENT_TYPES
@@ -47,10 +61,9 @@ class Intake:
         expected = self._store.vector_length.value
         for envelope in envelopes:
             try:
-                if envelope.fault:
-                    raise BadEventError(envelope.fault)
-                event = parse_event(envelope.raw)
-                self._check(event, kinds)
+                event = event_in(envelope, self._state.settings)
+                if event.event not in kinds:
+                    raise BadEventError(f"event: this topic takes {', '.join(kinds)}; not {event.event!r}")
                 length = self._vector_length(event)
                 expected = expected or length
                 if length not in (0, expected):
@@ -99,21 +112,6 @@ class Intake:
             self._store.positions.value |= batch.positions
             self._state.commit()
 
-    def _check(self, event: Event, kinds: Collection[str]) -> None:
-        if event.event not in kinds:
-            raise BadEventError(f"event: this topic takes {', '.join(kinds)}; not {event.event!r}")
-        actions = self._state.settings.feedback.actions
-        if isinstance(event, Feedback) and event.action not in actions:
-            raise BadEventError(f"action: must be one of {', '.join(actions)}; not {excerpt(event.action)}")
-        if (
-            isinstance(event, Tag)
-            and is_anonymous(event.reader)
-            and not self._state.settings.tags.anonymous_votes
-        ):
-            raise BadEventError(
-                "reader: is anonymous, and may vote only with the setting tags.anonymous_votes"
-            )
-
     def _times(self, event: Event, logged: Logged) -> tuple[float, float]:
         """When the event counts as having happened, and when it was sent."""
         file_time, zone = logged.envelope.file_time, self._state.settings.zone
@@ -141,6 +139,9 @@ class Intake:
         at, sent = self._times(event, logged)
         old = self._store.records.get(event.id) or Record()
         new = merge(old, event, Stamp(at, logged.arrival, logged.partition, logged.offset))
+        if isinstance(event, Publish) and (source := logged.envelope.source):
+            self._store.sources[event.id] = source
+            self.kept_hidden += file_time is not None and not new.published
         if new is old:
             return
         self._store.records[event.id] = new

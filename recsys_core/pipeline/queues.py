@@ -30,6 +30,9 @@ class JobQueue:
     def __len__(self) -> int:
         return len(self._jobs)
 
+    def __contains__(self, id: str) -> bool:
+        return id in self._jobs
+
     def add(self, id: str, job: Job) -> None:
         if old := self._jobs.get(id):  # a job never loses its place to a later, less urgent one
             dated, sent = max(job.dated, old.dated), max(job.sent, old.sent)
@@ -130,11 +133,14 @@ class Marks:
         self._taken.update(marks)
         return marks
 
-    def delivered(self) -> None:
+    def delivered(self) -> set[str]:
+        """Return the ids concerned."""
+        ids = {mark.id for mark in self._taken}
         for mark in self._taken:
             if mark not in self._waiting:  # else it changed again on the way
                 del self._table[mark]
         self._taken.clear()
+        return ids
 
     def give_back(self) -> None:
         self._waiting.update(dict.fromkeys(self._taken, True))

@@ -18,7 +18,7 @@ def remembered_settings(store: FeatureStore) -> Settings | None:
     return Settings.model_validate_json(store.settings.value) if store.settings.value else None
 
 
-def adopt(store: FeatureStore, settings: Settings, embedder: Embedder) -> list[str]:
+def adopt(store: FeatureStore, settings: Settings, embedder: Embedder, now: float) -> list[str]:
     """Remember the settings and queue what they outdate, in one commit. Return the keys that changed."""
     old = remembered_settings(store) or settings
     if old.embedding.model != settings.embedding.model:
@@ -28,7 +28,7 @@ def adopt(store: FeatureStore, settings: Settings, embedder: Embedder) -> list[s
     if _vote_rules(old) != _vote_rules(settings):
         _recount_votes(store, old, settings)
     if old.split != settings.split:
-        store.split_since.value = store.feedback_clock.value
+        store.split_since.value = now
     if _item_rules(old) != _item_rules(settings):
         _queue_all_items(store)
     if _list_rules(old) != _list_rules(settings):

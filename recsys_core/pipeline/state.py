@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from recsys_core.catalogue.features import Item
+from recsys_core.pipeline.freshness import Freshness
 from recsys_core.pipeline.queues import JobQueue, Marks, Schedule
 from recsys_core.pipeline.reader_queue import ReaderQueue
 from recsys_core.pipeline.rejects import Rejects
@@ -22,6 +23,7 @@ from recsys_core.store.entries import Mark
 from recsys_core.store.feature_store import FeatureStore
 from recsys_core.tags.searches import Searches
 from schemas.settings import Settings
+from schemas.spelling import fold
 
 Clock = Callable[[], float]
 
@@ -39,7 +41,7 @@ class Watcher(Protocol):
         """`rows` are the items whose counters changed with the reader."""
 
     def item_moved(self, id: str) -> None:
-        """The item came, went, or changed its contexts or language."""
+        """The item came, went, or changed its contexts, language or blocks."""
 
     def model_changed(self) -> None: ...
 
@@ -62,7 +64,9 @@ class State:
             self.index, Counters(store.tallies, store.partners), store.feedback_clock.value
         )
         self.versions = Versions(models, store, self.index)
+        self.freshness = Freshness()
         self.watchers: list[Watcher] = []
+        self.titles: dict[str, str] = {}  # folded, to find an item by a part of one
         # Counts of visible items.
         self.languages: Counter[str] = Counter()
         self.named_contexts: Counter[str] = Counter()
@@ -117,11 +121,12 @@ class State:
         for context in before - after:
             self.marks.add(Mark("similar", context, id))
             self.marks.add(Mark("tagged", context, id))
-        if before != after or (old and new and old.features.language != new.features.language):
+        was, now = (item and (item.features.language, item.features.blocked) for item in (old, new))
+        if before != after or was != now:
             for watcher in self.watchers:
                 watcher.item_moved(id)
-        self._count(old, -1)
-        self._count(new, 1)
+        self._count(id, old, -1)
+        self._count(id, new, 1)
 
     def accepts_vector(self, length: int) -> bool:
         """The first vector sets the length of all."""
@@ -149,8 +154,11 @@ class State:
     def _contexts(self, item: Item | None) -> set[str]:
         return self.settings.contexts_of(item.features.contexts) if item else set()
 
-    def _count(self, item: Item | None, step: int) -> None:
+    def _count(self, id: str, item: Item | None, step: int) -> None:
         if item:
+            self.titles.pop(id, None)
+            if step > 0 and item.display.title:
+                self.titles[id] = fold(item.display.title)
             self.languages[item.features.language] += step
             self.written_under[item.written_under] += step
             for name in item.features.contexts:
@@ -160,8 +168,8 @@ class State:
         stored = self.store.items.items()
         while batch := list(islice(stored, _LOAD_BATCH)):
             self.neighbours.load({item.row: (id, item.features) for id, item in batch})
-            for _, item in batch:
-                self._count(item, 1)
+            for id, item in batch:
+                self._count(id, item, 1)
         for (kind, context, row), packed in self.store.lists.items():
             self.neighbours.all_lists[kind, context].restore(row, *packed.unpacked(), packed.complete)
         self.neighbours.tags.weights.settle()

@@ -134,3 +134,5 @@ class Upkeep:
         elif old is None or old.features != new.features:
             state.neighbours.put(id, new.features)
         state.replace_item(id, old, new)
+        if not job.bulk:
+            state.freshness.listed(id, job.sent, state.clock())

@@ -4,7 +4,7 @@ from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Fe
 from recsys_core.pipeline.state import State
 from recsys_core.queries.similar import visible_item
 from recsys_core.similarity import plain
-from recsys_core.text.words import Wording, spellings
+from recsys_core.text.words import Wording, is_stop_word, spellings
 from schemas.queries import ExplainQuery
 from schemas.results import Explanation, SignalPart
 from schemas.settings import SIGNALS, Signal
@@ -47,4 +47,6 @@ def _shared_words(a: Features, b: Features, wording: Wording) -> list[str]:
     products, written = plain.shared_keywords(a, b), spellings(wording)
     # The record may be an edit ahead of the features, and lack some of their words.
     heaviest = sorted((-product, written[term]) for term, product in products.items() if term in written)
-    return [word for _, word in heaviest[:_WORDS_NAMED]]
+    words = [word for _, word in heaviest[:_WORDS_NAMED]]
+    # On a small site "the" is rare enough to count, but it explains nothing.
+    return sorted(words, key=lambda word: any(is_stop_word(part, wording.language) for part in word.split()))

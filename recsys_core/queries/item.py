@@ -9,6 +9,7 @@ from recsys_core.catalogue.record import Record
 from recsys_core.pipeline.state import State
 from recsys_core.queries.similar import visible_item
 from recsys_core.tags.machine import machine_labels
+from recsys_core.tags.vocabulary import LabelVocabulary
 from recsys_core.text.words import count_words, is_stop_word
 from schemas.results import ItemDetails, Label, LabelSource
 from schemas.spelling import fold
@@ -35,6 +36,7 @@ def details(state: State, id: str) -> ItemDetails:
             labels=_labels(state, id, record),
             leading_tags=list(state.neighbours.tags.leading(item.row)),
             searches=_searches(state, item),
+            pending=id in state.jobs,
         )
 
 
@@ -66,7 +68,9 @@ def _labels(state: State, id: str, record: Record) -> list[Label]:
 def _suggestions(state: State, record: Record) -> list[str]:
     store, wording = state.store, wording_of(record, state.settings, with_labels=False)
     keywords = store.rarities.value.keywords(wording.language, count_words(wording))
-    labels = machine_labels(record, state.settings, keywords, store.lexicon)
+    learned = store.vocabularies.value.get(wording.language, LabelVocabulary()).labels
+    found = machine_labels(record, state.settings, keywords, store.lexicon)
+    labels = [label for label in found if _an_owner(state, label) or label not in learned]  # else it is gone
     # Labels that came into use since the vocabulary was learned.
     weights, refused = state.neighbours.tags.weights, record.refused_labels()
     named = sorted(weights.named_in(wording.headings[0]) - {*labels, *refused})

@@ -6,14 +6,38 @@ import numpy as np
 
 from recsys_core.feeds.candidates import best
 from recsys_core.pipeline.state import State
+from recsys_core.queries.similar import page_of
 from recsys_core.text.terms import Terms
 from recsys_core.text.words import Wording, count_words, is_stop_word, spellings
+from schemas.queries import LookupQuery
+from schemas.results import Page, Scored
+from schemas.spelling import fold
 
 
 class Match(NamedTuple):
     id: str
     score: float
     coverage: float  # the share of the words, weighted by rarity, that occur in the item
+
+
+def items(state: State, query: LookupQuery) -> Page:
+    """The item with that id, those with the text in their title, then those with most of its words."""
+    state.settings.context(query.context)
+    index, text = state.index, query.q.strip()
+    with state.reading():
+        if not text:
+            newest = best(np.flatnonzero(index.facet(query.context)), index.dates, query.limit)
+            return page_of(state, [Scored(id=id, score=0) for id in index.ids[newest]])
+        scores = {text: 1.0} if text in index.rows else {}
+        part, members = fold(text), index.members[query.context]
+        titled = index.visible(id for id, title in state.titles.items() if part in title)
+        newest = best(np.array([row for row in titled if members[row]], np.intp), index.dates, query.limit)
+        scores |= dict.fromkeys(index.ids[newest], 1.0)
+        for match in sorted(
+            matches(state, text, query.context, query.limit), key=lambda match: -match.coverage
+        ):
+            scores.setdefault(match.id, round(match.score, 6))
+        return page_of(state, [Scored(id=id, score=score) for id, score in scores.items()][: query.limit])
 
 
 def matches(state: State, text: str, context: str, count: int) -> list[Match]:

@@ -1,5 +1,6 @@
 """All that is held on one reader."""
 
+import heapq
 import math
 from typing import Any
 
@@ -13,7 +14,7 @@ from recsys_core.queries.rejected import shown
 from recsys_core.readers.history import Deed, History, history_of
 from recsys_core.readers.observations import Reader, settled
 from recsys_core.text.terms import hashed
-from schemas.results import Dossier
+from schemas.results import Dossier, LatestReaders, Sighting
 from schemas.times import rfc3339
 
 _INTERESTS: tuple[Trait, ...] = ("categories", "type", "collections", "language")
@@ -51,6 +52,14 @@ def dossier(state: State, id: str) -> Dossier:
             rejected=[shown(store.rejects[number]) for number in state.rejects.of_reader(id)],
             erased_until=rfc3339(erased) if math.isfinite(erased) else None,
         )
+
+
+def latest(state: State, count: int) -> LatestReaders:
+    with state.reading():
+        state.commit()
+        activities = state.store.activity.items()
+    found = heapq.nlargest(count, ((activity.latest, id) for id, activity in activities))
+    return LatestReaders(readers=[Sighting(id=id, at=rfc3339(at)) for at, id in found])
 
 
 def _plain(deed: Deed) -> dict[str, Any]:

@@ -33,6 +33,7 @@ def status(
             rejected=len(state.rejects),
             idle=not any(dict(pending).values()) and not outages,
             pending=pending,
+            freshness=state.freshness.summary(),
             contexts={name: int(members.sum()) for name, members in state.index.members.items()},
             embedding_model=settings.embedding.model,
             model_version=state.versions.number or None,

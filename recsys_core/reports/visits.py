@@ -18,6 +18,7 @@ class Visit:
     start: float
     pages: set[str] = field(default_factory=set)
     shown: set[Link] = field(default_factory=set)
+    latest_show: dict[str, Link] = field(default_factory=dict)
     clicked: set[Link] = field(default_factory=set)
 
 
@@ -41,6 +42,10 @@ def _visits(history: History) -> list[Visit]:
         # Clicks whose shows were dropped would raise the rate.
         if action.action in (SEEN, CLICK) and action.at >= complete_from:
             link = (action.via and fold(action.via), action.source, action.item)
+            if action.action == SEEN:
+                visit.latest_show[action.item] = link
+            elif not action.via and not action.source:
+                link = visit.latest_show.get(action.item, link)
             visit.shown.add(link)  # what was clicked was shown, even if nothing said so
             if action.action == CLICK:
                 visit.clicked.add(link)

@@ -1,5 +1,6 @@
 """One item against every row of the index."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -58,10 +59,10 @@ class Similarities:
     of those are then computed exactly.
     """
 
-    def __init__(self, scan: Scan, context: str) -> None:
+    def __init__(self, scan: Scan, context: str, shares: Mapping[Signal, float] | None = None) -> None:
         self._index = scan.index
         self._boosts = scan.index.boosts[context][: scan.index.size]
-        shares = scan.index.settings.contexts[context].shares
+        shares = shares or scan.index.settings.contexts[context].shares
         self._others = np.zeros(scan.index.size)
         for name in SIGNALS[:-1]:
             if shares[name] and (values := scan.signal(name, context)) is not None:

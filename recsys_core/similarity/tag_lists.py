@@ -38,9 +38,14 @@ class TagLists:
     def follow_weights(self) -> None:
         """Queue the lists for which other tags lead by now."""
         for row in self.weights.take_unsettled():
+            before = set(self._leading[row].tolist()) if row < len(self._leading) else set()
             if self.note_leading(row):
+                swapped = before == set(self._leading[row].tolist())
                 for lists in self.lists.values():
-                    lists.outdate(row)
+                    ranks = lists.get(row)[1]
+                    # Between items that have both tags, it does not matter which is first.
+                    if not (swapped and len(ranks) and ranks[-1] >= BOTH_TAGS and not lists.complete(row)):
+                        lists.outdate(row)
 
     def best(self, row: int, similarities: Similarities, eligible: Mask, count: int) -> tuple[Rows, Points]:
         """Rows and their ranks."""

@@ -15,6 +15,7 @@ class Envelope(Struct, frozen=True):
     origin: str
     file_time: float | None = None  # set for an import, where it stands in for a missing `at`
     fault: str | None = None  # why an importer could make no event of it
+    source: str | None = None  # the export or folder, for `import --sync`
 
 
 class Logged(Struct, frozen=True):

@@ -41,6 +41,7 @@ class FeatureStore:
         self.last_arrival = Cell(db, "last_arrival", float, 0.0)
         self.positions: Cell[dict[str, int]] = Cell(db, "positions", dict[str, int], {})
         self.records = Table(db, "records", str, Record)
+        self.sources = Table(db, "sources", str, str)
         self.searches = Table(db, "searches", tuple[str, str | None], SearchRow)
         self.vector_length = Cell(db, "vector_length", int, 0)
         self.ignored = Cell(db, "ignored", Ignored, Ignored())

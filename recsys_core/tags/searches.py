@@ -82,7 +82,10 @@ class Searches:
 
     def demand(self, query: str) -> Demand:
         rows = [row for row in self.rows[query].values() if row.url]
-        if (site := self.rows[query].get(None)) and (site.impressions or not rows):
+        if (site := self.rows[query].get(None)) and (site.clicks, site.impressions) >= (
+            sum(row.clicks for row in rows),
+            sum(row.impressions for row in rows),
+        ):
             rows = [site]
         placed = [(row.position, row.impressions or 1) for row in rows if row.position]
         position = sum(p * n for p, n in placed) / sum(n for _, n in placed) if placed else None

@@ -30,7 +30,7 @@ _RATES = {"rate", "onward_rate", "low", "high"}
 
 
 def show_item(item: ItemDetails) -> None:
-    fields = item.model_dump(exclude={"text", "labels", "searches"})
+    fields = item.model_dump(exclude={"text", "labels", "searches", "pending"})
     show_fields(
         (_heading(name), ", ".join(value) if isinstance(value, list) else value)
         for name, value in ({"id": item.id} | fields).items()

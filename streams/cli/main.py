@@ -5,13 +5,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Exit, Option, Typer
 
 from schemas.errors import SeealsoError, UsageError
 from schemas.queries import ExplainQuery, SimilarQuery
 from schemas.settings import DEFAULT_CONTEXT, Settings
 from streams.cli import editor_commands, reader_commands, tables
-from streams.cli.importing import import_files
+from streams.cli.data_file import write_data_file
+from streams.cli.importing import command as import_command
 from streams.cli.logs import start_logging
 from streams.cli.options import (
     DEFAULT_DATA,
@@ -27,10 +28,7 @@ from streams.cli.options import (
     query_of,
     reading,
 )
-from streams.cli.progress import work_until_idle
 from streams.cli.terminal import out, print_json, say
-from streams.importers.files import EventFile
-from streams.service.access import open_service
 from streams.service.folder import DataFolder
 from streams.service.worker import Connections
 
@@ -53,33 +51,20 @@ def seealso(
 
 
 @app.command()
-def demo(data: Data = DEFAULT_DATA, config: Config = None, json: Json = False) -> None:
-    """Publish an article into a sample catalogue, and see where it lands. Leaves your data alone."""
-    from streams.cli.demo.tour import run_demo
-
-    run_demo(given_settings(config))
-
-
-@app.command("import")
-def import_(
-    files: Annotated[list[Path], Argument(help="Events as JSON, or Search Console exports; - is stdin.")],
+def demo(
+    serve: Annotated[bool, Option("--serve", help="Then serve the console and a sample page.")] = False,
+    port: Port = 0,
     data: Data = DEFAULT_DATA,
     config: Config = None,
     json: Json = False,
 ) -> None:
-    """Apply the events in these files, and wait until every list is up to date."""
-    settings, sources = given_settings(config), [EventFile(path) for path in files]
-    with open_service(DataFolder(data), settings, say, will_embed=True) as service:
-        tally, broken = import_files(service, sources)
-        status = work_until_idle(service)
-    say(*status.notes, *map(str, broken))
-    if json:
-        print_json([tally])
-    else:
-        out.print(
-            f"{tally.accepted:,} accepted, {tally.rejected:,} rejected; visible items: {status.items:,}"
-        )
-    raise Exit(broken[0].exit_status if broken else int(tally.rejected > 0))
+    """Publish an article into a sample catalogue, and see where it lands. Leaves your data alone."""
+    from streams.cli.demo.tour import run_demo
+
+    run_demo(given_settings(config), serve, port)
+
+
+app.add_typer(import_command.app)
 
 
 @app.command()
@@ -175,14 +160,25 @@ def explain(
 @app.command()
 def export(
     feeds: Annotated[bool, Option("--feeds", help="Print every reader's feed instead.")] = False,
+    to: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a data file for Hugo or Jekyll instead.")
+    ] = None,
+    by: Annotated[str, Option(help="With --to: content, tags or readers.")] = "content",
+    limit: Annotated[int, Option(help="With --to: how many links each page gets.")] = 5,
     context: Context = DEFAULT_CONTEXT,
     data: Data = DEFAULT_DATA,
     config: Config = None,
     json: Json = False,
 ) -> None:
     """Print every list of a context, as JSON Lines."""
+    query = query_of(SimilarQuery, locals() | {"id": ""})
+    if (feeds and to) or (not to and (by, limit) != ("content", 5)):
+        raise UsageError("--by and --limit go with --to, and --feeds does not")
     with reading(data, config, must_exist=True) as service:
-        print_json(service.export_feeds(context) if feeds else service.export(context))
+        if to:
+            say(f"Wrote the links of {write_data_file(service, query, to):,} pages to {to}.")
+        else:
+            print_json(service.export_feeds(context) if feeds else service.export(context))
 
 
 app.add_typer(editor_commands.app)

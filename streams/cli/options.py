@@ -61,10 +61,10 @@ def given_settings(config: Path | None) -> Settings | None:
 
 @contextmanager
 def reading(
-    data: Path, config: Path | None, catch_up: bool = True, must_exist: bool = False
+    data: Path, config: Path | None, catch_up: bool = True, must_exist: bool = False, remembered: bool = False
 ) -> Iterator[Service]:
     """The service for a command that adds nothing, and so should leave no new folder behind."""
-    settings = given_settings(config)
+    settings = None if remembered else given_settings(config)
     with ExitStack() as stack:
         if not DataFolder(data).store.exists():
             message = f"there is no store in {data}; `seealso import` makes one, and --data names another"

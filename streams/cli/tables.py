@@ -64,6 +64,10 @@ def show_status(status: Status) -> None:
         ("Contexts", ", ".join(f"{name} ({count:,})" for name, count in status.contexts.items())),
         ("Readers", f"{status.readers:,}"),
         ("Rejected", f"{status.rejected:,}"),
+        *(
+            (f"Delay to {stage}", f"median {d.median:.3f} s, slowest {d.slowest:.3f} s")
+            for stage, d in status.freshness.items()
+        ),
         ("Embeddings", status.embedding_model),
         ("Model version", str(status.model_version or "none yet")),
         *([("Last training", f"{last.at}: {last.outcome}")] if (last := status.last_training) else []),

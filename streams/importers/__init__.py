@@ -1,1 +1,1 @@
-"""Readers of the files and request bodies that hold events."""
+"""From the files and requests that publishers have to events."""

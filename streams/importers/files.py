@@ -1,42 +1,73 @@
-"""The files that `import` takes, each read by its kind."""
+"""The files and folders that `import` takes, each read by its kind."""
 
 import gzip
+import re
 import sys
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack
+from io import BufferedReader, BytesIO
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Protocol, cast
 from zipfile import BadZipFile
 
+from msgspec import json
 from msgspec.structs import replace
 
 from recsys_core.store.entries import Envelope
+from schemas import limits
 from schemas.errors import UsageError
+from streams.importers.cms.feeds import is_json_feed, json_feed_events
+from streams.importers.cms.ghost import export_events, is_ghost_export
+from streams.importers.cms.xml_files import xml_events
 from streams.importers.json_events import split_events
-from streams.importers.search_console import search_events
-from streams.importers.sheets import csv_sheet, workbook_sheets, zipped_sheets
+from streams.importers.posts import whole_document
+from streams.importers.static.folder import MARKDOWN_SUFFIXES, MarkdownFolder
+from streams.importers.tables.events import table_events
+from streams.importers.tables.sheets import csv_sheet, open_archive, workbook_sheets, zipped_sheets
 
 STANDARD_INPUT = Path("-")
+_FIRST_MARK = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\{\s*"(?:db|meta)"|.?)')
+
+
+class Source(Protocol):
+    """Iterating raises SeealsoError where it breaks off. Its envelopes have a `file_time` and a `source`."""
+
+    name: str
+    size: int
+    bytes_read: int
+    written: float
+    """When it last changed, where that may be later than any of its events. Else 0."""
+    notes: set[str]
+
+    def __iter__(self) -> Iterator[Envelope]: ...
+
+
+def open_source(path: Path, post_types: Collection[str] = ()) -> Source:
+    if path.is_dir() or (path.is_file() and path.suffix.lower() in MARKDOWN_SUFFIXES):
+        return MarkdownFolder(path)
+    return EventFile(path, post_types)
 
 
 class EventFile:
     """Checks that the file can be read, so that a mistyped name stops an import before it starts."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, post_types: Collection[str] = ()) -> None:
+        self._path, self._post_types = path, post_types
         self.name = "stdin" if path == STANDARD_INPUT else str(path).encode(errors="replace").decode()
         self.size = self.bytes_read = 0
-        self._written: float | None = None  # a pipe has no such time
+        self.written, self.notes = 0.0, set[str]()
+        self._saved: float | None = None  # a pipe has no such time
         try:
             if path != STANDARD_INPUT and not path.is_fifo():
                 path.open("rb").close()
-                self.size, self._written = path.stat().st_size, path.stat().st_mtime
+                self.size, self._saved = path.stat().st_size, path.stat().st_mtime
         except OSError as error:
             raise UsageError(f"{self.name}: {error.strerror}") from None
 
     def __iter__(self) -> Iterator[Envelope]:
+        source = f"file:{Path(self.name).name}"
         try:
             with ExitStack() as stack:
                 file = (
@@ -44,22 +75,60 @@ class EventFile:
                     if self._path == STANDARD_INPUT
                     else stack.enter_context(self._path.open("rb"))
                 )
-                for envelope in self._read(file, stack):
+                content, name = file, self._path.name.lower()
+                if name.endswith(".gz"):
+                    content, name = cast(BufferedReader, stack.enter_context(gzip.open(file))), name[:-3]
+                for envelope in self._read(cast(BufferedReader, content), Path(name).suffix):
                     self.bytes_read = file.tell() if self.size and not file.closed else self.size
-                    yield replace(envelope, file_time=time.time() if self._written is None else self._written)
+                    saved = time.time() if self._saved is None else self._saved
+                    yield replace(
+                        envelope, file_time=envelope.file_time or saved, source=envelope.source or source
+                    )
         except (OSError, EOFError, zlib.error, BadZipFile, NotImplementedError) as error:
             raise UsageError(f"{self.name}: cannot be read to its end: {error}") from None
 
-    def _read(self, file: IO[bytes], stack: ExitStack) -> Iterator[Envelope]:
-        match self._path.suffix.lower():
-            case ".gz":
-                return split_events(cast(IO[bytes], stack.enter_context(gzip.open(file))), self.name)
+    def _read(self, file: BufferedReader, suffix: str) -> Iterator[Envelope]:
+        match suffix:
             case ".csv" | ".tsv":
-                return search_events([csv_sheet(file, self.name)], self.name)
+                return table_events([csv_sheet(file, self.name)], self.name)
             case ".zip":
-                return search_events(zipped_sheets(file, self.name), self.name)
+                return self._read_zip(file)
             case ".xlsx":
-                return search_events(workbook_sheets(file, self.name), self.name)
+                return table_events(workbook_sheets(file, self.name), self.name)
             case ".xls" | ".ods" | ".numbers":
                 raise UsageError(f"{self.name}: save it as .xlsx or .csv")
+            case ".jsonl" | ".ndjson":
+                return split_events(file, self.name)
+        head = file.peek(4096)
+        mark = _FIRST_MARK.findall(head)[0]
+        if mark == b"<" or suffix in (".xml", ".rss", ".atom"):
+            return xml_events(file, self.name, self._post_types, self.notes)
+        is_export = len(mark) > 1 and b'"event"' not in head
+        small_file = suffix == ".json" and self._path.suffix == suffix and self.size <= limits.DOCUMENT_CHARS
+        if is_export or (mark == b"{" and (small_file or b"jsonfeed.org" in head)):
+            return self._read_json(whole_document(file, self.name), is_export)
         return split_events(file, self.name)
+
+    def _read_json(self, content: bytes, is_export: bool) -> Iterator[Envelope]:
+        try:
+            document = json.decode(content.removeprefix(b"\xef\xbb\xbf"))
+        except (ValueError, RecursionError) as error:
+            if is_export or b"jsonfeed.org" in content[:200]:
+                raise UsageError(f"{self.name}: it is cut short or damaged: {error}") from None
+            document = {}
+        if is_ghost_export(document):
+            return export_events(document, self.name, self.notes)
+        return (
+            json_feed_events(document, self.name)
+            if is_json_feed(document)
+            else split_events(BytesIO(content), self.name)
+        )
+
+    def _read_zip(self, file: IO[bytes]) -> Iterator[Envelope]:
+        """WordPress.com packs its export, in several files."""
+        archive = open_archive(file, self.name)
+        parts = [part for part in archive.namelist() if part.lower().endswith(".xml") and "/._" not in part]
+        for part in sorted(parts):
+            yield from xml_events(archive.open(part), f"{self.name}/{part}", self._post_types, self.notes)
+        if not parts:
+            yield from table_events(zipped_sheets(file, self.name), self.name)

@@ -18,7 +18,7 @@ from streams.logs.base import BATCH_BYTES, BATCH_RECORDS
 log = logging.getLogger(__name__)
 
 _LOOK_EVERY_SECONDS = 2
-_ORIGIN, _FILE_TIME = "seealso-origin", "seealso-file-time"
+_ORIGIN, _SOURCE, _FILE_TIME = "seealso-origin", "seealso-source", "seealso-file-time"
 
 
 def append_to(cluster: Cluster, topic: Topic, keyed: Sequence[tuple[str, Envelope]]) -> dict[int, str]:
@@ -122,7 +122,7 @@ class KafkaLog:
         return Batch(records, positions, kinds=self._topic.kinds) if positions else None
 
     def _logged(self, message: Message, partition: int, offset: int) -> Logged:
-        origin, file_time = f"{self._topic.name}:{partition}:{offset}", None
+        origin, source, file_time = f"{self._topic.name}:{partition}:{offset}", None, None
         with suppress(ValueError):  # anyone may produce, with any headers
             headers = {
                 name: value
@@ -130,15 +130,17 @@ class KafkaLog:
                 if isinstance(value, bytes)
             }
             origin = headers.get(_ORIGIN, b"").decode() or origin
+            source = headers.get(_SOURCE, b"").decode() or None
             file_time = float(headers.get(_FILE_TIME, b""))
         if file_time is not None and not math.isfinite(file_time):
             file_time = None
         milliseconds = message.timestamp()[1]
         arrival = milliseconds / 1000 if milliseconds > 0 else time.time()
-        return Logged(Envelope(message.value() or b"", origin, file_time), arrival, partition, offset)
+        return Logged(
+            Envelope(message.value() or b"", origin, file_time, source=source), arrival, partition, offset
+        )
 
 
 def _headers(envelope: Envelope) -> dict[str, str]:
-    return {_ORIGIN: envelope.origin} | (
-        {} if envelope.file_time is None else {_FILE_TIME: repr(envelope.file_time)}
-    )
+    headers = {_ORIGIN: envelope.origin, _SOURCE: envelope.source, _FILE_TIME: envelope.file_time}
+    return {name: str(value) for name, value in headers.items() if value is not None}

@@ -35,8 +35,10 @@ class ContentKeys:
             return {key(self._prefix, *mark): self._value(mark) for mark in marks}
 
     def settle(self, delivered: bool) -> None:
-        marks = self._state.marks
-        marks.delivered() if delivered else marks.give_back()
+        state = self._state
+        state.freshness.delivered(
+            state.marks.delivered(), state.clock()
+        ) if delivered else state.marks.give_back()
 
     def waiting(self) -> int:
         return len(self._state.marks)

@@ -1,5 +1,6 @@
 """Copies rejected events to the dead topic."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from confluent_kafka import KafkaException
@@ -9,6 +10,13 @@ from schemas.errors import UnavailableError
 from streams.kafka.cluster import Cluster, Outgoing
 
 _AT_ONCE = 50
+
+
+def send_dead_letters(cluster: Cluster, rejects: Sequence[tuple[bytes, str, str]]) -> None:
+    """Each is an event with its origin and the reason. Of one that is too large, only those two are sent."""
+    letters = [Outgoing(None, raw, {"origin": origin, "reason": reason}) for raw, origin, reason in rejects]
+    too_large = cluster.produce(cluster.dead, letters)
+    cluster.produce(cluster.dead, [letters[number]._replace(value=b"") for number in sorted(too_large)])
 
 
 class DeadLetters:
@@ -24,11 +32,9 @@ class DeadLetters:
         if not numbers:
             self.problem = None
             return False
-        letters = [Outgoing(None, r.raw, {"origin": r.origin, "reason": r.reason}) for r in rejects]
         try:
-            too_large = self._cluster.produce(self._cluster.dead, letters)
-            self._cluster.produce(
-                self._cluster.dead, [letters[n]._replace(value=b"") for n in sorted(too_large)]
+            send_dead_letters(
+                self._cluster, [(reject.raw, reject.origin, reject.reason) for reject in rejects]
             )
         except UnavailableError as error:
             self.problem = f"{self._cluster.dead.name}: {error}"

@@ -10,8 +10,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from streams.pixel import routes as pixel
 
-# The routes for lists decide by the context whether they need the token.
-_OPEN_PATHS = pixel.PATHS | {"/healthz", "/similar", "/feed", "/trending"}
+LIST_PATHS = frozenset({"/similar", "/feed", "/trending"})  # they decide by the context
+_OPEN_PATHS = pixel.PATHS | LIST_PATHS | {"/healthz", "/seealso.js", "/console"}
+# Webhooks have secrets of their own, and the console's scripts hold no data.
+_OPEN_FOLDERS = ("/webhooks/", "/console/")
 
 
 def token_from_environment() -> str:
@@ -37,5 +39,9 @@ class TokenGuard:
             secrets.compare_digest(offered, token) for token in self._tokens
         )
         scope.setdefault("state", {})["trusted"] = trusted
-        allowed = trusted or (offered is None and scope["path"] in _OPEN_PATHS)
+        allowed = (
+            trusted
+            or (offered is None and scope["path"] in _OPEN_PATHS)
+            or scope["path"].startswith(_OPEN_FOLDERS)
+        )
         await (self._app if allowed else unauthorized())(scope, receive, send)

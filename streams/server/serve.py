@@ -49,6 +49,7 @@ async def _run(worker: Worker, folder: DataFolder, listener: socket.socket) -> N
         failure.add_done_callback(stop)
         folder.announce(address)
         token = "SEEALSO_TOKEN" if given else folder.token_file
+        log.info("the console is at %s/console", url)
         log.info("serving at %s (listening on %s); the token is in %s", url, host, token)
         await server.serve([listener])
         folder.withdraw_address()

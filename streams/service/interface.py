@@ -12,10 +12,11 @@ from schemas.results import (
     Dossier,
     Explanation,
     Feed,
+    Holding,
+    ImportReceipt,
     ItemDetails,
     ModelVersions,
     Page,
-    Receipt,
     RejectedEvent,
     Status,
     StoredFeed,
@@ -23,6 +24,7 @@ from schemas.results import (
     Training,
     Verdict,
 )
+from schemas.settings import Settings
 
 
 class ImportPart(Struct, frozen=True):
@@ -34,7 +36,11 @@ class Service(Protocol):
     has_server: bool
     """Whether a server does the work. If not, it waits for `let_work`."""
 
-    def import_part(self, part: ImportPart) -> Receipt: ...
+    def import_part(self, part: ImportPart) -> ImportReceipt: ...
+
+    def holdings(self, source: str) -> Iterator[Holding]: ...
+
+    def settings(self) -> Settings: ...
 
     def let_work(self, seconds: float) -> None:
         """Give the stages up to that much time."""

@@ -6,20 +6,44 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from recsys_core.pipeline.state import State
-from recsys_core.queries import explain, feeds, item, reader, rejected, similar, status, verify
+from recsys_core.queries import (
+    explain,
+    feeds,
+    holdings,
+    item,
+    lookup,
+    preview,
+    reader,
+    rejected,
+    similar,
+    status,
+    verify,
+)
 from recsys_core.reports import clicks, flow, searches
 from recsys_core.store.entries import Envelope, Reject
 from schemas.errors import UnavailableError
 from schemas.events import ContentEvent, key_of
-from schemas.queries import ExplainQuery, FeedQuery, ReportQuery, SimilarQuery, TrendingQuery
+from schemas.queries import (
+    ExplainQuery,
+    FeedQuery,
+    LookupQuery,
+    PreviewQuery,
+    ReportQuery,
+    SimilarQuery,
+    TrendingQuery,
+)
 from schemas.reports import Report, ReportName
 from schemas.results import (
     Dossier,
     Explanation,
     Feed,
+    Holding,
+    ImportReceipt,
     ItemDetails,
+    LatestReaders,
     ModelVersions,
     Page,
+    Preview,
     Receipt,
     Refusal,
     RejectedEvent,
@@ -29,6 +53,7 @@ from schemas.results import (
     Training,
     Verdict,
 )
+from schemas.settings import Settings
 from streams.logs.base import Log
 from streams.service.interface import ImportPart
 from streams.service.worker import Worker
@@ -70,10 +95,10 @@ class LocalService:
         errors = [Refusal(origin=reject.origin, reason=reject.reason) for reject in in_order]
         return Receipt(accepted=len(envelopes) - len(errors), rejected=len(errors), errors=errors)
 
-    def import_part(self, part: ImportPart) -> Receipt:
+    def import_part(self, part: ImportPart) -> ImportReceipt:
         """Return once intake has merged it, so that an import never fills the log ahead of live events."""
         self._worker.upkeep.rebuild.hold(importing=True)
-        receipt = self.submit(part.envelopes)
+        hidden_before, receipt = self._worker.intake.kept_hidden, self.submit(part.envelopes)
         if self.has_server:
             with suppress(UnavailableError):
                 ends, deadline = self._worker.ends(), time.monotonic() + _IMPORT_WAIT_SECONDS
@@ -82,7 +107,13 @@ class LocalService:
         else:
             self._worker.catch_up(0)
         self._worker.upkeep.rebuild.hold(importing=part.more)
-        return receipt
+        return ImportReceipt(**dict(receipt), kept_hidden=self._worker.intake.kept_hidden - hidden_before)
+
+    def holdings(self, source: str) -> Iterator[Holding]:
+        return holdings.holdings(self._state, source)
+
+    def settings(self) -> Settings:
+        return self._state.settings
 
     def let_work(self, seconds: float) -> None:
         if self.has_server:
@@ -95,6 +126,12 @@ class LocalService:
 
     def explain(self, query: ExplainQuery) -> Explanation:
         return explain.explain(self._state, query)
+
+    def items(self, query: LookupQuery) -> Page:
+        return lookup.items(self._state, query)
+
+    def preview(self, query: PreviewQuery) -> Preview:
+        return preview.preview(self._state, query)
 
     def item(self, id: str) -> ItemDetails:
         return item.details(self._state, id)
@@ -116,6 +153,9 @@ class LocalService:
 
     def reader(self, id: str) -> Dossier:
         return reader.dossier(self._state, id)
+
+    def latest_readers(self, count: int) -> LatestReaders:
+        return reader.latest(self._state, count)
 
     def train(self) -> Training:
         return self._worker.trainer.train()

@@ -16,10 +16,11 @@ from schemas.results import (
     Dossier,
     Explanation,
     Feed,
+    Holding,
+    ImportReceipt,
     ItemDetails,
     ModelVersions,
     Page,
-    Receipt,
     RejectedEvent,
     Status,
     StoredFeed,
@@ -27,6 +28,7 @@ from schemas.results import (
     Training,
     Verdict,
 )
+from schemas.settings import Settings
 from streams.service.folder import Address
 from streams.service.interface import ImportPart
 
@@ -45,8 +47,14 @@ class RemoteService:
             trust_env=False,  # the secret must not travel through a proxy
         )
 
-    def import_part(self, part: ImportPart) -> Receipt:
-        return self._ask(Receipt, "POST", "/import", content=msgpack.encode(part))
+    def import_part(self, part: ImportPart) -> ImportReceipt:
+        return self._ask(ImportReceipt, "POST", "/import", content=msgpack.encode(part))
+
+    def holdings(self, source: str) -> Iterator[Holding]:
+        return self._lines(Holding, "/import", {"source": source})
+
+    def settings(self) -> Settings:
+        return self._ask(Settings, "GET", "/settings")
 
     def let_work(self, seconds: float) -> None:
         sleep(seconds)

@@ -45,7 +45,7 @@ class Worker:
             embedder = Embedder(settings.embedding.model)
             if will_embed and not settings.embedding.supplied:
                 embedder.load()
-            self.changed_settings = adopt(store, settings, embedder)
+            self.changed_settings = adopt(store, settings, embedder, clock())
             self.state = State(store, settings, folder / "models", clock)
             self.intake, self.upkeep = Intake(self.state), Upkeep(self.state, embedder)
             self.reader_upkeep, self.trainer = ReaderUpkeep(self.state), Trainer(self.state, folder)

@@ -1,4 +1,4 @@
-"""Installs Redis, Java and docker-compose from conda-forge, and Kafka with Maven, into .tools."""
+"""Installs programs from conda-forge, Kafka with Maven, and Chromium, into .tools."""
 
 import asyncio
 import os
@@ -6,11 +6,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from tests.servers.chromium import install_chromium
+
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 PROGRAMS = TOOLS / "conda" / "bin"
 KAFKA_JARS = TOOLS / "kafka"
 
-PACKAGES = ["redis-server=8", "openjdk=21", "maven=3.9", "docker-compose"]
+PACKAGES = ["redis-server=8", "openjdk=21", "maven=3.9", "docker-compose", "hugo"]
 POM = Path(__file__).with_name("pom.xml")
 # conda-forge's Java brings its own certificates, which lack those that a company's proxy needs.
 SYSTEM_TRUST = [Path("/etc/ssl/certs/java/cacerts"), Path("/etc/pki/java/cacerts")]
@@ -39,10 +41,11 @@ def install_kafka():
 def main():
     wanted, installed = f"{TOOLS}\n{PACKAGES}\n{POM.read_text()}", TOOLS / "installed.txt"
     if not installed.exists() or installed.read_text() != wanted:
-        print(f"Installing Kafka, Redis and docker-compose into {TOOLS}", flush=True)
+        print(f"Installing Kafka, Redis, Hugo and docker-compose into {TOOLS}", flush=True)
         asyncio.run(install_programs())
         install_kafka()
         installed.write_text(wanted)
+    install_chromium(TOOLS)
 
 
 if __name__ == "__main__":

@@ -69,3 +69,6 @@ def search(query, clicks=0, impressions=0, at=EARLIER, **fields):
         "at": at,
         **fields,
     }
+
+
+MARKUP = '<img src=x onerror="alert(1)"><b>Bold</b> & </script>'

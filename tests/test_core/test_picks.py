@@ -84,6 +84,12 @@ def test_a_series_gives_way_and_pages_do_not_overlap(site):
     assert site.lists()["a"] == ["b", "c", "f", "d", "e"]
 
 
+def test_a_block_reaches_the_key_of_what_is_read_together(site, redis):
+    site.open("", Connections(redis=redis.url)).send(*tagged(*"abc"), *(did("r", id) for id in "abc"))
+    site.send(curate("a", blocked="b"))
+    assert [entry["id"] for entry in values(redis, "seealso:also-read:default:")["a"]] == ["c"]
+
+
 def test_too_many_pins_are_refused(shelf):
     (error,) = shelf.send(curate("a", pinned=list(range(101)))).errors
     assert error.reason == "pinned: has 101 entries; the limit is 100"

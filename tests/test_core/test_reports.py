@@ -88,6 +88,18 @@ def test_clicks_by_kind_of_list_and_by_item(site):
     assert [row.id for row in report.unlisted] == ["lonely"]
 
 
+def test_a_click_that_names_no_list_belongs_to_the_latest_show(site):
+    site.open().send(did("r", "b", "seen", EARLIER, source="a", via="similar"), did("r", "b", "click"))
+    assert [(row.via, row.shows, row.clicks) for row in site.report("clicks").kinds] == [("similar", 1, 1)]
+
+
+def test_a_querys_figures_come_from_its_pages_when_those_have_more(site):
+    site.open().send(search("x", 1, 10, position=30), search("x", 50, 500, position=2, url="/x"))
+    assert [(row.clicks, row.impressions, row.position) for row in site.report("searches").queries] == [
+        (50, 500, 2)
+    ]
+
+
 def test_clicks_whose_shows_were_dropped_do_not_raise_the_rate(site):
     shows = [did("keen", n, "seen", EARLIER + n) for n in range(3000)]
     site.open().send(*shows, *(did("keen", n, "click", EARLIER + n) for n in range(0, 3000, 10)))
@@ -98,7 +110,10 @@ def test_a_split_answers_each_reader_from_one_arm_and_compares_them(site):
     site.open(BY_LABELS).send(
         *tagged("a", "b", type="x"), publish("c", type="x"), *walk("before", "ab", NOW - DAY)
     )
+    site.now = EARLIER
     site.open(SPLIT + BY_LABELS + TRIAL).send()
+    site.now = NOW
+    site.send(*walk("late arrival", "ab", EARLIER - 9))
     readers = [f"reader{n}" for n in range(400)]
     trial = [reader for reader in readers if site.similar("a", reader=reader) == ["b", "c"]]
     assert 170 < len(trial) < 230 and site.similar("a") == ["b"]

@@ -224,6 +224,15 @@ def test_a_label_newer_than_the_vocabulary_is_suggested_too(site):
     )
 
 
+def test_the_label_of_an_item_that_was_taken_down_is_not_suggested(site):
+    site.open().send(
+        *(publish(n, labels="old") for n in range(20)),
+        publish("case", labels="A name", title="Harbour trial"),
+    )
+    site.send(unpublish("case"), publish("next", title="Harbour trial ends"))
+    assert "a name" not in site.labels("next")
+
+
 def test_a_site_without_labels_gets_key_phrases_and_lists_by_them(site):
     titles = [
         "The sourdough starter, and how to feed it",

@@ -68,7 +68,7 @@ def test_the_examples_for_editors():
 def test_the_example_of_reading_redis(site, redis):
     site.open("", Connections(redis=redis.url)).send(*tagged("a"), *tagged("b", title="B"))
     names = {"json": json, "redis": redis.client, "id": "a"}
-    exec(examples("docs/kafka-and-redis.md", "python")[0], names)
+    exec(examples("docs/recipes.md", "python")[0], names)
     assert [link["title"] for link in names["links"]] == ["B"]
 
 
@@ -89,7 +89,7 @@ def test_every_setting_weight_limit_and_topic_is_documented():
     "path", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name
 )
 def test_links_lead_somewhere(path):
-    for file, anchor in re.findall(r"\]\((?!https)([^)#]*)#?([^)]*)\)", page(path)):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page(path)):
         target = path.parent / file if file else path
         assert target.exists()
         if anchor:

@@ -2,15 +2,19 @@
 
 import asyncio
 import json
+import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from typer import confirm
+
 from recsys_core.store.entries import Envelope
 from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery
-from schemas.settings import Settings
+from schemas.settings import DEFAULT_CONTEXT, ContextSettings, Settings
 from streams.cli import reader_tables, tables
-from streams.cli.importing import import_files
+from streams.cli.demo.sample_site import serve_sample_site
+from streams.cli.importing.sending import send
 from streams.cli.terminal import out, say
 from streams.importers.files import EventFile
 from streams.server.agents import running_agents
@@ -19,18 +23,20 @@ from streams.service.worker import Worker
 
 CATALOGUE = Path(__file__).with_name("catalogue.jsonl")
 NEW_ARTICLE = Path(__file__).with_name("new_article.json")
+SEARCHES = Path(__file__).with_name("Queries.csv")
 _SHOWN = 5
 _READER, _READS = "visitor", ("flat-loaf", "puncture")
 
 
-def run_demo(settings: Settings | None) -> None:
+def run_demo(settings: Settings | None, serve: bool, port: int) -> None:
     """Of the user's settings only the model counts, for machines that cannot download the default one."""
-    settings = Settings(embedding=settings.embedding) if settings else Settings()
+    embedding = (settings or Settings()).embedding
+    settings = Settings(embedding=embedding, contexts={DEFAULT_CONTEXT: ContextSettings(public=True)})
     if not settings.embedding.supplied:
         say(f"Loading the embedding model {settings.embedding.model}; the first run downloads it.")
     with TemporaryDirectory() as folder, Worker(Path(folder), settings, will_embed=True) as worker:
         service, start = LocalService(worker), time.monotonic()
-        import_files(service, [EventFile(CATALOGUE)])
+        send(service.import_part, [EventFile(CATALOGUE), EventFile(SEARCHES)])
         worker.catch_up()
         _heading(f"1. Loaded {service.status().items} articles in {time.monotonic() - start:.1f} s")
         known = {stored.id for stored in service.export("default")}
@@ -41,7 +47,13 @@ def run_demo(settings: Settings | None) -> None:
         out.print(f"Stored, embedded and in every list {seconds * 1000:.0f} ms later.")
         _show_outcome(service, new, titles)
         asyncio.run(_follow_a_reader(worker, titles))
-        out.print("\nNext: `seealso import YOUR-EVENTS.jsonl`, then `seealso serve`.")
+        if serve or (
+            sys.stdin.isatty() and out.is_terminal and confirm("\nOpen the console and a sample page?", True)
+        ):
+            serve_sample_site(worker, new, port)
+        else:
+            out.print("\n`seealso demo --serve` also opens the console and a sample page.")
+        out.print("Next: `seealso import YOUR-CONTENT`, then `seealso serve`.")
 
 
 async def _publish_live(worker: Worker, article: Envelope) -> float:

@@ -9,9 +9,15 @@ from msgspec import json
 from recsys_core.store.entries import Envelope
 from schemas.errors import UsageError
 from schemas.spelling import fold
-from streams.importers.numbers import small_number, whole_number
-from streams.importers.search_columns import Column, Columns, ComparisonError, columns_of
-from streams.importers.sheets import HEADER_LINES, Row, Sheet
+from streams.importers.tables.search_columns import (
+    Column,
+    Columns,
+    ComparisonError,
+    columns_of,
+    names_queries,
+)
+from streams.importers.tables.sheets import HEADER_LINES, Row, Sheet, check_width
+from streams.importers.values import small_number, whole_number
 
 _SAMPLE_ROWS = 100
 _TOTALS = ("total", "totals", "grand total", "sum")
@@ -21,6 +27,7 @@ class _Table(NamedTuple):
     name: str
     columns: Columns
     width: int
+    named: bool  # whether its header says that it holds queries
     rows: list[Row]
 
 
@@ -29,10 +36,10 @@ def search_events(sheets: Iterable[Sheet], name: str) -> Iterator[Envelope]:
     tables = [table for sheet, rows in contents.items() if (table := _table_of_queries(sheet, rows))]
     if not tables:
         raise UsageError(
-            f"{name}: not a Search Console export of queries. Export the Performance report, and import the "
-            "zip, the workbook, or Queries.csv with its query, clicks, impressions, CTR and position."
+            f"{name}: not a Search Console export of queries, nor a table of items (with the columns id and "
+            "title) or of feedback (reader and item). From Search Console, export the Performance report."
         )
-    return _events(tables[0], _only_page(contents.values()))
+    return _events(max(tables, key=lambda table: table.named), _only_page(contents.values(), name))
 
 
 def _table_of_queries(name: str, rows: list[Row]) -> _Table | None:
@@ -45,21 +52,32 @@ def _table_of_queries(name: str, rows: list[Row]) -> _Table | None:
             ) from None
         if columns:
             return _Table(
-                name, columns, len(header.cells), [row for row in rows[place:] if row.cells != header.cells]
+                name,
+                columns,
+                len(header.cells),
+                names_queries(header.cells),
+                [row for row in rows[place:] if row.cells != header.cells],
             )
     return None
 
 
-def _only_page(sheets: Iterable[list[Row]]) -> str | None:
-    """In an export for one page, the table of pages has only that one, and a filter names it."""
-    pages, filters = [], []
-    for rows in sheets:
-        links = [cells[0] for _, cells in rows[1:] if cells[0].startswith(("http://", "https://"))]
-        pages += links if len(links) == len(rows) - 1 else []
-        filters += [
-            cells[1].removeprefix("+") for _, cells in rows[1:] if len(cells) == 2 and "/" in cells[1]
+def _only_page(sheets: Iterable[list[Row]], name: str) -> str | None:
+    """An export that is filtered to one page must not replace the rows for the whole site."""
+    pages: set[str] = set()
+    filters = []
+    for _, *rows in filter(None, sheets):
+        links = [
+            cells[0].partition("#")[0] for _, cells in rows if cells[0].startswith(("http://", "https://"))
         ]
-    return pages[0] if len(pages) == 1 and any(part in pages[0] for part in filters) else None
+        pages.update(links if len(links) == len(rows) else ())
+        filters += [cells[1] for _, cells in rows if len(cells) == 2 and cells[1].startswith(("+", "http"))]
+    if not pages or not any(all(part.removeprefix("+") in page for page in pages) for part in filters):
+        return None
+    if len(pages) > 1:
+        raise UsageError(
+            f"{name}: it is filtered to {len(pages):,} pages; export one page, or the whole site"
+        )
+    return pages.pop()
 
 
 def _events(table: _Table, page: str | None) -> Iterator[Envelope]:
@@ -95,10 +113,7 @@ def _without_total(table: _Table) -> list[Row]:
 
 
 def _fields(table: _Table, cells: list[str]) -> dict[str, Any]:
-    if len(cells) > table.width:
-        raise ValueError(
-            f"has {len(cells)} cells under {table.width} headers; put a cell with a comma in quotes"
-        )
+    check_width(cells, table.width)
     if len(cells) <= min(place for name, place in table.columns.items() if name in ("clicks", "impressions")):
         raise ValueError("has neither clicks nor impressions")
     readers: dict[Column, Any] = {

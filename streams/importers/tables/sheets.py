@@ -36,7 +36,7 @@ def csv_sheet(file: IO[bytes], name: str) -> Sheet:
 
 
 def zipped_sheets(file: IO[bytes], name: str) -> Iterator[Sheet]:
-    archive = _archive(file, name)
+    archive = open_archive(file, name)
     for member in archive.infolist():
         path = PurePosixPath(member.filename)
         if path.suffix.lower() == ".csv" and not path.name.startswith("."):  # macOS adds ._ files
@@ -46,7 +46,7 @@ def zipped_sheets(file: IO[bytes], name: str) -> Iterator[Sheet]:
 def workbook_sheets(file: IO[bytes], name: str) -> Iterator[Sheet]:
     from openpyxl import load_workbook  # slow to import
 
-    _archive(file, name)
+    open_archive(file, name)
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles
             workbook = load_workbook(file, read_only=True, data_only=True)
@@ -59,7 +59,12 @@ def workbook_sheets(file: IO[bytes], name: str) -> Iterator[Sheet]:
         raise UsageError(f"{name}: not an Excel workbook: {error}") from None
 
 
-def _archive(file: IO[bytes], name: str) -> ZipFile:
+def check_width(cells: list[str], headers: int) -> None:
+    if len(cells) > headers:
+        raise ValueError(f"has {len(cells)} cells under {headers} headers; put a cell with a comma in quotes")
+
+
+def open_archive(file: IO[bytes], name: str) -> ZipFile:
     archive = ZipFile(file)
     if sum(member.file_size for member in archive.infolist()) > limits.TABLE_BYTES:
         raise TooLargeError(f"{name}: unpacked, it may have {limits.TABLE_BYTES // limits.MIB} MiB")
@@ -87,7 +92,7 @@ def _csv_rows(file: IO[bytes], name: str) -> Iterator[Row]:
     text, number = TextIOWrapper(file, "utf-8-sig", newline=""), 1
     try:
         head = list(islice(text, HEADER_LINES))
-        reader = csv.reader(chain(head, text), delimiter=_delimiter(head), skipinitialspace=True)
+        reader = csv.reader(chain(head, text), delimiter=_delimiter(head), skipinitialspace=True, strict=True)
         for cells in reader:
             yield Row(number, cells)
             number = reader.line_num + 1

@@ -96,6 +96,11 @@ def test_an_export_for_one_page_gives_its_rows_that_url(tmp_path, filter, url):
     assert read(zipped(tmp_path, members), ["url"]) == [(url,), (url,)]
 
 
+def test_headers_that_we_know_count_before_the_usual_order(tmp_path):
+    text = "Keyword,Impressions,Clicks,CTR,Cost\nferry,100,10,10%,2"
+    assert read(saved(tmp_path, text)) == [("ferry", 10, 100, None)]
+
+
 def test_the_workbook(tmp_path):
     workbook = Workbook()
     workbook.active.append(["Filter", "Value"])
@@ -120,6 +125,12 @@ def test_a_bad_row_is_named_and_stops_no_other(command):
         ("a.csv", COUNTRIES, "not a Search Console export"),
         ("a.csv", PAGES, "not a Search Console export"),
         ("a.csv", "fruit,crates,weight,price,shelf\napple,3,40,2.5,1\n", "not a Search Console export"),
+        ("a.csv", "Campaign,Clicks,Impressions,CTR,Cost\nspring,1,2,50%,450", "not a Search Console export"),
+        (
+            "a.csv",
+            "日付,クリック数,表示回数,CTR,掲載順位\n2025/05/01,1,2,50%,4",
+            "not a Search Console export",
+        ),
         ("a.csv", "", "not a Search Console export"),
         ("a.csv", "Top queries,May Clicks,April Clicks\nferry,1,2", "Compare off"),
         ("a.csv", f"{HEADER}\nfähre,1,2,50%,1".encode("cp1252"), "not UTF-8"),

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from schemas.spelling import fold
-from streams.importers.numbers import small_number, whole_number
-from streams.importers.sheets import Row
+from streams.importers.tables.sheets import Row
+from streams.importers.values import small_number, whole_number
 
 Column = Literal["query", "url", "clicks", "impressions", "ctr", "position", "other"]
 Columns = dict[Column, int]
@@ -22,10 +22,11 @@ _HEADERS: dict[Column, str] = {
     "url": r"\bpag[ei]|página|\burl|seite|网页|網頁|ページ|페이지",
     # Countries, devices and kinds of result; elsewhere their capital letters tell them from queries.
     "other": r"countr|device|appearance|国|國|地区|设备|裝置|呈现|外觀|デバイス|見え方|국가|기기"
-    r"|بلد|جهاز|مظهر|מדינה|מכשיר|देश|डिवाइस|ประเทศ|อุปกรณ์",
+    r"|بلد|جهاز|مظهر|מדינה|מכשיר|देश|डिवाइस|ประเทศ|อุปกรณ์"
+    r"|کشور|دستگاه|ملک|দেশ|ডিভাইস|நாடு|சாதனம்|దేశం|രാജ്യം|ದೇಶ|દેશ|ქვეყანა|አገር",
 }
 _USUAL_ORDER: tuple[Column, ...] = ("query", "clicks", "impressions", "ctr", "position")
-_LINK_OR_DATE = re.compile(r"https?://|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}$")
+_LINK_OR_DATE = re.compile(r"https?://|\d{4}\D{1,2}\d\d?\D{1,2}\d\d?\b|\d\d?[./]\d\d?[./]\d{2,4}$")
 
 
 class ComparisonError(ValueError):
@@ -36,13 +37,23 @@ def columns_of(header: Sequence[str], rows: Sequence[Row]) -> Columns | None:
     """Where each column is, if this is the header of a table of queries."""
     kinds = [_kind(cell) for cell in header]
     named: Columns = {kind: kinds.index(kind) for kind in kinds if kind}
-    # In most languages, only the order of the columns and their contents can tell.
-    in_order = len(header) == len(_USUAL_ORDER) and _rates_fit(rows) and not _rates_fit([Row(0, [*header])])
-    if in_order and (kinds[0] == "query" or (kinds[0] is None and _are_queries(rows))):
-        return {kind: place for place, kind in enumerate(_USUAL_ORDER)}
-    if "query" in named and (kinds.count("clicks") > 1 or kinds.count("impressions") > 1):
+    if "query" in named and kinds[1:3] in (["clicks"] * 2, ["impressions"] * 2):
         raise ComparisonError
+    if _in_usual_order(header, kinds) and _rates_fit(rows) and (kinds[0] or _are_queries(rows)):
+        return {kind: place for place, kind in enumerate(_USUAL_ORDER)}
     return named if "query" in named and named.keys() & {"clicks", "impressions"} else None
+
+
+def _in_usual_order(header: Sequence[str], kinds: Sequence[Column | None]) -> bool:
+    """In most languages only the order can tell. English headers are taken at their word."""
+    if len(header) != len(_USUAL_ORDER) or fold(header[1]) == "clicks" or _rates_fit([Row(0, [*header])]):
+        return False
+    allowed = ({"query"}, {"clicks"}, {"impressions"}, {"ctr", "clicks", "impressions"}, {"position"})
+    return all(kind is None or kind in fitting for kind, fitting in zip(kinds, allowed, strict=True))
+
+
+def names_queries(header: Sequence[str]) -> bool:
+    return "query" in map(_kind, header)
 
 
 def _kind(header: str) -> Column | None:
@@ -59,7 +70,8 @@ def _rates_fit(rows: Sequence[Row]) -> bool:
             given = small_number(re.sub("[%٪％]", "", cells[3]))
         except (ValueError, IndexError):
             continue
-        fitting += given is not None and (abs(given - 100 * share) <= 0.51 or abs(given - share) <= 0.0051)
+        as_fraction = given is not None and "%" not in cells[3] and abs(given - share) <= 0.0051
+        fitting += as_fraction or (given is not None and abs(given - 100 * share) <= 0.51)
     return 2 * fitting > len(rows)
 
 

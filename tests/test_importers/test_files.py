@@ -1,7 +1,7 @@
 import gzip
 import json
 import time
-from io import BytesIO, TextIOWrapper
+from io import BufferedReader, BytesIO, TextIOWrapper
 from pathlib import Path
 
 import pytest
@@ -70,7 +70,7 @@ def test_a_bad_first_element_takes_no_other_with_it(first):
 
 
 def test_an_event_from_a_pipe_has_the_time_at_which_it_came(monkeypatch):
-    monkeypatch.setattr("sys.stdin", TextIOWrapper(BytesIO(b"{}")))
+    monkeypatch.setattr("sys.stdin", TextIOWrapper(BufferedReader(BytesIO(b"{}"))))
     pipe, later = EventFile(Path("-")), time.time()
     assert next(iter(pipe)).file_time >= later
 

@@ -1,0 +1,1 @@
+"""`seealso import`."""

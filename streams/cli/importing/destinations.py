@@ -1,0 +1,64 @@
+"""Where an import can go other than to a store: straight to Kafka, or nowhere."""
+
+from collections import defaultdict
+
+from confluent_kafka import KafkaException
+
+from recsys_core.pipeline.intake import event_in
+from recsys_core.store.entries import Envelope
+from schemas.errors import UnavailableError
+from schemas.events import ContentEvent, key_of
+from schemas.parsing import BadEventError
+from schemas.results import ImportReceipt, Refusal
+from schemas.settings import Settings
+from streams.kafka.cluster import Cluster, cause
+from streams.logs.kafka import append_to
+from streams.outlets.dead_letters import send_dead_letters
+from streams.service.interface import ImportPart
+
+_Refused = list[tuple[Envelope, str]]
+
+
+class DryRun:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def __call__(self, part: ImportPart) -> ImportReceipt:
+        return _receipt(part, _screened(part, self._settings)[1])
+
+
+class Backfill:
+    """Rejected events go to the dead topic, since no store sees them."""
+
+    def __init__(self, servers: str, settings: Settings) -> None:
+        self._settings, self._cluster = settings, Cluster(servers, settings.prefix)
+        try:
+            self._cluster.set_up_topics([self._cluster.content, self._cluster.feedback, self._cluster.dead])
+        except KafkaException as error:
+            raise UnavailableError(f"Kafka: {cause(error)} (asking {servers})") from None
+
+    def __call__(self, part: ImportPart) -> ImportReceipt:
+        cluster, (good, refused) = self._cluster, _screened(part, self._settings)
+        for is_content, keyed in good.items():
+            too_large = append_to(cluster, cluster.content if is_content else cluster.feedback, keyed)
+            refused += [(keyed[number][1], reason) for number, reason in too_large.items()]
+        send_dead_letters(cluster, [(envelope.raw, envelope.origin, reason) for envelope, reason in refused])
+        return _receipt(part, refused)
+
+
+def _screened(
+    part: ImportPart, settings: Settings
+) -> tuple[dict[bool, list[tuple[str, Envelope]]], _Refused]:
+    good, refused = defaultdict(list), []
+    for envelope in part.envelopes:
+        try:
+            event = event_in(envelope, settings)
+            good[isinstance(event, ContentEvent)].append((key_of(event), envelope))
+        except BadEventError as error:
+            refused.append((envelope, str(error)))
+    return good, refused
+
+
+def _receipt(part: ImportPart, refused: _Refused) -> ImportReceipt:
+    errors = [Refusal(origin=envelope.origin, reason=reason) for envelope, reason in refused]
+    return ImportReceipt(accepted=len(part.envelopes) - len(errors), rejected=len(errors), errors=errors)

@@ -1,0 +1,88 @@
+"""Sources go to their destination in parts, and each rejected event is named at once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+
+from msgspec.structs import replace
+from pydantic import BaseModel, Field
+
+from recsys_core.store.entries import Envelope
+from schemas.errors import SeealsoError
+from schemas.results import ImportReceipt
+from streams.cli.progress import progress_bars
+from streams.cli.terminal import say
+from streams.importers.files import Source
+from streams.logs.base import BATCH_BYTES, BATCH_RECORDS
+from streams.service.interface import ImportPart
+
+Destination = Callable[[ImportPart], ImportReceipt]
+
+_REJECTS_NAMED = 100
+
+
+class Tally(BaseModel):
+    accepted: int = 0
+    rejected: int = 0
+    unpublished: int | None = Field(None, exclude_if=lambda count: count is None)
+
+
+def send(
+    destination: Destination,
+    sources: Sequence[Source],
+    name: str | None = None,
+    last: Iterable[Envelope] = (),
+) -> tuple[Tally, list[SeealsoError]]:
+    """A source that breaks off does not stop the others; its error is returned. `name` is for all of them."""
+    tally, kept_hidden = Tally(), 0
+    broken: list[SeealsoError] = []
+    with progress_bars() as progress, _told_if_interrupted(tally):
+        bar = progress.add_task("Reading", total=sum(source.size for source in sources) or None)
+        for part in _parts(chain(_events(sources, name, broken), last)):
+            receipt = destination(part)
+            named = receipt.errors[: max(0, _REJECTS_NAMED - tally.rejected)]
+            say(*(f"{error.origin}: {error.reason}" for error in named))
+            tally.accepted += receipt.accepted
+            tally.rejected += receipt.rejected
+            kept_hidden += receipt.kept_hidden
+            progress.update(bar, completed=sum(source.bytes_read for source in sources))
+    if tally.rejected > _REJECTS_NAMED:
+        say(f"... and {tally.rejected - _REJECTS_NAMED:,} more; `seealso rejected --all` lists them.")
+    if kept_hidden:
+        say(f"Items that stay hidden, as their takedown is newer than their source: {kept_hidden:,}.")
+    say(*sorted({note for source in sources for note in source.notes}))
+    return tally, broken
+
+
+@contextmanager
+def _told_if_interrupted(tally: Tally) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(f"Interrupted after {tally.accepted:,} events, which are kept. The import may be run again.")
+        raise
+
+
+def _events(sources: Sequence[Source], name: str | None, broken: list[SeealsoError]) -> Iterator[Envelope]:
+    for source in sources:
+        try:
+            empty = True
+            for envelope in source:
+                empty = False
+                yield replace(envelope, source=name) if name else envelope
+            if empty:
+                say(f"{source.name} holds no events.")
+        except SeealsoError as error:
+            broken.append(error)
+
+
+def _parts(envelopes: Iterable[Envelope]) -> Iterator[ImportPart]:
+    part: list[Envelope] = []
+    size = 0
+    for envelope in envelopes:
+        if len(part) >= BATCH_RECORDS or size >= BATCH_BYTES:
+            yield ImportPart(part, more=True)
+            part, size = [], 0
+        part.append(envelope)
+        size += len(envelope.raw)
+    yield ImportPart(part, more=False)

@@ -1,0 +1,60 @@
+"""Finding the items that a source once had and has no longer."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec import json
+from pydantic import TypeAdapter
+
+from recsys_core.store.entries import Envelope
+from schemas.errors import UsageError
+from schemas.spelling import Id
+from streams.cli.terminal import say
+from streams.importers.files import Source
+from streams.importers.posts import enveloped
+from streams.service.interface import Service
+
+_ID = TypeAdapter[str](Id)
+_MOST_GONE = 1 / 5
+
+
+def removals(
+    service: Service, sources: Sequence[Source], name: str | None, force: bool, dry_run: bool
+) -> list[Envelope]:
+    """They carry their source's time, so an old export removes nothing that was published after it."""
+    present: set[str | None] = set()
+    written: defaultdict[str, float] = defaultdict(float)
+    for source in sources:
+        for envelope in source:
+            present.add(_id_in(envelope))
+            own = name or envelope.source or ""
+            written[own] = max(written[own], envelope.file_time or 0, source.written)
+    events = []
+    for own, time in written.items():
+        if not (held := list(service.holdings(own))):
+            say(f"Nothing came from {own!r} before, so nothing is removed. --source gives sources one name.")
+        gone = [item for item in held if item.id not in present and item.published <= time]
+        if dry_run:
+            say(*(f"Would unpublish {item.id}: {item.title or ''}" for item in gone))
+        if len(gone) > _MOST_GONE * len(held) and not force:
+            objection = (
+                f"--sync would unpublish over a fifth of {own!r}: {len(gone):,} of {len(held):,} items"
+            )
+            if not dry_run:
+                raise UsageError(
+                    f"{objection}. Nothing was changed. --dry-run lists them, and --force goes ahead."
+                )
+            say(f"{objection}, which takes --force.")
+        events += [enveloped({"event": "unpublish", "id": item.id}, "--sync", own, time) for item in gone]
+    return events
+
+
+def _id_in(envelope: Envelope) -> str | None:
+    try:
+        event = json.decode(envelope.raw, type=dict[str, object])
+        is_item = not event.keys() & {"reader", "query"} or "id" in event
+        return _ID.validate_python(event.get("id")) if is_item else None
+    except (ValueError, RecursionError):
+        raise UsageError(
+            f"{envelope.origin}: without its id, --sync cannot tell what is gone. Nothing was changed."
+        ) from None

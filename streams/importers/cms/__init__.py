@@ -1,0 +1,1 @@
+"""The exports, feeds and webhooks of content management systems."""

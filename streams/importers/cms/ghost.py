@@ -1,0 +1,135 @@
+"""Ghost's export and webhooks. An item's id is its post's id in both."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from msgspec import Struct, ValidationError, convert, json
+
+from recsys_core.store.entries import Envelope
+from schemas.errors import UsageError
+from streams.importers.posts import Standing, enveloped, post_event, refused, standing_of
+
+_SOURCE = "ghost"
+_OWN_ADDRESS = "__GHOST_URL__"
+
+
+class _Tag(Struct):
+    name: str
+    id: str | int = ""
+
+
+class _Post(Struct):
+    id: str | int | None = None
+    status: str | None = None
+    visibility: str | None = None
+    type: str | None = None
+    title: str | None = None
+    slug: str | None = None
+    url: str | None = None
+    html: str | None = None
+    plaintext: str | None = None
+    feature_image: str | None = None
+    locale: str | None = None
+    published_at: str | int | None = None
+    email_only: bool | int | None = None
+    tags: list[_Tag] = []
+
+
+class _Link(Struct):
+    post_id: str | int
+    tag_id: str | int = ""
+    email_only: bool | int | None = None
+
+
+class _Setting(Struct):
+    key: str
+    value: Any = None
+
+
+class _Tables(Struct):
+    posts: list[dict[str, Any]]
+    tags: list[_Tag] = []
+    posts_tags: list[_Link] = []
+    posts_meta: list[_Link] = []
+    settings: list[_Setting] = []
+
+
+class _Meta(Struct):
+    exported_on: float = 0
+
+
+class _Export(Struct):
+    data: _Tables
+    meta: _Meta
+
+
+def is_ghost_export(document: Mapping[str, Any]) -> bool:
+    return "event" not in document and ("db" in document or {"meta", "data"} <= document.keys())
+
+
+def export_events(document: Mapping[str, Any], name: str, notes: set[str]) -> Iterator[Envelope]:
+    try:
+        exports = convert(document.get("db", [document]), list[_Export])
+    except ValidationError as error:
+        raise UsageError(f"{name}: not a Ghost export: {error}") from None
+    for export in exports:
+        tables, written = export.data, export.meta.exported_on / 1000 or None
+        settings = {setting.key: setting.value for setting in tables.settings}
+        if private := str(settings.get("is_private")).lower() == "true":
+            notes.add("This Ghost site has a password, so its posts are in the context `members`.")
+        tags, tags_of = {tag.id: tag for tag in tables.tags}, defaultdict[str | int, list[_Tag]](list)
+        for link in tables.posts_tags:
+            tags_of[link.post_id] += [tags[link.tag_id]] if link.tag_id in tags else []
+        only_sent = {meta.post_id for meta in tables.posts_meta if meta.email_only}
+        for number, row in enumerate(tables.posts, 1):
+            origin = f"{name}:post {number}"
+            try:
+                post = convert(row | {"tags": []}, _Post)
+            except ValidationError as error:
+                yield refused(row.get("id"), origin, error, _SOURCE)
+                continue
+            post.tags, post.email_only = tags_of[post.id or ""], post.id in only_sent
+            post.locale = post.locale or settings.get("locale") or settings.get("lang")
+            live = post.status == "published" or (post.status == "scheduled" and bool(post.published_at))
+            yield enveloped(_event(post, live, private), origin, _SOURCE, written)
+
+
+class _Change(Struct):
+    current: _Post
+    previous: _Post | None = None
+
+
+class _Hook(Struct):
+    post: _Change | None = None
+    page: _Change | None = None
+
+
+def webhook_events(body: bytes, sent: float) -> list[Envelope]:
+    """A scheduled post stays hidden: Ghost says when it goes out, and may not say when it is withdrawn."""
+    hook = json.decode(body, type=_Hook)
+    if not (change := hook.post or hook.page):
+        return []
+    post = change.current if change.current.id else _Post(id=change.previous.id if change.previous else None)
+    post.type = "post" if hook.post else "page"
+    return [enveloped(_event(post, post.status == "published") | {"at": sent}, "ghost webhook", _SOURCE)]
+
+
+def _event(post: _Post, live: bool, private: bool = False) -> dict[str, Any]:
+    standing: Standing = (
+        standing_of({"visibility": post.visibility}) if live and not post.email_only else "hidden"
+    )
+    date = post.published_at
+    fields = {
+        "title": post.title,
+        "html": post.html,
+        "text": None if post.html else post.plaintext,
+        "url": post.url or f"/{post.slug}/",
+        "image": (post.feature_image or "").replace(_OWN_ADDRESS, ""),
+        "type": post.type,
+        "language": post.locale,
+        "labels": [tag.name for tag in post.tags if not tag.name.startswith("#")],  # those are internal
+        "published_at": f"{date}Z" if re.fullmatch(r"[\d-]+[ T][\d:.]+", str(date)) else date,
+    }
+    return post_event(post.id, "members" if private and standing == "public" else standing, fields)

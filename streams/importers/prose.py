@@ -1,0 +1,35 @@
+"""Taking out what is for a program to read, so that it does not become keywords."""
+
+import re
+
+from markdown_it import MarkdownIt
+
+_MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_LIQUID_COMMENT = re.compile(r"\{%-?\s*(end)?comment\s*-?%\}")
+# Hugo's shortcodes, Liquid's tags, and the attributes of kramdown and Goldmark.
+_TEMPLATE = re.compile(
+    r"\{\{(?:[^{}]|\{(?!\{)|\}(?!\}))*+\}\}|\{%(?:[^%]|%(?!\})(?<!\{%))*+%\}|\{[:#.][^{}\n]*+\}"
+)
+_MDX_IMPORT = re.compile(r"^import .* from ['\"].*$", re.MULTILINE)
+_SHORTCODE = re.compile(r"\[(/?)([A-Za-z][\w-]*+)([^\[\]]*+)\]")
+_CORE_SHORTCODES = {"audio", "caption", "embed", "gallery", "playlist", "video", "youtube", "toc", "more"}
+_BARE_LINK = re.compile(r"(?<![^\s>\]])https?://[^\s<\[\"']++")
+
+
+def markdown_as_html(text: str) -> str:
+    pieces = _LIQUID_COMMENT.split(text)  # text, and between them "end" or None
+    kept = [pieces[0], *(piece for end, piece in zip(pieces[1::2], pieces[2::2], strict=True) if end)]
+    html: str = _MARKDOWN.render(_MDX_IMPORT.sub("", _TEMPLATE.sub("", "".join(kept))))
+    return _BARE_LINK.sub(" ", html)
+
+
+def without_shortcodes(html: str) -> str:
+    """WordPress's. What they enclose stays, and so does an aside in brackets [like this]."""
+    closed = {name for slash, name, _ in _SHORTCODE.findall(html) if slash} | _CORE_SHORTCODES
+
+    def replacement(found: re.Match[str]) -> str:
+        _, name, rest = found.groups()
+        is_code = name in closed or "=" in rest or "_" in name or (name.islower() and not rest.strip(" /"))
+        return " " if is_code else found[0]
+
+    return _BARE_LINK.sub(" ", _SHORTCODE.sub(replacement, html))

@@ -1,0 +1,1 @@
+"""The Markdown sources of a static site."""

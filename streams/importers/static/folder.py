@@ -1,0 +1,119 @@
+"""A folder of Markdown. An item's id is its file's path, as the generator's templates know it."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from recsys_core.store.entries import Envelope
+from schemas.errors import UsageError
+from streams.importers.posts import enveloped, is_a_date, post_event, refused, standing_of
+from streams.importers.prose import markdown_as_html
+from streams.importers.static.front_matter import Fields, lower_keys, read_page, text_in
+from streams.importers.static.generator import Generator, Page
+from streams.importers.static.hugo import hugo_at
+from streams.importers.static.jekyll import jekyll_at
+from streams.importers.values import written_time
+
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
+
+
+class MarkdownFolder:
+    """It may also be a part of a site, or one file."""
+
+    def __init__(self, path: Path) -> None:
+        self.name, self.notes, place = str(path), set[str](), path.absolute().resolve()
+        self._generator = generator = _generator_of(place)
+        self._start = place if place.is_relative_to(generator.root) else generator.root
+        self._source = f"folder:{self._start.relative_to(generator.root.parent).as_posix()}"
+        self.written = 0.0  # of the latest change, deletions included
+        self._files = sorted(self._walk()) if self._start.is_dir() else [self._start]
+        self.size, self.bytes_read = sum(file.lstat().st_size for file in self._files), 0
+
+    def __iter__(self) -> Iterator[Envelope]:
+        self.bytes_read = 0
+        for file in self._files:
+            self.bytes_read += file.lstat().st_size
+            path = self._below_root(file)
+            origin = os.path.relpath(file).encode(errors="replace").decode()
+            try:
+                if event := self._event(path, *read_page(file)):
+                    yield enveloped(event, origin, self._source, file.stat().st_mtime)
+            except (ValueError, OSError) as error:
+                yield refused(str(path), origin, error, self._source)
+
+    def _walk(self) -> Iterator[Path]:
+        def fail(error: OSError) -> None:
+            raise UsageError(f"{error.filename}: {error.strerror}")
+
+        for folder, subfolders, names in os.walk(self._start, onerror=fail):
+            self.written = max(self.written, Path(folder).stat().st_mtime)
+            subfolders[:] = [
+                name for name in subfolders if self._generator.enters(self._below_root(Path(folder, name)))
+            ]
+            yield from (
+                Path(folder, name)
+                for name in names
+                if name.lower().endswith(MARKDOWN_SUFFIXES) and name[0] != "."
+            )
+
+    def _below_root(self, path: Path) -> PurePosixPath:
+        return PurePosixPath(
+            path.relative_to(self._generator.root).as_posix().encode(errors="replace").decode()
+        )
+
+    def _event(self, path: PurePosixPath, own: Fields | None, body: str) -> dict[str, Any] | None:
+        generator = self._generator
+        if not generator.is_page(path, own is not None):
+            return None
+        fields = generator.inherited(path) | lower_keys((own or {}).get("params")) | (own or {})
+        build = lower_keys(fields.get("build") or fields.get("_build"))
+        unbuilt = {text_in(build, "render").lower(), text_in(build, "list").lower()} & {
+            "never",
+            "false",
+            "link",
+        }
+        flags = {name: value for name, value in fields.items() if not isinstance(value, list | dict)}
+        standing = "hidden" if unbuilt or generator.is_draft(path) else standing_of(flags)
+        published = text_in(fields, "published")
+        released = text_in(fields, "publishdate", "pubdate") or (published if is_a_date(published) else "")
+        categories = self._names(fields, "categories", "category")
+        page = Page(path, fields, written_time(text_in(fields, "date") or released), categories)
+        heading = re.search(r"^# +(.+)", body, re.MULTILINE)
+        cover = text_in(lower_keys(fields.get("cover") or fields.get("image")), "image", "path", "src")
+        item = {
+            "title": text_in(fields, "title") or (heading[1] if heading else path.stem),
+            "html": markdown_as_html(body) if standing != "hidden" else None,
+            "url": generator.url(page),
+            "image": text_in(fields, "image", "featured_image", "cover")
+            or cover
+            or next(iter(self._names(fields, "images")), None),
+            "language": text_in(fields, "lang", "language"),
+            "type": text_in(fields, "type"),
+            "labels": self._names(fields, "tags", "tag") + self._names(fields, "labels"),
+            "categories": categories,
+            "collections": self._names(fields, "", "series"),
+            "contexts": self._names(fields, "contexts"),
+            "published_at": written_time(released) or page.date,
+            "expires_at": written_time(text_in(fields, "expirydate", "unpublishdate")),
+        }
+        return post_event(str(path), standing, item)
+
+    def _names(self, fields: Fields, plural: str, singular: str = "") -> list[str]:
+        """Under the plural, one text may hold several names."""
+        names: list[str] = []
+        for key in (plural, singular):
+            if isinstance(value := fields.get(key), list):
+                names += [str(name) for name in value if not isinstance(name, list | dict)]
+            elif text := text_in(fields, key):
+                names += self._generator.split_names(text) if key == plural else [text]
+        return names
+
+
+def _generator_of(place: Path) -> Generator:
+    for folder in (place, *place.parents):
+        found = (hugo_at(folder) or jekyll_at(folder)) if folder.is_dir() else None
+        if found and (folder == place or place.is_relative_to(found.root)):
+            return found
+    return Generator(place if place.is_dir() else place.parent)

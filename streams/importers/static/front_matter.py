@@ -1,0 +1,79 @@
+"""A page's front matter, and a generator's settings, in YAML, TOML or JSON."""
+
+import json
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from schemas import limits
+from schemas.errors import UsageError
+
+Fields = dict[str, Any]
+
+_FENCED = re.compile(r"\s*+(---|\+\+\+)[ \t]*\n(?:(.*?)^(?:\1|\.\.\.)[ \t]*$)?", re.DOTALL | re.MULTILINE)
+
+
+class _TextLoader(yaml.SafeLoader):
+    """It reads every value as text: `no` may be a language, and `1.10` a version."""
+
+    yaml_implicit_resolvers = {"<": yaml.SafeLoader.yaml_implicit_resolvers["<"]}  # noqa: RUF012
+
+
+def read_page(path: Path) -> tuple[Fields | None, str]:
+    """Its front matter, if it has any, and the rest. Raises ValueError."""
+    if path.stat().st_size > limits.EVENT_BYTES:
+        raise ValueError(f"the file is larger than the limit of {limits.EVENT_BYTES // limits.MIB} MiB")
+    text = _text_of(path)
+    if fenced := _FENCED.match(text):
+        if fenced[2] is None:
+            raise ValueError(f"the front matter has no closing {fenced[1]}")
+        # The line in front makes an error's line number that of the file.
+        return _parsed("\n" + fenced[2], ".yaml" if fenced[1] == "---" else ".toml"), text[fenced.end() :]
+    if re.match(r'\s*\{\s*"', text):
+        fields, end = json.JSONDecoder().raw_decode(text := text.lstrip())
+        return lower_keys(fields), text[end:]
+    return None, text
+
+
+def read_config(path: Path) -> Fields:
+    try:
+        return _parsed(_text_of(path), path.suffix)
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from None
+
+
+def lower_keys(value: object) -> Fields:
+    """Anything but a table counts as an empty one."""
+    return {str(key).lower(): entry for key, entry in value.items()} if isinstance(value, Mapping) else {}
+
+
+def text_in(fields: Fields, *names: str) -> str:
+    """The first of these that has a single value."""
+    values = (
+        str(value).strip() for name in names if not isinstance(value := fields.get(name), list | dict | None)
+    )
+    return next((value for value in values if value not in ("", "~", "null")), "")
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError("not UTF-8; save it as UTF-8") from None
+
+
+def _parsed(text: str, suffix: str) -> Fields:
+    try:
+        value = tomllib.loads(text) if suffix == ".toml" else yaml.load(text, _TextLoader)
+    except (yaml.YAMLError, tomllib.TOMLDecodeError, RecursionError) as error:
+        cause = re.sub(r'\s*in "<unicode string>",(.*):\n.*\n\s*\^', r" at\1", str(error))
+        raise ValueError(
+            f"not {'TOML' if suffix == '.toml' else 'YAML'}: {' '.join(cause.split())}"
+        ) from None
+    if value and not isinstance(value, dict):
+        raise ValueError("the front matter must be lines of `name: value`")
+    return lower_keys(value)

@@ -1,0 +1,62 @@
+"""What differs between site generators. As it stands, it describes a folder of Markdown with none."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
+
+from streams.importers.static.front_matter import Fields, text_in
+from streams.importers.values import names_in
+
+DATED_NAME = re.compile(r"(\d{4}-\d\d-\d\d)-(.+)")
+
+
+@dataclass(frozen=True)
+class Page:
+    path: PurePosixPath  # below the generator's root; it is also the item's id
+    fields: Fields
+    date: str
+    categories: list[str]
+
+    def date_parts(self) -> dict[str, str]:
+        parts = re.match(r"(\d{4})-(\d\d)-(\d\d)", self.date)
+        return dict(zip(("year", "month", "day"), parts.groups(), strict=True)) if parts else {}
+
+
+class Generator:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def enters(self, folder: PurePosixPath) -> bool:
+        return folder.name != "node_modules" and not folder.name.startswith(".")
+
+    def is_page(self, path: PurePosixPath, has_front_matter: bool) -> bool:
+        return not path.name.startswith(("_", ".")) and (has_front_matter or path.stem.lower() != "readme")
+
+    def inherited(self, path: PurePosixPath) -> Fields:
+        """The fields that a page has unless its front matter says otherwise."""
+        dated = DATED_NAME.match(path.stem)
+        return {"date": dated[1]} if dated else {}
+
+    def is_draft(self, path: PurePosixPath) -> bool:
+        return bool({"_drafts", "drafts"} & set(path.parts[:-1]))
+
+    def split_names(self, text: str) -> list[str]:
+        return names_in(text)
+
+    def url(self, page: Page) -> str | None:
+        name = "" if page.path.stem == "index" else text_in(page.fields, "slug") or page.path.stem
+        return text_in(page.fields, "url", "permalink") or link(f"{page.path.parent}/{name}/")
+
+
+def link(path: str) -> str:
+    return quote(re.sub(r"/(\.?/)+", "/", f"/{path}"), safe="/%+@~,:")
+
+
+def filled(pattern: str, values: Mapping[str, str]) -> str | None:
+    """None if the pattern has a placeholder that we do not know: no link is better than a wrong one."""
+    try:
+        return re.sub(r":([a-z]+(?:_[a-z]+)*)", lambda found: values[found[1]], pattern)
+    except KeyError:
+        return None

@@ -1,0 +1,108 @@
+"""Jekyll's rules for which files are pages, and where they are published."""
+
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
+
+import regex
+
+from streams.importers.static.front_matter import Fields, lower_keys, read_config, text_in
+from streams.importers.static.generator import DATED_NAME, Generator, Page, filled, link
+
+_STYLES = {
+    "date": "/:categories/:year/:month/:day/:title:output_ext",
+    "pretty": "/:categories/:year/:month/:day/:title/",
+    "none": "/:categories/:title:output_ext",
+}
+
+
+def jekyll_at(folder: Path) -> "Jekyll | None":
+    for name in ("_config.yml", "_config.yaml", "_config.toml"):
+        if (folder / name).is_file():
+            return Jekyll(folder, read_config(folder / name))
+    return Jekyll(folder, {}) if (folder / "_posts").is_dir() else None
+
+
+class Jekyll(Generator):
+    def __init__(self, root: Path, config: Fields) -> None:
+        super().__init__(root)
+        self._config = config
+        self._excluded = ["vendor", *(str(name).strip("/") for name in _listed(config.get("exclude")))]
+        collections = {
+            name: lower_keys(rules) for name, rules in lower_keys(config.get("collections")).items()
+        }
+        self._collections = {
+            name: rules for name, rules in collections.items() if text_in(rules, "output").lower() == "true"
+        }
+        self._collections |= {"posts": collections.get("posts", {}), "drafts": {}}
+
+    def enters(self, folder: PurePosixPath) -> bool:
+        built = not folder.name.startswith("_") or folder.name[1:] in self._collections
+        return built and super().enters(folder) and not self._is_excluded(folder)
+
+    def is_page(self, path: PurePosixPath, has_front_matter: bool) -> bool:
+        if path.name.startswith(("_", ".")) or self._is_excluded(path):
+            return False
+        if self._collection(path) == "posts":
+            return bool(DATED_NAME.match(path.stem))
+        return has_front_matter and str(path.with_suffix("")) not in ("index", "404")
+
+    def inherited(self, path: PurePosixPath) -> Fields:
+        fields: Fields = {"language": text_in(self._config, "lang", "locale")}
+        rules = [
+            (lower_keys(rule.get("scope")), rule)
+            for rule in map(lower_keys, _listed(self._config.get("defaults")))
+        ]
+        for scope, rule in sorted(rules, key=lambda found: len(text_in(found[0], "path"))):
+            within, type = text_in(scope, "path").strip("/."), text_in(scope, "type")
+            if type in ("", self._collection(path) or "pages") and fnmatch(str(path), f"{within}*"):
+                fields |= lower_keys(rule.get("values"))
+        return fields | super().inherited(path)
+
+    def is_draft(self, path: PurePosixPath) -> bool:
+        return "_drafts" in path.parts
+
+    def split_names(self, text: str) -> list[str]:
+        return text.split(",") if "," in text else text.split()
+
+    def url(self, page: Page) -> str | None:
+        path, collection = page.path, self._collection(page.path)
+        style = text_in(self._config, "permalink") or "date"
+        style = _STYLES.get(style, style)
+        ending = (
+            "/" if style.endswith("/") else ":output_ext" if style.endswith((":output_ext", ".html")) else ""
+        )
+        place = path.parts.index(f"_{collection}") if collection else -1
+        below = PurePosixPath(*path.parts[place + 1 :]).with_suffix("")
+        if collection:
+            usual = style if collection == "posts" else f"/:collection/:path{ending}"
+            pattern = text_in(self._collections[collection], "permalink") or usual
+        else:
+            pattern = f"{below.parent}/" if path.stem == "index" else f"/:path{ending}"
+        dated = DATED_NAME.match(path.stem)
+        slug = text_in(page.fields, "slug") or (dated[2] if dated else path.stem)
+        categories = dict.fromkeys(
+            name.strip().lower() for name in [*path.parts[: max(place, 0)], *page.categories]
+        )
+        values = page.date_parts() | {
+            "categories": "/".join(categories),
+            "collection": collection or "",
+            "path": str(below),
+            "name": regex.sub(r"[\W_]+", "-", path.stem).strip("-").lower(),
+            "title": regex.sub(r"[^\w.~!$&'()+,;=@]+", "-", slug).strip("-"),
+            "slug": regex.sub(r"[\W_]+", "-", slug).strip("-").lower(),
+            "output_ext": ".html",
+        }
+        found = filled(text_in(page.fields, "permalink") or pattern, values)
+        return None if found is None else link(f"{text_in(self._config, 'baseurl')}/{found}")
+
+    def _collection(self, path: PurePosixPath) -> str | None:
+        return next(
+            (part[1:] for part in path.parts[:-1] if part[0] == "_" and part[1:] in self._collections), None
+        )
+
+    def _is_excluded(self, path: PurePosixPath) -> bool:
+        return any(fnmatch(str(path), pattern) for pattern in self._excluded)
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else []

@@ -1,0 +1,1 @@
+"""CSV files and workbooks: items, feedback, and Search Console's export."""
