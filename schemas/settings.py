@@ -233,6 +233,12 @@ class Settings(_Section):
             raise ValueError(f"split: {usual} and {trial} must both be public, or neither")
         return self
 
+    @cached_property
+    def signals_in_use(self) -> tuple[Signal, ...]:
+        return tuple(
+            signal for signal in SIGNALS if any(rules.shares[signal] for rules in self.contexts.values())
+        )
+
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)

@@ -1,12 +1,14 @@
 """The items worth ranking for a reader, and what is known about each."""
 
-from collections import Counter
 from collections.abc import Callable
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from recsys_core import kernels
 from recsys_core.catalogue.features import OVERLAP_SIGNALS
 from recsys_core.feeds.taste import Taste
 from recsys_core.models.model import Model
@@ -15,10 +17,10 @@ from recsys_core.readers.counters import POPULAR, TRENDING
 from recsys_core.similarity.arrays import Mask, Rows, Values
 from recsys_core.similarity.lists import Lists
 from recsys_core.similarity.plain import POINTS
-from recsys_core.text.terms import Terms, hashed, hashes_of
 from schemas.results import ReasonKind
 from schemas.times import DAY
 
+_ZEROS = repeat(0.0)
 _PER_SOURCE = 100
 _SEEDS = 20  # how many of the latest reads bring their neighbours
 
@@ -53,19 +55,19 @@ class Candidates:
         self.audience, self.taste = audience, taste
         self.together = Related(index.size, taste.reads[:_SEEDS], audience.read_together)
         self.alike = Related(index.size, taste.reads[:_SEEDS], lambda row: _scores(*lists.get(row)))
-        self.chosen = (index.shared("categories", taste.chosen) + index.shared("labels", taste.chosen)) > 0
+        self.chosen = index.having_any("categories", taste.chosen) | index.having_any("labels", taste.chosen)
         self.towers = model.tower_scores(taste.past, context) if model else np.zeros(index.size, np.float32)
-        self._rows = np.flatnonzero(eligible)
         dates, trending = index.dates[: index.size], audience.levels(TRENDING)
+        chosen = self.chosen & eligible if taste.chosen else eligible[:0]
         # In the order in which they are given as the reason for an entry that several rank alike.
         self.sources: dict[ReasonKind, Rows] = {
-            "interest": np.union1d(self._best(dates, self.chosen), self._best(trending, self.chosen)),
-            "read_together": self._best(self.together.recent, self.together.recent > 0),
-            "similar": self._best(self.alike.recent, self.alike.recent > 0),
-            "trending": self._best(trending),
-            "taste": self._best(self.towers, self.towers != 0),
-            "popular": self._best(audience.levels(POPULAR)),
-            "new": self._best(dates),
+            "interest": np.union1d(best(dates, chosen), best(trending, chosen)),
+            "read_together": best(self.together.recent, eligible, above=0),
+            "similar": best(self.alike.recent, eligible, above=0),
+            "trending": best(trending, eligible),
+            "taste": best(self.towers, eligible if model else eligible[:0]),
+            "popular": best(audience.levels(POPULAR), eligible),
+            "new": best(dates, eligible),
         }
         self.rows = np.unique(np.concatenate(list(self.sources.values())))
 
@@ -82,7 +84,7 @@ class Candidates:
             "reads": np.log1p(positives),
             "outcome": (outcomes - observed * outcomes.sum() / max(observed.sum(), 1)) / (observed + 5),
             "chosen": self.chosen[rows].astype(float),
-            "shown": np.log1p(np.bincount(taste.only_seen, minlength=index.size)[rows]),
+            "shown": np.log1p((taste.only_seen[:, None] == rows).sum(axis=0)),
             "towers": np.maximum(self.towers[rows] - self.towers[rows].max(), -20).astype(float),
             "history": np.full(len(rows), np.log1p(len(taste.reads))),
             "absence": np.full(len(rows), np.log1p(self._absence() / 3600)),
@@ -104,26 +106,22 @@ class Candidates:
 
     def _affinities(self) -> dict[str, Values]:
         index, rows, affinities = self.index, self.rows, dict[str, Values]()
-        for overlap in OVERLAP_SIGNALS:
-            shared = index.names[overlap].dot(_as_terms(self.taste.interests(overlap)), index.size)
-            affinities[overlap] = shared[rows] / np.sqrt(np.maximum(index.counts[overlap][rows], 1))
+        traits = [index.traits[row] for row in rows.tolist()]
+        for line, overlap in enumerate(OVERLAP_SIGNALS):
+            share = dict(self.taste.interests(overlap)).get
+            shared = [sum(map(share, names, _ZEROS)) for names in map(attrgetter(overlap), traits)]
+            affinities[overlap] = shared / np.sqrt(np.maximum(index.counts[line, rows], 1))
         for trait in ("type", "language"):
-            shares = {hashed(name): share for name, share in self.taste.interests(trait).items()}
-            affinities[trait] = np.array(
-                [shares.get(code, 0.0) for code in index.codes[trait][rows].tolist()]
-            )
+            share = dict(self.taste.interests(trait)).get
+            affinities[trait] = np.array([*map(share, map(attrgetter(trait), traits), _ZEROS)])
         return affinities
 
     def _meaning(self) -> dict[str, Values]:
         vectors, reads = self.index.vectors, self.taste.past.reads
         cosines = np.zeros((len(self.rows), 1))
-        if vectors is not None and len(reads):
-            cosines = (vectors[self.rows] @ vectors[reads].T).astype(float)
+        if vectors.length and len(reads):
+            cosines = (vectors.exact[self.rows] @ vectors.exact[reads].T).astype(float)
         return {"nearest meaning": cosines.max(axis=1), "usual meaning": cosines.mean(axis=1)}
-
-    def _best(self, values: NDArray[Any], among: Mask | None = None) -> Rows:
-        rows = self._rows if among is None else self._rows[among[self._rows]]
-        return best(rows[np.isfinite(values[rows])], values, _PER_SOURCE)
 
 
 def as_matrix(features: dict[str, Values]) -> Values:
@@ -131,11 +129,9 @@ def as_matrix(features: dict[str, Values]) -> Values:
     return np.stack(list(features.values()), axis=1)
 
 
-def best(rows: Rows, values: NDArray[Any], count: int) -> Rows:
+def best(values: NDArray[Any], among: Mask, count: int = _PER_SOURCE, above: float = -np.inf) -> Rows:
     """The rows with the highest values, highest first."""
-    if len(rows) > count:
-        rows = np.sort(rows[np.argpartition(-values[rows], count)[:count]])
-    return rows[np.argsort(-values[rows], kind="stable")]
+    return kernels.selection.highest(np.ascontiguousarray(values), among, float(above), count)
 
 
 def _scores(rows: Rows, points: NDArray[Any]) -> tuple[Rows, Values]:
@@ -144,7 +140,3 @@ def _scores(rows: Rows, points: NDArray[Any]) -> tuple[Rows, Values]:
 
 def _relative(values: Values) -> Values:
     return np.sqrt(values / (values.max() or 1))
-
-
-def _as_terms(shares: Counter[str]) -> Terms:
-    return Terms.of(hashes_of(shares), list(shares.values()))

@@ -85,7 +85,7 @@ class InputMaker:
 
     def _vectors(self, rows: Rows) -> NDArray[np.float32]:
         vectors, length = self._index.vectors, self.vocabulary.text_length
-        return np.zeros((*rows.shape, length), np.float32) if vectors is None else vectors[rows]
+        return np.zeros((*rows.shape, length), np.float32) if not vectors.length else vectors.exact[rows]
 
 
 def _even_weights(numbers: NDArray[np.int32]) -> NDArray[np.float32]:

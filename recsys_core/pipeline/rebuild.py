@@ -15,6 +15,7 @@ from recsys_core.text.rarity import SAMPLE_ITEMS, Census, RarityTable
 
 # How long an import that has announced more may stay silent before it counts as ended.
 _IMPORT_PATIENCE_SECONDS = 30
+_RELISTED_AT_ONCE, _PAIRS_AT_ONCE = 64, 16_000_000  # more at once is faster, and keeps live events waiting
 
 
 class Rebuild:
@@ -67,13 +68,18 @@ class Rebuild:
         if sweep.row >= index.size:
             self._store.sweep.value = Sweep("relist") if sweep.phase == "reweigh" else None
             return
-        self._store.sweep.value = Sweep(sweep.phase, sweep.row + 1)
-        if not (id := index.ids[sweep.row]):
-            return
-        item = self._store.items[id]
+        step = 1 if sweep.phase == "reweigh" else min(_RELISTED_AT_ONCE, max(2, _PAIRS_AT_ONCE // index.size))
+        self._store.sweep.value = Sweep(sweep.phase, min(sweep.row + step, index.size))
+        ids = [id for id in index.ids[sweep.row : sweep.row + step] if id]
         if sweep.phase == "relist":
-            neighbours.refill(item.row, item.features, index.contexts_of(item.row))
-            return
+            neighbours.refill_many(
+                [(item.row, item.features) for item in map(self._store.items.__getitem__, ids)]
+            )
+        elif ids:
+            self._reweigh(ids[0])
+
+    def _reweigh(self, id: str) -> None:
+        item = self._store.items[id]
         keywords = self._store.rarities.value.keywords(item.features.language, self._store.word_counts[id])
         features = replace(item.features, keywords=keywords)
         if not features.labels:
@@ -82,4 +88,4 @@ class Rebuild:
             )
         if features != item.features:
             self._store.items[id] = replace(item, features=features)
-            neighbours.put_unlisted(id, features)
+            self._state.neighbours.put_unlisted(id, features)

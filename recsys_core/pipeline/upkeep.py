@@ -51,12 +51,9 @@ class Upkeep:
     def _refill_short_list(self) -> bool:
         state = self._state
         with state.changing():
-            for (_, context), lists in state.neighbours.all_lists.items():
-                if lists.short:
-                    row = lists.short.pop()
-                    state.neighbours.refill(row, self._store.items[state.index.ids[row]].features, [context])
-                    return True
-        return False
+            return state.neighbours.refill_short(
+                lambda row: self._store.items[state.index.ids[row]].features, busy=bool(state.jobs)
+            )
 
     def _do_job(self) -> bool:
         state, zone, now = self._state, self._state.settings.zone, self._state.clock()

@@ -80,7 +80,7 @@ def _suggestions(state: State, record: Record) -> list[str]:
 
 
 def _an_owner(state: State, label: str) -> str | None:
-    rows = state.neighbours.tags.weights.members.get(label, ())
+    rows = state.neighbours.tags.weights.members.of(label).tolist()
     return next((state.index.ids[row] for row in rows if state.index.traits[row].labels), None)
 
 

@@ -26,12 +26,12 @@ def items(state: State, query: LookupQuery) -> Page:
     index, text = state.index, query.q.strip()
     with state.reading():
         if not text:
-            newest = best(np.flatnonzero(index.facet(query.context)), index.dates, query.limit)
+            newest = best(index.dates, index.facet(query.context), query.limit)
             return page_of(state, [Scored(id=id, score=0) for id in index.ids[newest]])
         scores = {text: 1.0} if text in index.rows else {}
-        part, members = fold(text), index.members[query.context]
-        titled = index.visible(id for id, title in state.titles.items() if part in title)
-        newest = best(np.array([row for row in titled if members[row]], np.intp), index.dates, query.limit)
+        part, titled = fold(text), np.zeros(index.size, bool)
+        titled[index.visible(id for id, title in state.titles.items() if part in title)] = True
+        newest = best(index.dates, titled & index.facet(query.context), query.limit)
         scores |= dict.fromkeys(index.ids[newest], 1.0)
         for match in sorted(
             matches(state, text, query.context, query.limit), key=lambda match: -match.coverage
@@ -48,9 +48,7 @@ def matches(state: State, text: str, context: str, count: int) -> list[Match]:
         scores = index.keywords.dot(rarities.keywords(count_words(wording)), index.size)
         words = _telling_words(wording)
         weights = rarities.rarity(words.hashes)
-        for row in best(
-            np.flatnonzero(index.facet(context, language) & (scores > 0)), scores, count
-        ).tolist():
+        for row in best(scores, index.facet(context, language), count, above=0).tolist():
             present = np.isin(words.hashes, state.store.word_counts[index.ids[row]].hashes)
             found.append(
                 Match(index.ids[row], float(scores[row]), float(weights @ present / (weights.sum() or 1)))

@@ -16,9 +16,9 @@ def preview(state: State, query: PreviewQuery) -> Preview:
         source = visible_item(state, query.id)
         eligible = index.facet(query.context, source.features.language)
         eligible[[source.row, *index.visible(source.features.blocked)]] = False
-        rows, points = Similarities(Scan(index, source.features), query.context, shares).best(
-            eligible, query.limit
-        )
+        rows, points = Similarities(
+            Scan(index, source.features, all_signals=True), query.context, shares
+        ).best(eligible, query.limit)
         for id, score in zip(index.ids[rows].tolist(), (points / plain.POINTS).tolist(), strict=True):
             other = state.store.items[id]
             values, boost = (

@@ -144,9 +144,9 @@ def _allowed(state: State, query: SimilarQuery) -> Mask | None:
     if query.type:
         allowed &= index.having("type", query.type)
     if query.category:
-        allowed &= index.shared("categories", query.category) > 0
+        allowed &= index.having_any("categories", query.category)
     if query.label:
-        allowed &= index.shared("labels", query.label) > 0
+        allowed &= index.having_any("labels", query.label)
     if query.max_age_days is not None:
         allowed &= index.dates[: index.size] >= state.clock() - query.max_age_days * DAY
     return allowed

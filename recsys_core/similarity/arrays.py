@@ -21,3 +21,12 @@ def with_room(array: _Array, rows: int) -> _Array:
     larger[: len(array)] = array
     grown: _Array = larger
     return grown
+
+
+def with_columns(array: _Array, columns: int) -> _Array:
+    """The same for an array with a line for each signal."""
+    if columns <= array.shape[1]:
+        return array
+    grown: Any = np.stack([with_room(line, columns) for line in array])
+    wider: _Array = grown
+    return wider

@@ -1,9 +1,11 @@
 """The features of all visible items, as arrays by row."""
 
 import heapq
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,12 +18,17 @@ from recsys_core.catalogue.features import (
     Features,
     OverlapSignal,
 )
-from recsys_core.similarity.arrays import Mask, Rows, Values, with_room
-from recsys_core.similarity.postings import Postings
-from recsys_core.text.terms import Terms, hashed, hashes_of
-from recsys_core.text.vectors import Vector, as_vector
+from recsys_core.kernels.shapes import Array, Columns
+from recsys_core.similarity.arrays import Mask, Rows, Values, with_columns, with_room
+from recsys_core.similarity.keywords import KeywordPostings
+from recsys_core.similarity.vectors import Coming, Vectors
+from recsys_core.tags.members import Members
+from recsys_core.text.terms import Terms, hashed
+from recsys_core.text.vectors import as_vector
 from schemas.queries import ANY_LANGUAGE
 from schemas.settings import Settings
+
+_NO_TERMS = Terms()
 
 
 class ContentIndex:
@@ -35,11 +42,11 @@ class ContentIndex:
         self.members: dict[str, Mask] = {name: np.zeros(0, bool) for name in settings.contexts}
         self.boosts: dict[str, Values] = {name: np.zeros(0) for name in settings.contexts}
         self.dates: Values = np.zeros(0)
-        self.codes = {signal: np.zeros(0, np.uint64) for signal in EQUALITY_SIGNALS}
-        self.counts = {signal: np.zeros(0) for signal in OVERLAP_SIGNALS}
-        self.names = {signal: Postings() for signal in OVERLAP_SIGNALS}
-        self.keywords = Postings()
-        self.vectors: Vector | None = None
+        self.codes = np.zeros((len(EQUALITY_SIGNALS), 0), np.int32)
+        self.counts = np.zeros((len(OVERLAP_SIGNALS), 0), np.int32)
+        self._sketch = np.zeros((len(EQUALITY_SIGNALS + OVERLAP_SIGNALS), 0), np.uint8)
+        self.names = {signal: Members() for signal in OVERLAP_SIGNALS}
+        self.keywords, self.vectors = KeywordPostings(), Vectors()
         self.traits: dict[int, Features] = {}  # without keywords and vector
         # For any id, visible or not, the rows that pin or block it.
         self.pinned_by: defaultdict[str, set[int]] = defaultdict(set)
@@ -47,6 +54,7 @@ class ContentIndex:
         # Each change of a row has a number, so that what is derived from the rows can follow them.
         self.revision = 0
         self.revisions = np.zeros(0, np.int64)
+        self._numbers: dict[str | None, int] = {None: 0}  # for MIME types, languages and types
         self._rows_by_hash: dict[int, int] = {}
         self._free: list[int] = []  # a heap, which may also hold rows that were taken again
 
@@ -63,34 +71,44 @@ class ContentIndex:
         self._extend(max(items) + 1)
         for row, (id, features) in items.items():
             self.rows[id], self.ids[row], self.dates[row] = row, id, features.date
-            self.traits[row] = replace(features, keywords=Terms(), vector=None)
+            self.traits[row] = _traits_of(features)
             self._rows_by_hash[hashed(id)] = row
             self.revisions[row] = self.revision = self.revision + 1
-            for signal in EQUALITY_SIGNALS:
-                self.codes[signal][row] = hashed(value) if (value := getattr(features, signal)) else 0
-            for overlap in OVERLAP_SIGNALS:
-                self.counts[overlap][row] = len(getattr(features, overlap))
+            for line, signal in enumerate(EQUALITY_SIGNALS):
+                self.codes[line, row] = self._numbers.setdefault(
+                    getattr(features, signal), len(self._numbers)
+                )
+            for line, overlap in enumerate(OVERLAP_SIGNALS):
+                names = getattr(features, overlap)
+                self.counts[line, row] = len(names)
+                self.names[overlap].add(row, names)
             for name in self.settings.contexts_of(features.contexts):
                 self.members[name][row] = True
                 self.boosts[name][row] = self.settings.contexts[name].boost(features.type)
-            self._set_vector(row, features.vector)
             for pickers in self._pickers(features):
                 pickers.add(row)
-        for overlap, postings in self.names.items():
-            postings.add({row: Terms.present(getattr(item[1], overlap)) for row, item in items.items()})
-        self.keywords.add({row: features.keywords for row, (_, features) in items.items()})
+            self.keywords.add(row, features.keywords)
+        rows = list(items)
+        roots = np.ceil(255 / np.sqrt(np.maximum(self.counts[:, rows], 1)))
+        self._sketch[:, rows] = np.vstack([self.codes[:, rows] % 256, roots])
+        if vectors := {
+            row: as_vector(features.vector) for row, (_, features) in items.items() if features.vector
+        }:
+            self.vectors.put(list(vectors), np.array(list(vectors.values())))
 
     def remove(self, id: str) -> None:
         row = self.rows.pop(id)
         self.ids[row] = None
         for pickers in self._pickers(self.traits[row]):
             pickers.remove(row)
+        for overlap, names in self.names.items():
+            names.remove(row, getattr(self.traits[row], overlap))
         del self.traits[row], self._rows_by_hash[hashed(id)]
         heapq.heappush(self._free, row)
         for members in self.members.values():
             members[row] = False
-        for postings in (*self.names.values(), self.keywords):
-            postings.remove(row)
+        self.keywords.remove(row)
+        self.vectors.clear(row)
 
     def rows_of(self, hashes: Iterable[int]) -> Rows:
         """The row for each hash of an id, or -1 where that item is not visible."""
@@ -114,15 +132,52 @@ class ContentIndex:
         """Which rows are in the context and the language."""
         facet = self.members[context][: self.size].copy()
         if language != ANY_LANGUAGE:
-            facet &= self.codes["language"][: self.size] == hashed(language)
+            facet &= self.codes_of("language") == self.code(language)
         return facet
 
-    def having(self, signal: EqualitySignal, values: Iterable[str]) -> Mask:
-        return np.isin(self.codes[signal][: self.size], hashes_of(values))
+    def code(self, value: str | None) -> int:
+        """0 for none, and -1 for one that no row has."""
+        return self._numbers.get(value, -1)
 
-    def shared(self, signal: OverlapSignal, names: Iterable[str]) -> Values:
-        """How many of these names each row has."""
-        return self.names[signal].dot(Terms.present(tuple(names)), self.size)
+    def codes_of(self, signal: EqualitySignal) -> Array:
+        return self.codes[EQUALITY_SIGNALS.index(signal), : self.size]
+
+    def having(self, signal: EqualitySignal, values: Iterable[str]) -> Mask:
+        wanted = np.zeros(len(self._numbers), bool)
+        wanted[[self._numbers[value] for value in values if value in self._numbers]] = True
+        return wanted.take(self.codes_of(signal))
+
+    def having_any(self, signal: OverlapSignal, names: Iterable[str]) -> Mask:
+        having = np.zeros(self.size, bool)
+        for name in names:
+            having[self.names[signal].of(name)] = True
+        return having
+
+    def start_scan(self, source: Features, all_signals: bool = False) -> Coming:
+        """The source's own row may be added or changed before the result is asked for."""
+        if (
+            source.vector
+            and self.vectors.length
+            and (all_signals or "semantic" in self.settings.signals_in_use)
+        ):
+            return self.vectors.start_scan(
+                as_vector(source.vector), self.size, alone=not len(source.keywords)
+            )
+        return lambda: None
+
+    def columns(self) -> Columns:
+        self.keywords.settle()
+        vectors = self.vectors
+        return Columns(
+            self.codes,
+            self.counts,
+            self._sketch,
+            self.dates,
+            self.keywords.slots,
+            vectors.exact,
+            vectors.steps,
+            vectors.errors,
+        )
 
     def _pickers(self, features: Features) -> list[set[int]]:
         return [self.pinned_by[id] for id in features.pinned] + [
@@ -134,17 +189,21 @@ class ContentIndex:
             return
         self._free.extend(range(self.size, size))
         self.size = size
+        if size <= len(self.ids):
+            return
         self.ids, self.dates = with_room(self.ids, size), with_room(self.dates, size)
         self.revisions = with_room(self.revisions, size)
         self.members = {name: with_room(array, size) for name, array in self.members.items()}
         self.boosts = {name: with_room(array, size) for name, array in self.boosts.items()}
-        self.codes = {name: with_room(array, size) for name, array in self.codes.items()}
-        self.counts = {name: with_room(array, size) for name, array in self.counts.items()}
-        if self.vectors is not None:
-            self.vectors = with_room(self.vectors, size)
+        self.codes, self.counts = with_columns(self.codes, size), with_columns(self.counts, size)
+        self._sketch = with_columns(self._sketch, size)
+        self.vectors.make_room(size)
 
-    def _set_vector(self, row: int, vector: bytes | None) -> None:
-        if self.vectors is None and vector:
-            self.vectors = np.zeros((len(self.ids), len(as_vector(vector))), np.float32)
-        if self.vectors is not None:
-            self.vectors[row] = as_vector(vector) if vector else 0
+
+def _traits_of(features: Features) -> Features:
+    """Many items have the same names, which are then held once."""
+    shared: dict[str, Any] = {
+        name: tuple(map(sys.intern, getattr(features, name))) for name in (*OVERLAP_SIGNALS, "contexts")
+    }
+    shared |= {name: sys.intern(value) for name in EQUALITY_SIGNALS if (value := getattr(features, name))}
+    return replace(features, keywords=_NO_TERMS, vector=None, **shared)

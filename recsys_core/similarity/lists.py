@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from recsys_core import kernels
 from recsys_core.similarity.arrays import Mask, Points, Rows, with_room
 
 ListKind = Literal["similar", "tagged"]
@@ -39,14 +40,18 @@ class Lists:
         self.top_k = top_k
         self.depth = top_k + max(2, top_k // 4)
         self.short: set[int] = set()  # lists that need a scan to reach top_k again
+        self._size = 0
         self._kinds = np.zeros(0, np.int8)
         self._lengths = np.zeros(0, np.int32)
         self._entries = np.zeros((0, self.depth), np.int32)
-        self._points = np.zeros((0, self.depth), np.int32)  # 0 past the end of a list
+        self._points = np.zeros((0, self.depth), np.int32)
         self._bars = np.zeros(0, np.int32)
         self._changes: dict[int, bool] = {}
 
     def make_room(self, size: int) -> None:
+        self._size = size
+        if size <= len(self._kinds):
+            return
         self._kinds, self._lengths = with_room(self._kinds, size), with_room(self._lengths, size)
         self._entries, self._points = with_room(self._entries, size), with_room(self._points, size)
         self._bars = with_room(self._bars, size)
@@ -92,7 +97,7 @@ class Lists:
         length = min(len(rows), self.depth)
         complete = complete and len(rows) <= self.depth
         self._entries[owner, :length] = rows[:length]
-        self._points[owner, :length], self._points[owner, length:] = points[:length], 0
+        self._points[owner, :length] = points[:length]
         self._lengths[owner], self._kinds[owner] = length, _ALL if complete else _TOP
         self._bars[owner] = 1 if complete else points[length - 1] if length else _OUT_OF_REACH
         (self.short.discard if complete or length >= self.top_k else self.short.add)(owner)
@@ -109,52 +114,45 @@ class Lists:
             self._note([owner], [False])
 
     def drop(self, owner: int) -> None:
-        self._kinds[owner], self._lengths[owner], self._points[owner] = _NO_LIST, 0, 0
+        self._kinds[owner], self._lengths[owner] = _NO_LIST, 0
         self.short.discard(owner)
         self._note([owner], [True])
 
     def withdraw(self, row: int) -> None:
         """Take an item out of every list."""
-        owners, places = np.divmod(np.flatnonzero(self._entries == row), self.depth)
-        held = places < self._lengths[owners]
-        owners, places = owners[held], places[held]
-        columns = np.arange(self.depth)
-        sources = np.minimum(columns + (columns >= places[:, None]), self.depth - 1)
-        self._shift(owners, sources)
-        self._points[owners, -1] = 0
-        self._lengths[owners] -= 1
+        entries, points = self._entries[: self._size], self._points[: self._size]
+        owners, places = kernels.lists.withdraw(entries, points, self._lengths, row)
         self._changed(owners, places)
+        self.short.update(
+            owners[(self._kinds[owners] == _TOP) & (self._lengths[owners] < self.top_k)].tolist()
+        )
 
     def offer(self, row: int, owners: Rows, points: Points, ids: NDArray[np.object_]) -> None:
         """Put an item, which is in no list, into those where these scores earn it a place."""
-        held = self._points[owners]
-        places = (held > points[:, None]).sum(axis=1)
-        tied, tied_places = np.nonzero(held == points[:, None])
-        earlier = ids[self._entries[owners[tied], tied_places]] < ids[row : row + 1]
-        places += np.bincount(tied[earlier], minlength=len(owners))
-        # Below the last entry of a partial list, others that we do not know may rank higher.
-        concerned = (places < self._lengths[owners]) | (self._kinds[owners] == _ALL)
-        owners, places, points = owners[concerned], places[concerned], points[concerned]
-        columns = np.arange(self.depth)
-        self._shift(owners, columns - (columns > places[:, None]))
-        fits = places < self.depth
-        self._entries[owners[fits], places[fits]] = row
-        self._points[owners[fits], places[fits]] = points[fits]
-        self._kinds[owners[self._lengths[owners] == self.depth]] = _TOP
-        self._lengths[owners] = np.minimum(self._lengths[owners] + 1, self.depth)
+        if not len(owners):
+            return
+        places, tied = kernels.lists.places_for(self._points, self._lengths, owners, points)
+        if tied.any():
+            numbers = np.repeat(np.arange(len(owners)), tied)
+            rivals = self._entries[
+                owners[numbers], np.arange(len(numbers)) + (places - tied.cumsum() + tied)[numbers]
+            ]
+            places += np.bincount(numbers[ids[rivals] < ids[row : row + 1]], minlength=len(owners))
+            # Below the last entry of a partial list, others that we do not know may rank higher.
+            concerned = (places < self._lengths[owners]) | (self._kinds[owners] == _ALL)
+            owners, places, points = owners[concerned], places[concerned], points[concerned]
+        kernels.lists.insert(self._entries, self._points, owners, places, row, points)
+        lengths = self._lengths[owners]
+        self._kinds[owners[lengths == self.depth]] = _TOP
+        self._lengths[owners] = np.minimum(lengths + 1, self.depth)
         self._changed(owners, places)
-
-    def _shift(self, owners: Rows, sources: Rows) -> None:
-        self._entries[owners] = self._entries[owners[:, None], sources]
-        self._points[owners] = self._points[owners[:, None], sources]
+        if self.short:
+            self.short.difference_update(owners[lengths + 1 >= self.top_k].tolist())
 
     def _changed(self, owners: Rows, places: Rows) -> None:
         lengths, complete = self._lengths[owners], self._kinds[owners] == _ALL
         last = np.where(lengths > 0, self._points[owners, lengths - 1], _OUT_OF_REACH)
         self._bars[owners] = np.where(complete, 1, last)
-        short = ~complete & (lengths < self.top_k)
-        self.short.update(owners[short].tolist())
-        self.short.difference_update(owners[~short].tolist())
         self._note(owners.tolist(), (places < self.top_k).tolist())
 
     def _note(self, owners: Iterable[int], shown: Iterable[bool]) -> None:

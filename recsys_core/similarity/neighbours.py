@@ -1,15 +1,21 @@
 """The index and the lists together: every change to one is carried into the other."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import islice
 
 from recsys_core.catalogue.features import Features
-from recsys_core.similarity.arrays import Mask
+from recsys_core.similarity.arrays import Mask, Points, Rows
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.similarity.lists import ListKind, Lists
 from recsys_core.similarity.scan import Scan, Similarities
 from recsys_core.similarity.tag_lists import TagLists
+from recsys_core.similarity.vectors import SECOND_CORE
 from recsys_core.tags.searches import Searches
 from schemas.settings import Settings
+
+_SHORT_AT_ONCE = 32
+_Own = tuple[tuple[Rows, Points], tuple[Rows, Points]]  # an item's lists by content and by tags
 
 
 class Neighbours:
@@ -27,20 +33,21 @@ class Neighbours:
     def put(self, id: str, features: Features) -> None:
         """Add or change an item. Similarity is symmetric, so one scan gives its list and those it enters."""
         index, row = self.index, self.index.row_for(id)
+        rough = index.start_scan(features)  # on the second core, meanwhile
         if id in index.rows:
             self._withdraw(id)
         self.load({row: (id, features)})
         self.tags.follow_weights()
         self._touch_pinners(id)
-        scan = Scan(index, features)
+        bonuses, scan = self.tags.bonuses(row), Scan(index, features, rough)
         for context in index.contexts_of(row):
             lists, similarities = self.lists[context], Similarities(scan, context)
             owners = self._others(row, context, index.blocked_by.get(id, ()))
             listed, bars = lists.open_to_offers(index.size)
             rows, points = similarities.reaching(owners & listed, bars, float(index.boosts[context][row]))
             lists.offer(row, rows, points, index.ids)
-            self.tags.offer(row, context, similarities, owners)
-            self._fill(row, context, similarities)
+            self.tags.offer(row, context, similarities, owners, bonuses)
+            self._keep(row, context, self._own(row, context, similarities))
 
     def put_unlisted(self, id: str, features: Features) -> None:
         """Add or change an item in the index alone. Lists are not exact until each has been refilled."""
@@ -62,11 +69,45 @@ class Neighbours:
         self.tags.follow_weights()
         self._touch_pinners(id)
 
-    def refill(self, row: int, features: Features, contexts: Iterable[str]) -> None:
+    def refill(self, row: int, features: Features, context: str) -> None:
         """Compute an item's own lists anew."""
-        scan = Scan(self.index, features)
-        for context in contexts:
-            self._fill(row, context, Similarities(scan, context))
+        self._keep(row, context, self._own(row, context, Similarities(Scan(self.index, features), context)))
+
+    def refill_short(self, features_of: Callable[[int], Features], busy: bool) -> bool:
+        """Scan for some lists that are too short. When busy, those by tags wait to be done together."""
+        for (kind, context), lists in self.all_lists.items():
+            if len(lists.short) > (_SHORT_AT_ONCE if busy and kind == "tagged" else 0):
+                sources = [(row, features_of(row)) for row in islice(lists.short, _SHORT_AT_ONCE)]
+                self.refill(*sources[0], context) if len(sources) < 4 else self.refill_many(sources)
+                return True
+        return False
+
+    def refill_many(self, sources: Sequence[tuple[int, Features]]) -> None:
+        """The same in all their contexts, on two cores."""
+        self.index.keywords.settle()
+        half = len(sources) // 2
+        coming = SECOND_CORE.submit(self._compute, sources[:half])
+        for row, context, own in [*self._compute(sources[half:]), *coming.result()]:
+            self._keep(row, context, own)
+
+    def _compute(self, sources: Sequence[tuple[int, Features]]) -> list[tuple[int, str, _Own]]:
+        """It changes nothing."""
+        index, rough, computed = self.index, {}, []
+        rows = [
+            row
+            for row, features in sources
+            if features.vector and "semantic" in index.settings.signals_in_use
+        ]
+        if rows:
+            rough = dict(
+                zip(rows, index.vectors.many_rough_dots(index.vectors.exact[rows], index.size), strict=True)
+            )
+        for row, features in sources:
+            scan = Scan(index, features, partial(rough.get, row))
+            computed += [
+                (row, name, self._own(row, name, Similarities(scan, name))) for name in index.contexts_of(row)
+            ]
+        return computed
 
     def _withdraw(self, id: str) -> None:
         row = self.index.rows[id]
@@ -91,13 +132,14 @@ class Neighbours:
         others[[row, *left_out]] = False
         return others
 
-    def _fill(self, row: int, context: str, similarities: Similarities) -> None:
-        traits, lists, tagged = self.index.traits[row], self.lists[context], self.tags.lists[context]
-        others = self._others(row, context, self.index.visible(traits.blocked))
-        rows, points = similarities.best(others, lists.depth + 1)
-        lists.replace(row, rows, points, complete=len(rows) <= lists.depth)
-        if traits.pinned:  # their scores may have moved
-            lists.touch(row)
+    def _own(self, row: int, context: str, similarities: Similarities) -> _Own:
+        others = self._others(row, context, self.index.visible(self.index.traits[row].blocked))
+        similar = similarities.best(others, self.lists[context].depth + 1)
+        return similar, self.tags.best(row, similarities, others, self.tags.lists[context].depth + 1)
+
+    def _keep(self, row: int, context: str, own: _Own) -> None:
+        for lists, (rows, points) in zip((self.lists[context], self.tags.lists[context]), own, strict=True):
+            lists.replace(row, rows, points, complete=len(rows) <= lists.depth)
+        if self.index.traits[row].pinned:  # their scores may have moved
+            self.lists[context].touch(row)
         self.tags.note_leading(row)
-        rows, ranks = self.tags.best(row, similarities, others, tagged.depth + 1)
-        tagged.replace(row, rows, ranks, complete=len(rows) <= tagged.depth)

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from recsys_core.similarity.arrays import Mask, Points, Rows, with_room
+from recsys_core import kernels
+from recsys_core.similarity.arrays import Mask, Points, Rows, with_columns
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.similarity.lists import Lists
 from recsys_core.similarity.plain import BOTH_TAGS, FIRST_TAG
 from recsys_core.similarity.scan import Similarities
 from recsys_core.tags.searches import Searches
 from recsys_core.tags.weights import TagWeights
-from recsys_core.text.terms import hashed, hashes_of
+
+_BONUS = np.array([FIRST_TAG, BOTH_TAGS], np.int32)
 
 
 def points_of(ranks: Points) -> Points:
@@ -23,24 +25,28 @@ class TagLists:
         self._index = index
         self.weights = TagWeights(index.settings.search.weight, searches)
         self.lists = {name: Lists(index.settings.tags.top_k) for name in index.settings.contexts}
-        self._leading = np.zeros((0, 2), np.uint64)  # the hashes of the tags that each list was made for
+        self._leading = np.zeros((2, 0), np.int32)  # the numbers of the tags that each list was made for
 
     def leading(self, row: int) -> tuple[str, ...]:
         return self.weights.leading(self._index.traits[row].tags)
 
     def note_leading(self, row: int) -> bool:
         """Return whether the row's leading tags have changed."""
-        self._leading = with_room(self._leading, self._index.size)
-        old, new = self._leading[row].tolist(), [*map(hashed, self.leading(row)), 0, 0][:2]
-        self._leading[row] = new
+        self._leading = with_columns(self._leading, self._index.size)
+        old, new = (
+            self._leading[:, row].tolist(),
+            [*(self.weights.numbers[tag] for tag in self.leading(row)), -1, -1][:2],
+        )
+        self._leading[:, row] = new
         return bool(old != new)
 
     def follow_weights(self) -> None:
         """Queue the lists for which other tags lead by now."""
-        for row in self.weights.take_unsettled():
-            before = set(self._leading[row].tolist()) if row < len(self._leading) else set()
+        self._leading = with_columns(self._leading, self._index.size)
+        for row in self.weights.take_unsettled(self._leading):
+            before = set(self._leading[:, row].tolist())
             if self.note_leading(row):
-                swapped = before == set(self._leading[row].tolist())
+                swapped = before == set(self._leading[:, row].tolist())
                 for lists in self.lists.values():
                     ranks = lists.get(row)[1]
                     # Between items that have both tags, it does not matter which is first.
@@ -49,25 +55,24 @@ class TagLists:
 
     def best(self, row: int, similarities: Similarities, eligible: Mask, count: int) -> tuple[Rows, Points]:
         """Rows and their ranks."""
-        first, both = np.zeros((2, len(eligible)), bool)
-        for having, tag in zip((first, both), self.leading(row), strict=False):
-            having[np.fromiter(self.weights.members[tag], np.intp)] = True
-        rows, ranks = np.zeros(0, np.intp), np.zeros(0, np.int32)
-        for group, bonus in ((first & both, BOTH_TAGS), (first & ~both, FIRST_TAG)):
-            if len(rows) < count:
-                more, points = similarities.best(group & eligible, count - len(rows), least=0)
-                rows, ranks = np.append(rows, more), np.append(ranks, points + bonus)
-        return rows, ranks
+        first, second, *_ = map(self.weights.members.of, (*self.leading(row), "", ""))
+        return similarities.best_by_tags(eligible, count, first, second, _BONUS)
 
-    def offer(self, row: int, context: str, similarities: Similarities, owners: Mask) -> None:
+    def bonuses(self, row: int) -> Points:
+        """The item's bonus in each row's list, or 0 where it lacks the first tag."""
+        tags, bonuses = self._index.traits[row].tags, np.zeros(self._index.size, np.int32)
+        numbers = [self.weights.numbers[tag] for tag in tags]
+        by_second = np.full(len(self.weights.numbers) + 1, FIRST_TAG, np.int32)
+        by_second[1:][numbers] = BOTH_TAGS
+        for tag, number in zip(tags, numbers, strict=True):
+            kernels.tags.open_lists(self.weights.members.of(tag), number, self._leading, by_second, bonuses)
+        return bonuses
+
+    def offer(
+        self, row: int, context: str, similarities: Similarities, owners: Mask, bonuses: Points
+    ) -> None:
         index, lists = self._index, self.lists[context]
-        if not (tags := index.traits[row].tags):
-            return
-        self._leading = with_room(self._leading, index.size)
-        first, second = np.isin(self._leading[: index.size], hashes_of(tags)).T
         listed, bars = lists.open_to_offers(index.size)
-        bonus = np.where(second, BOTH_TAGS, FIRST_TAG).astype(np.int32)
-        rows, points = similarities.reaching(
-            owners & listed & first, bars - bonus, float(index.boosts[context][row])
-        )
-        lists.offer(row, rows, points + bonus[rows], index.ids)
+        owners = owners & listed & (bonuses > 0)
+        rows, points = similarities.reaching(owners, bars - bonuses, float(index.boosts[context][row]))
+        lists.offer(row, rows, points + bonuses[rows], index.ids)

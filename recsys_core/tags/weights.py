@@ -1,40 +1,40 @@
 """How much each tag is used and searched for, and so which two of an item's tags lead."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from recsys_core import kernels
+from recsys_core.kernels.shapes import Array
+from recsys_core.tags.members import Members
 from recsys_core.tags.searches import Searches, SearchRow, contains
 from recsys_core.text.words import whole_words
 from schemas.spelling import fold
-
-_FEW_ITEMS = 32  # to look at them all is quicker than to find the tag's rivals
 
 
 class TagWeights:
     def __init__(self, search_weight: float, searches: Searches) -> None:
         self.searches, self._search_weight = searches, search_weight
-        self.members: dict[str, set[int]] = {}  # the rows that have each tag
+        self.members = Members()
         self._clicks: dict[str, int] = {}
         self._by_first_word: defaultdict[str, set[str]] = defaultdict(set)
         # The use and weight of each tag as of the last `take_unsettled`, and the tags changed since.
-        self._numbers: dict[str, int] = {}
+        self.numbers: dict[str, int] = {}
         self._names: list[str] = []
         self._standing = np.zeros((2, 64))
         self._changed: set[str] = set()
 
-    def add(self, row: int, tags: Iterable[str]) -> None:
+    def add(self, row: int, tags: Sequence[str]) -> None:
         for tag in tags:
-            if tag not in self.members:
+            if tag not in self.numbers:
                 self._introduce(tag)
-            self.members[tag].add(row)
-            self._changed.add(tag)
+        self.members.add(row, tags)
+        self._changed.update(tags)
 
-    def remove(self, row: int, tags: Iterable[str]) -> None:
-        for tag in tags:
-            self.members[tag].remove(row)
-            self._changed.add(tag)
+    def remove(self, row: int, tags: Sequence[str]) -> None:
+        self.members.remove(row, tags)
+        self._changed.update(tags)
 
     def put_search(self, row: SearchRow) -> None:
         if gain := self.searches.put(row):
@@ -48,7 +48,7 @@ class TagWeights:
         return {tag for tag in starting if contains(words, whole_words(tag))}
 
     def use(self, tag: str) -> int:
-        return len(self.members[tag])
+        return self.members.count(tag)
 
     def weight(self, tag: str) -> float:
         return round((1 - self._search_weight) * self.use(tag) + self._search_weight * self._clicks[tag], 6)
@@ -60,36 +60,28 @@ class TagWeights:
         first = max(tags, key=self.weight)
         return first, max((tag for tag in tags if tag != first), key=self.use)
 
-    def take_unsettled(self) -> set[int]:
-        """The rows whose leading tags may have changed: those with two tags that may have swapped places."""
-        changed = sorted(self._changed)
-        numbers = [self._numbers[tag] for tag in changed]
-        before = self._standing[:, numbers]
+    def take_unsettled(self, leading: Array) -> set[int]:
+        """The rows whose leading tags may no longer be these."""
+        before = {tag: self._standing[:, self.numbers[tag]].copy() for tag in self._changed}
         self.settle()
-        after = self._standing[:, numbers]
-        low, high = np.minimum(before, after), np.maximum(before, after)
         rows: set[int] = set()
-        for place in np.flatnonzero((before != after).any(axis=0)).tolist():
-            members = self.members[changed[place]]
-            if len(members) <= _FEW_ITEMS:
-                rows |= members
-                continue
-            least, most = low[:, [place]], high[:, [place]]
-            standing = self._standing[:, : len(self._names)]
-            rivals = np.logical_or(*((standing >= least) & (standing <= most)))
-            rivals[numbers] = ((high >= least) & (low <= most)).any(axis=0)
-            rivals[numbers[place]] = False
-            for number in np.flatnonzero(rivals).tolist():
-                rows |= members & self.members[self._names[number]]
+        fell = any(self.weight(tag) < old[1] or self.use(tag) < old[0] for tag, old in before.items())
+        for tag, old in before.items():
+            number = self.numbers[tag]
+            if old.tolist() != self._standing[:, number].tolist():
+                found = kernels.tags.unsettled(
+                    self.members.of(tag), number, leading, self._standing, old, not fell
+                )
+                rows.update(found.tolist())
         return rows
 
     def settle(self) -> None:
         while self._changed:
             tag = self._changed.pop()
-            self._standing[:, self._numbers[tag]] = self.use(tag), self.weight(tag)
+            self._standing[:, self.numbers[tag]] = self.use(tag), self.weight(tag)
 
     def _introduce(self, tag: str) -> None:
-        self.members[tag], self._numbers[tag] = set(), len(self._names)
+        self.numbers[tag] = len(self._names)
         self._names.append(tag)
         self._clicks[tag] = sum(map(self.searches.clicks, self.searches.containing(tag)))
         for word in whole_words(tag)[:1]:

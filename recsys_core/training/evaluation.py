@@ -43,14 +43,14 @@ def evaluate(
 
 
 def _feeds(question: Question, model: Model, current: Model | None) -> dict[Method, Rows]:
-    rows, audience = np.flatnonzero(question.eligible), question.audience
+    audience = question.audience
     candidates = question.candidates(model)
     feeds: dict[Method, Rows] = {
         "feed": ranked(candidates, model)[0],
-        "towers": best(rows, candidates.towers, CUT),
+        "towers": best(candidates.towers, question.eligible, CUT),
         "model-free": ranked(question.candidates(None), None)[0],
-        "trending": best(rows, audience.levels(TRENDING), CUT),
-        "popular": best(rows, audience.totals(np.arange(audience.index.size))[:, 0], CUT),
+        "trending": best(audience.levels(TRENDING), question.eligible, CUT),
+        "popular": best(audience.totals(np.arange(audience.index.size))[:, 0], question.eligible, CUT),
     }
     if current:
         feeds["current"] = ranked(question.candidates(current), current)[0]

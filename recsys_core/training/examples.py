@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from recsys_core.models.inputs import RECENT_READS, Past
 from recsys_core.models.vocabulary import TRAITS, Vocabulary, names_of
 from recsys_core.readers.observations import trail
@@ -70,7 +68,7 @@ def vocabulary_of(examples: Sequence[Example], index: ContentIndex) -> Vocabular
             kind: min(most, max(map(len, lists[kind]))) for kind, most in _WIDEST.items() if names.get(kind)
         },
         full_shares=dict(shares.items()),
-        text_length=np.shape(index.vectors)[1] if index.vectors is not None and shares["semantic"] else 0,
+        text_length=index.vectors.length if shares["semantic"] else 0,
     )
 
 

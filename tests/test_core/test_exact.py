@@ -6,9 +6,14 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from recsys_core.similarity import plain, postings
+from recsys_core.catalogue.features import Features
+from recsys_core.similarity import keywords, plain, vectors
 from recsys_core.similarity.lists import PackedList
+from recsys_core.similarity.neighbours import Neighbours
+from recsys_core.tags.searches import Searches
 from recsys_core.text.terms import Terms
+from recsys_core.text.vectors import pooled, unit
+from schemas.settings import SIGNALS, ContextSettings, Settings
 from tests.support.events import BY_LABELS, NOW, context, publish, tagged, unpublish
 from tests.support.random_events import random_event, random_events, random_settings
 
@@ -71,36 +76,63 @@ def test_answers_past_the_stored_list_equal_the_plain_ranking(site, seed):
 
 def test_vectors_closer_than_float32_can_tell_are_ranked_exactly(site):
     rng = np.random.default_rng(0)
-    vectors = rng.normal(size=768) + rng.normal(size=(80, 768)) * 1e-3
+    near = rng.normal(size=768) + rng.normal(size=(80, 768)) * 1e-3
     site.open("top_k = 3\n" + context(semantic=1, more="content_weight = 1000"))
-    site.send(*(publish(n, embedding=vector.tolist()) for n, vector in enumerate(vectors[:65])))
-    site.send(*(publish(n, embedding=vector.tolist()) for n, vector in enumerate(vectors[65:], 65)))
+    site.send(*(publish(n, embedding=vector.tolist()) for n, vector in enumerate(near[:65])))
+    site.send(*(publish(n, embedding=vector.tolist()) for n, vector in enumerate(near[65:], 65)))
     assert site.faults() == []
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_postings_equal_a_dictionary_through_merges_and_removals(monkeypatch, seed):
-    monkeypatch.setattr(postings, "_SMALL", 4)
-    monkeypatch.setattr(postings, "_LARGEST", 40)
-    rng, index, held = random.Random(seed), postings.Postings(), {}
+def test_postings_equal_a_dictionary_through_growth_packing_and_removals(monkeypatch, seed):
+    monkeypatch.setattr(keywords, "_LEAST_ROOM", 16)
+    rng, postings, held = random.Random(seed), keywords.KeywordPostings(), {}
 
     def terms():
-        return tuple(rng.sample("abcdefghijkl", rng.randrange(5)))
+        return tuple({str(int(rng.paretovariate(0.4))) for _ in range(rng.randrange(9))})
 
-    for _ in range(300):
-        row = rng.randrange(50)
-        index.remove(row)
+    for row in [*range(80), *rng.choices(range(80), k=600)]:
+        if row in held:
+            postings.remove(row)
         held[row] = terms()
-        index.add({row: Terms.present(held[row])})
-        query = terms()
-        expected = [len(set(query) & set(held.get(row, ()))) for row in range(50)]
-        assert index.dot(Terms.present(query), 50).tolist() == expected
+        postings.add(row, Terms.present(held[row]))
+        if query := rng.choice([terms(), ()]):
+            expected = [len({*query} & {*held[row]}) for row in range(len(held))]
+            assert postings.dot(Terms.present(query), len(held)).tolist() == expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_bounds_lose_no_row_where_most_are_passed_over(monkeypatch, seed):
+    monkeypatch.setattr(vectors, "_ROWS_FOR_TWO_CORES", 0)
+    rng, numbers = random.Random(seed), np.random.default_rng(seed)
+    rules = ContextSettings(
+        weights={s: rng.choice([0.01, 1.0]) for s in SIGNALS}, date_scale_days=rng.choice([0.01, 90.0])
+    )
+    neighbours, members = Neighbours(Settings(top_k=4, contexts={"default": rules}), Searches()), {}
+    centres = numbers.standard_t(2, size=(5, 48))
+    for number in range(2500):
+        words = Terms.present(tuple({str(int(rng.paretovariate(0.3))) for _ in range(9)}))
+        members[str(number)] = features = Features(
+            "en",
+            rng.uniform(0, 1e8),
+            type=rng.choice(["a", "b", None]),
+            labels=tuple(sorted(rng.sample("pqrstu", rng.randrange(4)))),
+            keywords=Terms.of(words.hashes, unit(numbers.random(len(words)))),
+            vector=pooled([rng.choice(centres) + numbers.normal(size=48) * 0.2]),
+        )
+        neighbours.put(str(number), features)
+    sample = [(int(id), members[id]) for id in rng.sample(sorted(members), 8)]
+    for _ in range(2):
+        for row, _ in sample:
+            rows, points = neighbours.lists["default"].get(row)
+            assert [*zip(map(str, rows), points, strict=True)] == plain.ranking(str(row), members, rules)[:6]
+        neighbours.refill_many(sample)
 
 
 def test_an_event_costs_one_scan(site, monkeypatch):
     site.open().send(*(publish(n, title=f"Story {n} of {n % 7}") for n in range(200)))
-    scans, dot = [], site.state.index.keywords.dot
-    monkeypatch.setattr(site.state.index.keywords, "dot", lambda *query: scans.append(1) or dot(*query))
+    scans, dot = [], site.state.index.keywords.sums
+    monkeypatch.setattr(site.state.index.keywords, "sums", lambda *query: scans.append(1) or dot(*query))
     counts = []
     for event in [publish("new", title="Story 3"), publish(5, NOW, title="Story 6"), unpublish(7)]:
         site.send(event)

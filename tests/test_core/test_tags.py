@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 
 from recsys_core.tags import weights
@@ -171,10 +172,9 @@ def test_labels_follow_the_latest_votes_in_any_order(site, seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_no_change_of_leading_tags_is_missed_among_popular_ones(monkeypatch, seed):
-    monkeypatch.setattr(weights, "_FEW_ITEMS", 0)
+def test_no_change_of_leading_tags_is_missed_among_popular_ones(seed):
     rng, tags = random.Random(seed), weights.TagWeights(0.3, Searches())
-    held, noted = {}, {}
+    held, noted, numbers = {}, {}, np.full((2, 40), -1, np.int32)
     for _ in range(400):
         row = rng.randrange(40)
         tags.remove(row, held.get(row, ()))
@@ -182,7 +182,9 @@ def test_no_change_of_leading_tags_is_missed_among_popular_ones(monkeypatch, see
         tags.add(row, held[row])
         for _ in range(rng.choice([0, 0, 3])):
             tags.put_search(SearchRow((0, 0, 0, 0), rng.choice("abcdefg"), None, rng.randrange(60), 0, None))
-        noted |= {other: tags.leading(held[other]) for other in {row, *tags.take_unsettled()}}
+        noted |= {other: tags.leading(held[other]) for other in {row, *tags.take_unsettled(numbers)}}
+        for other, own in noted.items():
+            numbers[:, other] = [*map(tags.numbers.get, own), -1, -1][:2]
         assert noted == {other: tags.leading(own) for other, own in held.items()}
 
 

@@ -1,0 +1,1 @@
+"""seealso beside its peers, on seeded data: `python -m benchmarks`."""

@@ -1,0 +1,18 @@
+"""How a kernel is compiled. numba's cache notices changes by file, so a kernel calls only those beside it."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def compiled(function: _Function) -> _Function:
+    return cast(_Function, njit(function, cache=True, nogil=True, error_model="numpy"))
+
+
+def compiled_in_any_order(function: _Function) -> _Function:
+    """For sums that are exact in any order, or that only need to be close."""
+    loose = {"reassoc", "contract", "arcp", "nsz"}
+    return cast(_Function, njit(function, cache=True, nogil=True, error_model="numpy", fastmath=loose))

@@ -1,0 +1,241 @@
+"""Scores against all rows. A cheap upper bound nominates rows, and only those are scored exactly."""
+
+import math
+
+import numpy as np
+
+from recsys_core.kernels.compiling import compiled, compiled_in_any_order
+from recsys_core.kernels.shapes import Array, Columns, Probe, Rules
+
+_POINTS = 1e6
+_SLACK = 1 + 2e-5  # far more than float32 can lose in adding up a bound
+_PIECE = 2048  # rows whose bounds stay in the first-level cache
+_BLOCK = 32  # rows that are passed over together
+
+
+@compiled
+def rounded_dots(rows: Array, query: Array, dots: Array) -> None:
+    for row in range(len(rows)):
+        numbers, total = rows[row], np.int32(0)
+        for place in range(len(query)):
+            # Without the casts numba would multiply in 64 bits, several times slower.
+            total = np.int32(total + np.int32(np.int32(numbers[place]) * np.int32(query[place])))
+        dots[row] = total
+
+
+@compiled
+def count_members(rows: Array, counts: Array) -> None:
+    for row in rows:
+        counts[np.uint32(row)] += 1
+
+
+@compiled_in_any_order
+def upper_bounds(columns: Columns, probe: Probe, rules: Rules) -> Array:
+    """No row's similarity is above its bound."""
+    bounds, shares, zero = np.zeros(probe.size, np.float32), rules.shares.astype(np.float32), np.float32(0)
+    for start in range(0, probe.size, _PIECE):
+        piece = slice(start, min(start + _PIECE, probe.size))
+        sums = bounds[piece]
+        for kind in range(3):
+            if shares[kind] and probe.codes[kind] > 0:
+                codes, code, share = columns.sketch[kind][piece], np.uint8(probe.codes[kind]), shares[kind]
+                for row in range(len(sums)):
+                    sums[row] += share if codes[row] == code else zero
+            if shares[3 + kind] and probe.counts[kind]:
+                shared, roots = probe.shared[kind][piece], columns.sketch[3 + kind][piece]
+                share = shares[3 + kind] / np.float32(255 * math.sqrt(probe.counts[kind]))
+                for row in range(len(sums)):
+                    sums[row] += share * np.float32(shared[row]) * np.float32(roots[row])
+        if shares[6]:
+            dates, share, factor = columns.dates[piece], shares[6], 0.25 / rules.date_scale
+            for row in range(len(sums)):
+                # The start of its series is below exp(x), so this is above exp(-4x).
+                x = np.float32(abs(dates[row] - probe.date) * factor)
+                root = np.float32(1) + x * (np.float32(1) + x * (np.float32(0.5) + x * np.float32(1 / 6)))
+                sums[row] += share / ((root * root) * (root * root))
+        if shares[7] and len(probe.keywords):
+            slots, share = columns.slots[piece], shares[7]
+            for row in range(len(sums)):
+                sums[row] += share * np.float32(probe.keywords[slots[row]])
+        if shares[8] and len(probe.dots):
+            dots, steps, errors = probe.dots[piece], columns.steps[piece], columns.errors[piece]
+            step, error, share = np.float32(probe.step), np.float32(probe.error), shares[8]
+            for row in range(len(sums)):
+                cosine = (
+                    np.float32(dots[row]) * steps[row] * step
+                    + errors[row]
+                    + error * (np.float32(1) + errors[row])
+                )
+                sums[row] += share * (cosine if cosine > zero else zero)
+    return bounds
+
+
+@compiled_in_any_order
+def _cosine(a: Array, b: Array) -> float:
+    total = 0.0
+    for place in range(len(a)):
+        total += np.float64(a[place]) * np.float64(b[place])
+    return total
+
+
+@compiled
+def _similarities(columns: Columns, probe: Probe, rules: Rules, rows: Array) -> Array:
+    """The steps of `plain.similarity`, in its order."""
+    totals, shares = np.zeros(len(rows)), rules.shares
+    for place, row in enumerate(rows):
+        total = 0.0
+        for kind in range(3):
+            if probe.codes[kind] > 0 and columns.codes[kind, row] == probe.codes[kind]:
+                total += shares[kind]
+        for kind in range(3):
+            if probe.counts[kind] and probe.shared[kind, row]:
+                both = float(probe.counts[kind]) * float(columns.counts[kind, row])
+                total += shares[3 + kind] * (probe.shared[kind, row] / math.sqrt(both))
+        if shares[6]:
+            total += shares[6] * math.exp(-abs(columns.dates[row] - probe.date) / rules.date_scale)
+        if len(probe.keywords):
+            total += shares[7] * probe.keywords[columns.slots[row]]
+        totals[place] = total
+    if shares[8] and len(probe.dots):
+        for place, row in enumerate(rows):
+            totals[place] += shares[8] * max(0.0, _cosine(columns.vectors[row], probe.vector))
+    return totals
+
+
+@compiled
+def _highest(values: Array, count: int) -> int:
+    """The count-th highest of the values, and at least 1."""
+    if count > len(values):
+        return 1
+    low, high = np.int64(1), np.int64(1)
+    for value in values:
+        high = max(high, np.int64(value))
+    while low < high:
+        middle, reaching = np.int32((low + high + 1) // 2), np.int32(0)
+        for place in range(len(values)):
+            reaching = np.int32(reaching + np.int32(values[place] >= middle))
+        if reaching >= count:
+            low = np.int64(middle)
+        else:
+            high = np.int64(middle) - 1
+    return int(low)
+
+
+@compiled
+def _between(ceilings: Array, peaks: Array, low: int, high: int) -> Array:
+    places, found = np.empty(len(ceilings), np.intp), 0
+    for block in range(len(peaks)):
+        if peaks[block] >= low:
+            for place in range(block * _BLOCK, (block + 1) * _BLOCK):
+                places[found] = place
+                found += low <= ceilings[place] < high
+    return places[:found].copy()
+
+
+@compiled
+def _select(
+    columns: Columns,
+    probe: Probe,
+    rules: Rules,
+    ceilings: Array,
+    rows: Array,
+    bonuses: Array,
+    count: int,
+) -> tuple[Array, Array]:
+    """Score those with the highest ceilings, then all others whose ceiling reaches the last of them."""
+    peaks = np.empty(len(ceilings) // _BLOCK, np.int32)
+    blocks = ceilings.reshape(len(peaks), _BLOCK)
+    for block in range(len(peaks)):
+        peak = np.int32(-1)
+        for place in range(_BLOCK):
+            peak = max(peak, blocks[block, place])
+        peaks[block] = peak
+    found, ranks = np.empty(0, np.intp), np.empty(0, np.int32)
+    low, high = _highest(peaks, count), 2**31
+    while low < high:
+        places = _between(ceilings, peaks, low, high)
+        more = rows[places] if len(rows) else places
+        similarities, points = _similarities(columns, probe, rules, more), np.empty(len(more), np.int32)
+        for place, row in enumerate(more):
+            points[place] = np.rint(similarities[place] * rules.boosts[row] * _POINTS)
+            points[place] += bonuses[places[place]] if len(rows) else 0
+        found, ranks = np.concatenate((found, more)), np.concatenate((ranks, points))
+        low, high = _highest(ranks, count), low
+    return found[ranks >= low], ranks[ranks >= low]
+
+
+@compiled
+def _room_for_ceilings(count: int) -> Array:
+    """Whole blocks, with room for `_between` to write past the last."""
+    ceilings = np.empty((count // _BLOCK + 1) * _BLOCK, np.int32)
+    ceilings[count:] = -1
+    return ceilings
+
+
+@compiled
+def _ceiling(bound: float, boost: float) -> np.int32:
+    return np.int32(np.float64(bound) * boost * (_POINTS * _SLACK) + 0.51)
+
+
+@compiled
+def best(
+    columns: Columns, probe: Probe, rules: Rules, bounds: Array, eligible: Array, count: int
+) -> tuple[Array, Array]:
+    """The `count` best rows above 0 and all that tie with the last, with their points, in no order."""
+    ceilings, boosts = _room_for_ceilings(probe.size), rules.boosts
+    for row in range(probe.size):
+        ceiling = _ceiling(bounds[row], boosts[row])
+        ceilings[row] = ceiling if eligible[row] else np.int32(-1)
+    return _select(columns, probe, rules, ceilings, np.empty(0, np.intp), np.empty(0, np.int32), count)
+
+
+@compiled
+def best_by_tags(
+    columns: Columns,
+    probe: Probe,
+    rules: Rules,
+    bounds: Array,
+    eligible: Array,
+    count: int,
+    first: Array,
+    second: Array,
+    bonus: Array,
+) -> tuple[Array, Array]:
+    """The same among the rows of the first tag. `bonus` is for those without the second, and with it."""
+    has_second = np.zeros(probe.size, np.uint8)
+    count_members(second, has_second)
+    ceilings, rows, bonuses = (
+        _room_for_ceilings(len(first)),
+        np.empty(len(first), np.intp),
+        np.empty(len(first), np.int32),
+    )
+    for place in range(len(first)):
+        row = np.uint32(first[place])
+        rows[place], bonuses[place] = row, bonus[has_second[row]]
+        ceilings[place] = bonuses[place] + _ceiling(bounds[row], rules.boosts[row]) if eligible[row] else -1
+    return _select(columns, probe, rules, ceilings, rows, bonuses, count)
+
+
+@compiled
+def reaching(
+    columns: Columns, probe: Probe, rules: Rules, bounds: Array, eligible: Array, bars: Array, boost: float
+) -> tuple[Array, Array]:
+    """The rows for which the item, with this boost, scores at least their bar."""
+    hopeful = np.zeros((probe.size // 8 + 1) * 8, np.uint8)
+    for row in range(probe.size):
+        hopeful[row] = eligible[row] & (_ceiling(bounds[row], boost) >= bars[row])
+    rows, found = np.empty(probe.size + 8, np.intp), 0
+    for block, eight in enumerate(hopeful.view(np.uint64)):
+        if eight:
+            for row in range(block * 8, block * 8 + 8):
+                rows[found] = row
+                found += hopeful[row]
+    similarities, points, kept = (
+        _similarities(columns, probe, rules, rows[:found]),
+        np.empty(found, np.int32),
+        0,
+    )
+    for place in range(found):
+        rows[kept], points[kept] = rows[place], np.rint(similarities[place] * boost * _POINTS)
+        kept += points[kept] >= bars[rows[kept]]
+    return rows[:kept].copy(), points[:kept]

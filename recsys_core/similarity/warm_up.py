@@ -1,0 +1,21 @@
+"""Runs every kernel once, so that no live event waits for one to be compiled or loaded."""
+
+import numpy as np
+
+from recsys_core import kernels
+from recsys_core.catalogue.features import Features
+from recsys_core.similarity.neighbours import Neighbours
+from recsys_core.tags.searches import Searches
+from recsys_core.text.terms import Terms
+from recsys_core.text.vectors import pooled
+from schemas.settings import Settings
+
+
+def warm_up() -> None:
+    neighbours = Neighbours(Settings(), Searches())
+    features = Features("en", 0.0, labels=("a",), keywords=Terms.present(("a",)), vector=pooled([[1, 2]]))
+    for id in "aba":
+        neighbours.put(id, features)
+    neighbours.refill_many([(0, features)])
+    for type in (np.float32, np.float64):
+        kernels.selection.highest(np.zeros(1, type), np.ones(1, bool), 0.0, 1)
