@@ -56,6 +56,7 @@ class Site:
                     entries, points = lists.get(place)
                     whole.all_lists[name].restore(row, rows[entries], points, lists.complete(place))
         whole.tags.weights.settle()
+        whole.index.keywords.settle()
         for row in range(size):
             whole.tags.note_leading(row)
 

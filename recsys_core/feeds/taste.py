@@ -16,8 +16,9 @@ _READS_OF_INTEREST = 100
 
 
 def languages_read(reader: Reader, index: ContentIndex) -> set[str]:
-    rows = index.rows_of(trail(reader.observations)["item"].tolist())
-    return {*reader.languages, *(index.traits[row].language for row in rows[rows >= 0].tolist())}
+    observations = reader.observations
+    rows = index.visible_rows(observations["item"][observations["first"]].tolist())
+    return {*reader.languages, *(index.traits[row].language for row in rows)}
 
 
 class Taste:

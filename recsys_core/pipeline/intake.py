@@ -34,6 +34,7 @@ class Batch:
     positions: dict[str, int]
     gaps: Sequence[Reject] = ()  # stand for records that the log dropped before we read them
     kinds: Collection[str] = tuple(EVENT_TYPES)  # the events that belong in this log
+    full: bool = False  # more records are probably waiting
 
 
 def event_in(envelope: Envelope, settings: Settings) -> Event:

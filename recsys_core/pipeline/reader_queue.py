@@ -1,22 +1,25 @@
 """Readers whose new deeds wait to be counted."""
 
+from recsys_core.pipeline.turns import Turns
 from recsys_core.readers.history import Deed
 from recsys_core.store.feature_store import FeatureStore
 
 
 class ReaderQueue:
-    """Erased readers first, then the latest active, so that a backfill stays behind live readers."""
+    """Erased readers first. Then in turn the latest active and the longest waiting."""
 
     def __init__(self, store: FeatureStore) -> None:
         self._inbox, self._table = store.inbox, store.readers_due
-        self._parcels = dict(self._table.items())  # how many batches of deeds each has in the inbox
+        self._parcels = Turns[str, int](
+            self._table.items()
+        )  # how many batches of deeds each has in the inbox
         self._urgent: set[str] = set()
 
     def __len__(self) -> int:
         return len(self._parcels)
 
     def add(self, reader: str, deeds: list[Deed], urgent: bool = False) -> None:
-        parcels = self._parcels.pop(reader, 0)
+        parcels = self._parcels.get(reader, 0)
         if deeds:
             self._inbox[reader, parcels] = deeds
         self._parcels[reader] = self._table[reader] = parcels + bool(deeds)
@@ -27,7 +30,7 @@ class ReaderQueue:
         return [deed for n in range(self._parcels.get(reader, 0)) for deed in self._inbox[reader, n]]
 
     def take(self) -> tuple[str, list[Deed]]:
-        reader = self._urgent.pop() if self._urgent else next(reversed(self._parcels))
+        reader = self._urgent.pop() if self._urgent else self._parcels.next()
         deeds = self.waiting(reader)
         for n in range(self._parcels.pop(reader)):
             del self._inbox[reader, n]

@@ -8,16 +8,19 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from recsys_core.feeds.taste import languages_read
+from recsys_core.pipeline.pairing import PartnerUpkeep
 from recsys_core.pipeline.reader_intake import erased_until
 from recsys_core.pipeline.slices import SLICE_SECONDS, work_a_slice
 from recsys_core.pipeline.state import State
 from recsys_core.pipeline.votes import recount
 from recsys_core.readers.history import Deed, History, history_of
 from recsys_core.readers.observations import Reader, observe
+from recsys_core.readers.partners import Step, changed_steps
 from recsys_core.store.entries import Activity, Job, Urgency
 from schemas.times import DAY
 
 _PURGE_EVERY_SECONDS = 3600
+_FOLD_SECONDS = 0.004  # under the lock at a time
 
 
 class ReaderUpkeep:
@@ -27,21 +30,28 @@ class ReaderUpkeep:
         self._state, self._store = state, state.store
         self._expiry: Iterator[tuple[str, Activity]] | None = None
         self._purged_at = -math.inf
+        self._partners = PartnerUpkeep(state)
 
     def work(self, seconds: float = SLICE_SECONDS) -> bool:
         return work_a_slice(self._state, self._step, seconds)
 
     def _step(self) -> bool:
-        with self._state.changing():
-            if self._state.readers_due:
-                self._fold(*self._state.readers_due.take())
-                return True
+        state, steps = self._state, list[Step]()
+        with state.changing():
+            if folding := bool(state.readers_due):
+                deadline = time.monotonic() + _FOLD_SECONDS
+                while state.readers_due and time.monotonic() < deadline:
+                    steps += self._fold(*state.readers_due.take())
+                self._partners.add(steps)
+        if self._partners.step() or folding:
+            return True
+        with state.changing():
             return self._look_for_expired() or self._purge()
 
     def _kept_from(self) -> float:
         return self._state.audience.now - self._state.settings.feedback.retention_days * DAY
 
-    def _fold(self, id: str, new_deeds: list[Deed]) -> None:
+    def _fold(self, id: str, new_deeds: list[Deed]) -> list[Step]:
         state, store, erased = self._state, self._store, erased_until(self._state, id)
         old, old_history = store.readers.get(id) or Reader(), store.histories.get(id) or History()
         old_deeds = old_history.deeds()
@@ -51,7 +61,7 @@ class ReaderUpkeep:
         for item in recount(store, state.settings.tags, id, old_history.votes, history.votes):
             state.jobs.add(item, Job(Urgency.USUAL, dated=state.audience.now, sent=state.clock(), bulk=False))
         if times := [deed.at for deed in history.deeds()]:
-            keeps_key = old.key and all(deed.at > erased for deed in old_deeds)
+            keeps_key = old.key and (erased == -math.inf or all(deed.at > erased for deed in old_deeds))
             kept = old if keeps_key else Reader(secrets.randbits(62) + 1)
             reader = Reader(kept.key, history.choices, observations.tobytes(), kept.languages)
             store.histories[id] = history
@@ -63,10 +73,12 @@ class ReaderUpkeep:
             del store.histories[id], store.readers[id], store.activity[id]
         if bool(times) != bool(old.key):
             store.reader_count.value += 1 if times else -1
-        if not times or any(deed.at <= erased for deed in [*old_deeds, *new_deeds]):
+        if not times or (erased > -math.inf and any(deed.at <= erased for deed in [*old_deeds, *new_deeds])):
             store.purge_due.value = True
         for watcher in state.watchers:
-            watcher.reader_changed(id, rows)
+            watcher.reader_changed(id, max(times, default=math.inf))
+            watcher.counts_changed(rows)
+        return changed_steps(old.observations, observations)
 
     def _look_for_expired(self) -> bool:
         """Once for each day that the feedback's clock advances, go through all readers."""

@@ -1,23 +1,21 @@
 """The store with its index and queues in memory, and the one way to commit them."""
 
-import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
 from recsys_core.catalogue.features import Item
 from recsys_core.pipeline.freshness import Freshness
+from recsys_core.pipeline.lock import FairLock
 from recsys_core.pipeline.queues import JobQueue, Marks, Schedule
 from recsys_core.pipeline.reader_queue import ReaderQueue
 from recsys_core.pipeline.rejects import Rejects
 from recsys_core.pipeline.versions import Versions
 from recsys_core.readers.audience import Audience
-from recsys_core.readers.counters import Counters
-from recsys_core.similarity.arrays import Rows
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.store.entries import Mark
 from recsys_core.store.feature_store import FeatureStore
@@ -30,15 +28,13 @@ Clock = Callable[[], float]
 _LOAD_BATCH = 4_096
 
 
-class StateLostError(RuntimeError):
-    """A change failed half way, so memory may be ahead of the store. Only a restart is safe."""
-
-
 class Watcher(Protocol):
     """Hears, under the state's lock, of changes that move the lists made from what readers do."""
 
-    def reader_changed(self, id: str, rows: Rows) -> None:
-        """`rows` are the items whose counters changed with the reader."""
+    def reader_changed(self, id: str, latest: float) -> None:
+        """`latest` is when they were last active, and infinite for one who is gone."""
+
+    def counts_changed(self, rows: list[int]) -> None: ...
 
     def item_moved(self, id: str) -> None:
         """The item came, went, or changed its contexts, language or blocks."""
@@ -60,9 +56,7 @@ class State:
         self.marks = Marks(store.marks)
         self.rejects = Rejects(store)
         self.readers_due = ReaderQueue(store)
-        self.audience = Audience(
-            self.index, Counters(store.tallies, store.partners), store.feedback_clock.value
-        )
+        self.audience = Audience(self.index, store.tallies, store.partners, store.feedback_clock.value)
         self.versions = Versions(models, store, self.index)
         self.freshness = Freshness()
         self.watchers: list[Watcher] = []
@@ -71,26 +65,15 @@ class State:
         self.languages: Counter[str] = Counter()
         self.named_contexts: Counter[str] = Counter()
         self.written_under: Counter[int] = Counter()
-        self._lock = threading.RLock()
-        self._failure: BaseException | None = None
+        self._lock = FairLock()
         self._load()
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        with self._lock:
-            if self._failure:
-                raise StateLostError(f"an earlier change failed: {self._failure!r}") from self._failure
-            yield
+    def reading(self) -> AbstractContextManager[None]:
+        return self._lock.reading
 
-    @contextmanager
-    def changing(self) -> Iterator[None]:
+    def changing(self) -> AbstractContextManager[None]:
         """A step that leaves the state whole, so that any thread may commit after it."""
-        with self.reading():
-            try:
-                yield
-            except BaseException as error:
-                self._failure = error
-                raise
+        return self._lock.changing
 
     def commit(self, sync: bool = False) -> None:
         """Write all that changed in one batch: a crash then repeats work, and loses none."""
@@ -147,6 +130,11 @@ class State:
         if sweep := self.store.sweep.value:
             return max(1, self.index.size - (sweep.row if sweep.phase == "relist" else 0))
         return sum(len(lists.short) for lists in self.neighbours.all_lists.values())
+
+    def readers_waiting(self) -> int:
+        """Those who are not counted yet, or 1 while what they read together is not."""
+        pairing = self.store.pairing.value
+        return len(self.readers_due) or int(pairing.start < pairing.end)
 
     def items_due(self) -> int:
         return len(self.jobs) or int(self.schedule.first_due(self.clock()) is not None)

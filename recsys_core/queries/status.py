@@ -21,7 +21,7 @@ def status(
             events=events,
             items=state.items_due(),
             lists=state.lists_due(),
-            readers=len(state.readers_due),
+            readers=state.readers_waiting(),
             deliveries=deliveries,
         )
         training = Training.model_validate_json(store.training.value) if store.training.value else None

@@ -99,6 +99,8 @@ def _after_a_drop(most: int) -> int:
 
 
 def _capped(actions: list[Action]) -> list[Action]:
+    if len(actions) <= min(MOST_SHOWS, MOST_ACTIONS):
+        return actions
     dropped: set[Action] = set()
     for shows, most in ((True, MOST_SHOWS), (False, MOST_ACTIONS)):
         kind = [action for action in actions if (action.action == SEEN) == shows]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def with_visits(actions: Iterable[Action]) -> Iterator[tuple[str | int, Action]]
 
 def observe(actions: Iterable[Action], rules: Mapping[str, ActionRule]) -> Observations:
     """The latest rating or dismissal of a visit counts, else its first action with the highest outcome."""
-    chosen: dict[tuple[str | int, str], tuple[float, tuple[int, float, float, float, bool]]] = {}
+    chosen: dict[tuple[str | int, str], tuple[float, Action, float, float]] = {}
     for visit, action in with_visits(actions):
         if not (rule := rules.get(action.action)):  # the settings no longer have it
             continue
@@ -62,15 +63,19 @@ def observe(actions: Iterable[Action], rules: Mapping[str, ActionRule]) -> Obser
         rank = math.inf if action.action in (RATE, DISMISS) else -1 if action.action == SEEN else outcome
         place = (visit, action.item)
         if place not in chosen or rank == math.inf or rank > chosen[place][0]:
-            chosen[place] = (
-                rank,
-                (hashed(action.item), action.at, outcome, rule.weight, action.action == SEEN),
-            )
-    observations = np.array([(*observation, False) for _, observation in chosen.values()], OBSERVATION)
-    observations = observations[np.lexsort((observations["item"], observations["at"]))]
-    positive = np.flatnonzero(is_positive(observations))
-    observations["first"][positive[np.unique(observations["item"][positive], return_index=True)[1]]] = True
-    return observations
+            chosen[place] = rank, action, outcome, rule.weight
+    found = [
+        (action.at, hashed(action.item), outcome, weight, action.action == SEEN)
+        for _, action, outcome, weight in chosen.values()
+    ]
+    found.sort(key=itemgetter(0, 1))
+    observations, read = [], set()
+    for at, item, outcome, weight, seen in found:
+        first = outcome >= POSITIVE and not seen and item not in read
+        observations.append((item, at, outcome, weight, seen, first))
+        if first:
+            read.add(item)
+    return np.array(observations, OBSERVATION)
 
 
 def settled(observations: Observations, now: float) -> Observations:

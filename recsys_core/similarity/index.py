@@ -114,6 +114,9 @@ class ContentIndex:
         """The row for each hash of an id, or -1 where that item is not visible."""
         return np.fromiter(map(self._rows_by_hash.get, hashes, repeat(-1)), np.intp)
 
+    def visible_rows(self, hashes: Iterable[int]) -> list[int]:
+        return [row for row in map(self._rows_by_hash.get, hashes) if row is not None]
+
     def visible(self, ids: Iterable[str]) -> list[int]:
         return [self.rows[id] for id in ids if id in self.rows]
 

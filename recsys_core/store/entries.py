@@ -62,6 +62,15 @@ class Sweep(Struct, frozen=True):
     row: int = 0
 
 
+class Pairing(Struct, frozen=True):
+    """Steps wait in parcels `start` to `end`. Those before `until` are merged up to the item `after`."""
+
+    start: int = 0
+    until: int = 0
+    end: int = 0
+    after: int = -1
+
+
 class Activity(Struct, frozen=True, array_like=True):
     """The times of a reader's oldest action and of their latest deed."""
 

@@ -5,12 +5,13 @@ from typing import Any
 
 from recsys_core.catalogue.features import Item
 from recsys_core.catalogue.record import Record
-from recsys_core.readers.counters import Partners, Tally
+from recsys_core.readers.counters import Tally
 from recsys_core.readers.history import Deed, History
 from recsys_core.readers.observations import Reader
+from recsys_core.readers.partners import Partners
 from recsys_core.similarity.lists import ListKind, PackedList
 from recsys_core.store.database import Cell, Database, Table
-from recsys_core.store.entries import Activity, Ballot, Ignored, Job, Logged, Mark, Reject, Sweep
+from recsys_core.store.entries import Activity, Ballot, Ignored, Job, Logged, Mark, Pairing, Reject, Sweep
 from recsys_core.tags.machine import Lexicon
 from recsys_core.tags.searches import SearchRow
 from recsys_core.tags.vocabulary import LabelVocabulary
@@ -78,6 +79,8 @@ class FeatureStore:
         # What is left to do.
         self.inbox = Table(db, "inbox", tuple[str, int], list[Deed])
         self.readers_due = Table(db, "readers_due", str, int)
+        self.steps = Table(db, "steps", int, bytes)
+        self.pairing = Cell(db, "pairing", Pairing, Pairing())
         self.expired_until = Cell(db, "expired_until", float, 0.0)
         self.purge_due = Cell(db, "purge_due", bool, False)
         self.jobs = Table(db, "jobs", str, Job)

@@ -14,9 +14,9 @@ from recsys_core.feeds.taste import Taste
 from recsys_core.models.model import Model
 from recsys_core.pipeline.state import State
 from recsys_core.readers.audience import Audience
-from recsys_core.readers.counters import Counters
 from recsys_core.readers.history import Action, Choices
 from recsys_core.readers.observations import Observations, Reader, is_positive, observe, settled
+from recsys_core.readers.partners import Pairs, Step, changed_steps
 from recsys_core.similarity.arrays import Mask, Rows
 
 MOST_OBSERVATIONS = 2_000_000  # the latest; this bounds the time and memory of a training
@@ -73,7 +73,7 @@ class Replay:
 
     def __init__(self, state: State, people: Sequence[Person]) -> None:
         self._state, self._people = state, people
-        self._audience = Audience(state.index, Counters({}, {}), -math.inf)
+        self._audience = Audience(state.index, {}, {}, -math.inf)
         self._nothing = observe([], {})
         self._counted = [(0, self._nothing)] * len(people)
         self._random = random.Random(0)
@@ -103,6 +103,7 @@ class Replay:
                     return
 
     def _advance(self, time: float) -> None:
+        steps: list[Step] = []
         for place, person in enumerate(self._people):
             counted, old = self._counted[place]
             if (known := bisect_left(person.actions, time, key=attrgetter("at"))) > counted:
@@ -110,3 +111,6 @@ class Replay:
                 self._audience.now = max(self._audience.now, person.actions[known - 1].at)
                 self._audience.replace(old, new)
                 self._counted[place] = known, new
+                steps += changed_steps(old, new)
+        for _ in Pairs(steps).merge_into(self._audience.partners):
+            pass

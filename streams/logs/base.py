@@ -12,6 +12,10 @@ BATCH_RECORDS = 500
 BATCH_BYTES = 2 * MIB
 
 
+def is_full(records: int, size: int) -> bool:
+    return records >= BATCH_RECORDS or size >= BATCH_BYTES
+
+
 class Log(Protocol):
     def append(self, keyed: Sequence[tuple[str, Envelope]]) -> dict[int, str]:
         """Return once the events are durable, with the position and reason of each that was refused."""

@@ -13,7 +13,7 @@ from recsys_core.store.entries import Envelope, Logged, Reject
 from schemas.errors import UnavailableError
 from streams.kafka.cluster import Cluster, Outgoing, Partition, cause
 from streams.kafka.topics import Topic
-from streams.logs.base import BATCH_BYTES, BATCH_RECORDS
+from streams.logs.base import is_full
 
 log = logging.getLogger(__name__)
 
@@ -108,7 +108,7 @@ class KafkaLog:
         records: list[Logged] = []
         positions: dict[str, int] = {}
         size = 0
-        while len(records) < BATCH_RECORDS and size < BATCH_BYTES:
+        while not (full := is_full(len(records), size)):
             if (message := self._consumer.poll(0 if positions else wait)) is None:
                 break
             error, number, offset = message.error(), message.partition() or 0, message.offset() or 0
@@ -119,7 +119,7 @@ class KafkaLog:
                 records.append(self._logged(message, number, offset))
                 size += len(records[-1].envelope.raw)
         self._next |= positions
-        return Batch(records, positions, kinds=self._topic.kinds) if positions else None
+        return Batch(records, positions, kinds=self._topic.kinds, full=full) if positions else None
 
     def _logged(self, message: Message, partition: int, offset: int) -> Logged:
         origin, source, file_time = f"{self._topic.name}:{partition}:{offset}", None, None

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from recsys_core.pipeline.intake import Batch
 from recsys_core.pipeline.state import State
 from recsys_core.store.entries import Envelope, Logged
-from streams.logs.base import BATCH_BYTES, BATCH_RECORDS
+from streams.logs.base import is_full
 
 _PARTITION = "local"
 
@@ -44,13 +44,11 @@ class LocalLog:
         records: list[Logged] = []
         size = 0
         with self._state.reading():
-            while (
-                self._next < self._store.log_end.value and len(records) < BATCH_RECORDS and size < BATCH_BYTES
-            ):
+            while not (full := is_full(len(records), size)) and self._next < self._store.log_end.value:
                 records.append(self._store.log[self._next])
                 size += len(records[-1].envelope.raw)
                 self._next += 1
-        return Batch(records, {_PARTITION: self._next}) if records else None
+        return Batch(records, {_PARTITION: self._next}, full=full) if records else None
 
     def release(self, batch: Batch) -> None:
         with self._state.changing():

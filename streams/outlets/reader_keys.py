@@ -4,20 +4,22 @@ They drift with every event, so all are written again from time to time, and at 
 outdated is therefore kept in memory only, where it leaves no trace of an erased reader.
 """
 
+import math
 import time
 from collections.abc import Iterable
 
 from recsys_core.pipeline.state import State
+from recsys_core.pipeline.turns import Turns
 from recsys_core.queries.feeds import stored_feed, trending_list
 from recsys_core.queries.similar import read_together
-from recsys_core.similarity.arrays import Rows
 from recsys_core.text.terms import hashed
 from schemas.times import DAY
 from streams.outlets.keys import Value, Values, key, scored_list
 
 FEED_DAYS = 30  # how long a reader may stay away before their feed expires
 _DRIFT_SECONDS, _REFRESH_SECONDS = 5, 600
-_SECONDS_PER_QUEUE = 0.01
+_SECONDS_PER_QUEUE = 0.004
+_MANY_READERS, _REST = 1_000, 10
 _LIVE_SECONDS = 600
 
 _Name = tuple[str, ...]
@@ -30,28 +32,29 @@ class ReaderKeys:
 
     def __init__(self, state: State) -> None:
         self._state, self._index, self._contexts = state, state.index, state.settings.contexts
-        # Each queue gets its share of every write. Idle waits for the first two only.
-        self._prompt: dict[_Name, None] = {}
-        self._wholesale: dict[_Name, None] = {}
-        self._drifted: dict[_Name, None] = {}
-        self._routine: dict[_Name, None] = {}
+        # Each queue gets its share of every write. Idle waits for the first three only.
+        self._urgent, self._prompt, self._wholesale = (Turns[_Name, None]() for _ in range(3))
+        self._drifted, self._routine = Turns[_Name, None](), Turns[_Name, None]()
         self._taken: list[_Name] = []
         self._drifting: set[str] = set()
         self._drifted_at = self._refreshed_at = time.monotonic()
         self._changed = self._new_model = False
+        self._rest_until = 0.0
         state.watchers.append(self)
 
-    def reader_changed(self, id: str, rows: Rows) -> None:
-        activity = self._state.store.activity.get(id)
-        if activity and activity.latest < self._state.audience.now - _LIVE_SECONDS:  # a backfill
-            self._wholesale.update(dict.fromkeys(self._in_every_context("feed", [id])))
-        else:
-            self._queue_promptly("feed", id)
-        self._drifting.update(self._index.ids[rows].tolist())
+    def reader_changed(self, id: str, latest: float) -> None:
+        is_backfill = latest < self._state.audience.now - _LIVE_SECONDS
+        for context in self._contexts:
+            (self._wholesale if is_backfill else self._prompt)["feed", context, id] = None
+            if latest == math.inf:
+                self._urgent["feed", context, id] = None
         self._changed = True
 
+    def counts_changed(self, rows: list[int]) -> None:
+        self._drifting.update(self._index.ids[row] for row in rows)
+
     def item_moved(self, id: str) -> None:
-        self._queue_promptly("also-read", id)
+        self._urgent.update(dict.fromkeys(self._in_every_context("also-read", [id])))
         if partners := self._state.store.partners.get(hashed(id)):
             rows = self._index.rows_of(partners.weights.hashes.tolist())
             self._drifting.update(self._index.ids[rows[rows >= 0]].tolist())
@@ -70,12 +73,24 @@ class ReaderKeys:
     def take(self) -> Values:
         self._queue_by_the_clock()
         values: Values = {}
-        for queue in (self._prompt, self._wholesale, self._drifted, self._routine):
-            deadline = time.monotonic() + _SECONDS_PER_QUEUE
-            while queue and time.monotonic() < deadline:
+        start = time.monotonic()
+        resting = start < self._rest_until
+        for queue in (
+            [self._urgent]
+            if resting
+            else (self._urgent, self._prompt, self._wholesale, self._drifted, self._routine)
+        ):
+            if queue:
                 with self._state.reading():
-                    self._taken.append(name := queue.popitem()[0])
-                    values[self._key(name)] = self._value(*name)
+                    deadline = time.monotonic() + _SECONDS_PER_QUEUE
+                    while queue and time.monotonic() < deadline:
+                        self._taken.append(name := queue.next())
+                        del queue[name]
+                        values[self._key(name)] = self._value(*name)
+        if (
+            not resting and len(self._state.readers_due) > _MANY_READERS
+        ):  # their feeds would be outdated at once
+            self._rest_until = start + _REST * (time.monotonic() - start)
         return values
 
     def settle(self, delivered: bool) -> None:
@@ -84,12 +99,9 @@ class ReaderKeys:
         self._taken.clear()
 
     def waiting(self) -> int:
-        return len(self._prompt) + len(self._wholesale) + len(self._taken) + self._new_model
-
-    def _queue_promptly(self, kind: str, id: str) -> None:
-        for context in self._contexts:
-            self._prompt.pop((kind, context, id), None)  # to the end, where the next is taken from
-            self._prompt[kind, context, id] = None
+        return (
+            len(self._urgent) + len(self._prompt) + len(self._wholesale) + len(self._taken) + self._new_model
+        )
 
     def _queue_by_the_clock(self) -> None:
         now = time.monotonic()
@@ -98,7 +110,7 @@ class ReaderKeys:
             self._new_model = False
         if self._changed and now > self._refreshed_at + _REFRESH_SECONDS and not self._routine:
             self._changed, self._refreshed_at = False, now
-            self._routine = dict.fromkeys(self._all_names())
+            self._routine.update(dict.fromkeys(self._all_names()))
         if self._drifting and now > self._drifted_at + _DRIFT_SECONDS:
             with self._state.reading():
                 names = [*self._in_every_context("also-read", self._drifting), *self._trending_names()]

@@ -7,6 +7,7 @@ All that is left to do is in the store. Apart from batches, the channels only ca
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -20,6 +21,7 @@ from streams.service.worker import Worker
 _T = TypeVar("_T")
 
 _READ_WAIT_SECONDS = 0.2
+_REST_SECONDS, _MOST_RESTS = 0.05, 8
 _CLOCK_SECONDS = 0.2  # how soon a scheduled or expiring item is noticed
 _CHECK_SECONDS = 1.0  # the same for a training, and for an outlet that came back or was emptied
 
@@ -64,14 +66,17 @@ class Agents:
         self.failure: asyncio.Future[None] = self._loop.create_future()
         self.app: Any = _App(worker.state.settings.prefix, loop=self._loop)
         self._batches: Any = self.app.channel()
+        self._full_at: dict[Log, float] = {}  # when each log last had more than one batch waiting
         items_due, readers_due, training_due = (_Bell(self.app) for _ in range(3))
         changed = [_Bell(self.app) for _ in worker.outlets]
 
         for log in worker.logs:
             self._add_reader(log)
         self._add_intake(then=[items_due, readers_due])
-        self._add_stage("upkeep.items", worker.upkeep.work, items_due, then=changed)
-        self._add_stage("upkeep.readers", worker.reader_upkeep.work, readers_due, then=changed)
+        self._add_stage("upkeep.items", worker.upkeep.work, items_due, changed, worker.content_log)
+        self._add_stage(
+            "upkeep.readers", worker.reader_upkeep.work, readers_due, changed, worker.feedback_log
+        )
         self._add_stage("training", worker.trainer.train_if_due, training_due, then=changed)
         for outlet, bell in zip(worker.outlets, changed, strict=True):
             self._add_stage(f"delivery.{type(outlet).__name__}", outlet.deliver, bell)
@@ -82,6 +87,8 @@ class Agents:
         async def read() -> None:
             while True:
                 if batch := await self._run(log.read, _READ_WAIT_SECONDS):
+                    if batch.full:
+                        self._full_at[log] = time.monotonic()
                     # One batch of a log at a time, so that no later offset can overtake it.
                     committed = asyncio.Event()
                     await self._batches.put((log, batch, committed))
@@ -99,15 +106,26 @@ class Agents:
         self.app.agent(self._batches, name="intake")(intake)
 
     def _add_stage(
-        self, name: str, work: Callable[[], bool], bell: _Bell, then: Sequence[_Bell] = ()
+        self,
+        name: str,
+        work: Callable[[], bool],
+        bell: _Bell,
+        then: Sequence[_Bell] = (),
+        behind: Log | None = None,
     ) -> None:
-        """An agent that, when its bell rings, works until nothing is left, and rings for the next stage."""
+        """An agent that, when its bell rings, works until nothing is left, and rings for the next stage.
+
+        While intake has a backlog from the log `behind`, it mostly rests: a live event may be at its end.
+        """
 
         async def stage(calls: AsyncIterator[bool]) -> None:
             async for _ in calls:
                 bell.heard()
                 while await self._run(work):
                     await _ring(then)
+                    for _ in range(_MOST_RESTS):
+                        if behind and time.monotonic() < self._full_at.get(behind, 0) + 2 * _REST_SECONDS:
+                            await asyncio.sleep(_REST_SECONDS)
 
         self.app.agent(bell.channel, name=name)(stage)
 

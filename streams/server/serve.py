@@ -1,10 +1,13 @@
 """Running the agents and the API until told to stop."""
 
 import asyncio
+import gc
 import logging
 import secrets
 import socket
+import sys
 
+from recsys_core.similarity.warm_up import warm_up
 from schemas.errors import UsageError
 from schemas.settings import Settings
 from streams.server.agents import running_agents
@@ -28,9 +31,17 @@ def serve(
     try:
         with listen(host, port) as listener, Worker(folder.path, settings, will_embed=True) as worker:
             worker.connect(connections)
+            _prepare_for_live_events(worker)
             asyncio.run(_run(worker, folder, listener))
     finally:
         folder.unlock()
+
+
+def _prepare_for_live_events(worker: Worker) -> None:
+    warm_up()
+    worker.state.index.keywords.settle()
+    gc.freeze()  # a full collection would otherwise walk the whole catalogue, and stop everything meanwhile
+    sys.setswitchinterval(0.001)  # how long a busy stage may keep a request waiting for the interpreter
 
 
 async def _run(worker: Worker, folder: DataFolder, listener: socket.socket) -> None:

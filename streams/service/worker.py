@@ -118,7 +118,9 @@ class Worker:
         except UnavailableError:
             return False
         with self.state.reading():
-            return not (lag or self.state.items_due() or self.state.lists_due() or self.state.readers_due)
+            return not (
+                lag or self.state.items_due() or self.state.lists_due() or self.state.readers_waiting()
+            )
 
     def __enter__(self) -> Self:
         return self

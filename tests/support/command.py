@@ -54,10 +54,10 @@ class Command:
         return Server(self.folder, self.line("serve", "--port", port, *arguments), port)
 
 
-def run(line, status=0, env=None, **options):
+def run(line, status=0, env=None, timeout=600, **options):
     environment = clean_environment(COLUMNS="120") | (env or {})
     done = subprocess.run(
-        line, capture_output=True, encoding="utf-8", env=environment, timeout=600, **options
+        line, capture_output=True, encoding="utf-8", env=environment, timeout=timeout, **options
     )
     assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
     return done

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from recsys_core.pipeline.intake import Batch
-from recsys_core.readers import counters, history
+from recsys_core.readers import history, partners
 from recsys_core.store.entries import Envelope, Logged
 from schemas.times import DAY
 from tests.support.events import EARLIER, NOW, as_bytes, did, erase, profile, publish, unpublish
@@ -202,10 +202,10 @@ def test_what_is_past_the_retention_goes(site):
 
 def test_histories_and_partners_are_bounded_and_shows_push_out_no_reads(shelf, monkeypatch):
     monkeypatch.setattr(history, "MOST_SHOWS", 10)
-    monkeypatch.setattr(counters, "MOST_PARTNERS", 5)
+    monkeypatch.setattr(partners, "MOST_PARTNERS", 5)
     shelf.send(
         *(did("r", n, at=T + n) for n in range(20)), *(did("r", n, "seen", T + 50 + n) for n in range(50))
     )
     actions = [action["action"] for action in shelf.service.reader("r").actions]
     assert (actions.count("view"), actions.count("seen")) == (20, 9)
-    assert max(len(partners.weights) for _, partners in shelf.state.store.partners.items()) == 5
+    assert max(len(held.weights) for _, held in shelf.state.store.partners.items()) == 5

@@ -3,7 +3,7 @@
 import pytest
 
 from recsys_core.pipeline import upkeep
-from recsys_core.pipeline.state import StateLostError
+from recsys_core.pipeline.lock import StateLostError
 from recsys_core.store.entries import Envelope
 from recsys_core.store.feature_store import FORMAT
 from schemas.errors import UsageError

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from typer import confirm
 
+from recsys_core.similarity.warm_up import warm_up
 from recsys_core.store.entries import Envelope
 from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery
 from schemas.settings import DEFAULT_CONTEXT, ContextSettings, Settings
@@ -34,6 +35,7 @@ def run_demo(settings: Settings | None, serve: bool, port: int) -> None:
     settings = Settings(embedding=embedding, contexts={DEFAULT_CONTEXT: ContextSettings(public=True)})
     if not settings.embedding.supplied:
         say(f"Loading the embedding model {settings.embedding.model}; the first run downloads it.")
+    warm_up()
     with TemporaryDirectory() as folder, Worker(Path(folder), settings, will_embed=True) as worker:
         service, start = LocalService(worker), time.monotonic()
         send(service.import_part, [EventFile(CATALOGUE), EventFile(SEARCHES)])

@@ -13,7 +13,7 @@ from schemas.results import ImportReceipt
 from streams.cli.progress import progress_bars
 from streams.cli.terminal import say
 from streams.importers.files import Source
-from streams.logs.base import BATCH_BYTES, BATCH_RECORDS
+from streams.logs.base import is_full
 from streams.service.interface import ImportPart
 
 Destination = Callable[[ImportPart], ImportReceipt]
@@ -80,7 +80,7 @@ def _parts(envelopes: Iterable[Envelope]) -> Iterator[ImportPart]:
     part: list[Envelope] = []
     size = 0
     for envelope in envelopes:
-        if len(part) >= BATCH_RECORDS or size >= BATCH_BYTES:
+        if is_full(len(part), size):
             yield ImportPart(part, more=True)
             part, size = [], 0
         part.append(envelope)

@@ -1,0 +1,46 @@
+"""Runs the benchmarks, and prints each result as a row of a Markdown table."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import index, peers, service
+from benchmarks.catalogue import Catalogue
+from benchmarks.timing import Result
+
+PARTS = ("index", "peers", "service", "live")
+_MOST_FOR_ALL_PARTS = 100_000  # a larger catalogue has only the index step, beside faiss flat
+
+
+def results(parts: list[str], sizes: list[int], work: Path) -> Iterator[Result]:
+    for size in sizes if {"index", "peers"} & {*parts} else ():
+        catalogue = Catalogue(size)
+        flat = peers.Flat(catalogue, index.PUBLISHES)
+        if "index" in parts:
+            yield from index.measure(catalogue, flat)
+        if "peers" in parts:
+            yield from peers.measure(flat, approximate=size <= _MOST_FOR_ALL_PARTS)
+    catalogue = Catalogue(min(max(sizes), _MOST_FOR_ALL_PARTS))
+    if "service" in parts:
+        yield from service.measure(catalogue, work)
+        yield from service.measure_small_site(work)
+    if "live" in parts:
+        yield from service.measure_live_publishes(catalogue, work)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--sizes", nargs="+", type=int, default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--work", type=Path, help="a folder that keeps imported catalogues for the next run")
+    options = parser.parse_args()
+    with TemporaryDirectory() as temporary:
+        print("| Work | Items | Result | Beside |\n|---|---|---|---|")
+        for work, items, ours, beside in results(
+            options.parts, options.sizes, (options.work or Path(temporary)).resolve()
+        ):
+            print(f"| {work} | {items:,} | {ours} | {beside} |", flush=True)
+
+
+main()
