@@ -16,7 +16,7 @@ DIMENSIONS = 384
 ITEMS_PER_TOPIC, TOPICS_PER_THEME = 250, 20
 START, SPAN = 1_400_000_000, 3650 * DAY
 _WORDS, _TOPIC_WORDS, _LABELS = 3_000_000, 600, 20_000
-_PLAIN_WORDS = 12_000  # few, since a text's rarest words are the ones that become its keywords
+_PLAIN_WORDS = 1_500  # so that a text's keywords have about as many postings as a real article's
 _SYLLABLES = [first + second for first in "bdfgklmnprtvz" for second in "aiou"]
 
 
@@ -83,22 +83,24 @@ class Catalogue:
         }
 
     def _word_numbers(
-        self, number: int, rng: np.random.Generator, count: int, head: int
+        self, number: int, rng: np.random.Generator, count: int, choices: int, head: int
     ) -> NDArray[np.int64]:
         own = _WORDS + self.topics[number] * _TOPIC_WORDS + _skewed(rng, count // 5, _TOPIC_WORDS, 10)
         return np.concatenate([_skewed(rng, count - len(own), choices, head), own])
 
     def _keywords(self, number: int, rng: np.random.Generator) -> Terms:
         """As many as a long article keeps. They have about 15 postings per item of the catalogue."""
-        words, counts = np.unique(self._word_numbers(number, rng, 274, _WORDS, 11), return_counts=True)
+        words, counts = np.unique(self._word_numbers(number, rng, 276, _WORDS // 3, 11), return_counts=True)
         rarity = np.where(words < _WORDS, np.log1p((words + 11) / 18), np.log(self.size / 30))
         hashes = (words.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
         return Terms.of(hashes[-256:], unit((np.sqrt(counts) * rarity)[-256:]))
 
     def _text(self, number: int, rng: np.random.Generator, count: int) -> list[str]:
-        return [
-            *map(_word, rng.permutation(self._word_numbers(number, rng, count, _PLAIN_WORDS, 6)).tolist())
-        ]
+        rare, plain = (
+            _skewed(rng, count // 16, _WORDS, 1000),
+            self._word_numbers(number, rng, count, _PLAIN_WORDS, 6),
+        )
+        return [*map(_word, rng.permutation(np.concatenate([rare, plain[len(rare) :]])).tolist())]
 
 
 def _directions(rng: np.random.Generator, count: int) -> Vector:
