@@ -142,13 +142,14 @@ class Receipt(_Result):
 
 
 class ImportReceipt(Receipt):
-    kept_hidden: int = 0
+    kept_hidden: list[str] = []
     """Items that were unpublished after their source was written."""
 
 
 class Holding(_Result):
     id: str
     title: str | None
+    type: str | None
     published: float
 
 

@@ -1,6 +1,6 @@
 """Stage one: merge events into items' records and readers' inboxes. It never waits for a model."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -24,6 +24,7 @@ from schemas.times import unix_time
 _AGE_OF_UNDATED = 3600
 _KEPT_OF_OVERSIZED = 64 * 1024
 _IGNORED_NAMES, _IGNORED_NAME_CHARS = 200, 100
+_HIDDEN_NAMED = 1_000
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def event_in(envelope: Envelope, settings: Settings) -> Event:
 class Intake:
     def __init__(self, state: State) -> None:
         self._state, self._store = state, state.store
-        self.kept_hidden = 0  # imported items that a later takedown has overruled
+        self.kept_hidden: deque[str] = deque(maxlen=_HIDDEN_NAMED)  # imported, and overruled by a takedown
 
     def screen(
         self, envelopes: Iterable[Envelope], kinds: Collection[str] = EVENT_TYPES
@@ -142,7 +143,8 @@ class Intake:
         new = merge(old, event, Stamp(at, logged.arrival, logged.partition, logged.offset))
         if isinstance(event, Publish) and (source := logged.envelope.source):
             self._store.sources[event.id] = source
-            self.kept_hidden += file_time is not None and not new.published
+            if file_time is not None and not new.published:
+                self.kept_hidden.append(event.id)
         if new is old:
             return
         self._store.records[event.id] = new

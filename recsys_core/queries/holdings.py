@@ -15,4 +15,6 @@ def holdings(state: State, source: str) -> Iterator[Holding]:
         with state.reading():
             record = state.store.records[id]
         if record.published and record.reset:
-            yield Holding(id=id, title=record.fields.title, published=record.reset.at)
+            yield Holding(
+                id=id, title=record.fields.title, type=record.fields.type, published=record.reset.at
+            )

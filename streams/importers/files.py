@@ -39,6 +39,8 @@ class Source(Protocol):
     bytes_read: int
     written: float
     """When it last changed, where that may be later than any of its events. Else 0."""
+    prefix: str
+    """What its ids start with, if it is a part of a site."""
     notes: set[str]
 
     def __iter__(self) -> Iterator[Envelope]: ...
@@ -57,7 +59,7 @@ class EventFile:
         self._path, self._post_types = path, post_types
         self.name = "stdin" if path == STANDARD_INPUT else str(path).encode(errors="replace").decode()
         self.size = self.bytes_read = 0
-        self.written, self.notes = 0.0, set[str]()
+        self.written, self.prefix, self.notes = 0.0, "", set[str]()
         self._saved: float | None = None  # a pipe has no such time
         try:
             if path != STANDARD_INPUT and not path.is_fifo():

@@ -98,7 +98,8 @@ class LocalService:
     def import_part(self, part: ImportPart) -> ImportReceipt:
         """Return once intake has merged it, so that an import never fills the log ahead of live events."""
         self._worker.upkeep.rebuild.hold(importing=True)
-        hidden_before, receipt = self._worker.intake.kept_hidden, self.submit(part.envelopes)
+        self._worker.intake.kept_hidden.clear()
+        receipt = self.submit(part.envelopes)
         if self.has_server:
             with suppress(UnavailableError):
                 ends, deadline = self._worker.ends(), time.monotonic() + _IMPORT_WAIT_SECONDS
@@ -107,7 +108,8 @@ class LocalService:
         else:
             self._worker.catch_up(0)
         self._worker.upkeep.rebuild.hold(importing=part.more)
-        return ImportReceipt(**dict(receipt), kept_hidden=self._worker.intake.kept_hidden - hidden_before)
+        with self._state.reading():
+            return ImportReceipt(**dict(receipt), kept_hidden=list(self._worker.intake.kept_hidden))
 
     def holdings(self, source: str) -> Iterator[Holding]:
         return holdings.holdings(self._state, source)

@@ -115,6 +115,10 @@
     const via = place.dataset.seealso || "similar";
     if (!Object.hasOwn(ROUTES, via)) throw new Error(`data-seealso must be one of ${Object.keys(ROUTES)}`);
     const request = requestFor(place, via);
+    if (lists.has(place) && requests.get(place).item !== request.item) {
+      lists.get(place).remove(); // those links belong to the previous page
+      place.hidden = true;
+    }
     requests.set(place, request);
     const reply = await fetch(request.url, { credentials: "omit" }).catch(() => {
       throw new Error(`no answer; is ${location.origin} in http.allowed_origins?`);

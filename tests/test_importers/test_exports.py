@@ -171,7 +171,7 @@ def test_a_table_of_items(site, tmp_path):
         'a,A,Published,"Rock, paper|scissors",',
         "b,B,draft,,",
         "c,C,scheduled,,2999-01-01",
-        "d,D,in review,,",
+        "d,D,maybe,,",
         "e,E,publish,,01/02/2020",
         "1.23E+15,F,publish,,",
         "g,Hello, world,publish,x,2020-01-01",
@@ -196,3 +196,10 @@ def test_a_table_of_feedback(site, tmp_path):
         ("b", "view", None),
     ]
     assert actions[0]["at"] == "2025-06-01T10:00:00Z"
+
+
+def test_an_emoji_in_two_halves(tmp_path):
+    assert (
+        events_in(write(tmp_path, {"a.xml": RSS.replace("Q&amp;A", "&#55357;&#xDE00;")}))["a"]["title"]
+        == "😀"
+    )

@@ -52,7 +52,8 @@ def test_only_prose_becomes_text(tmp_path):
     [
         "draft: Yes",
         "published: false",
-        "private: true",
+        "isPrivate: true",
+        "status: [draft]",
         "password: abc",
         "status: draft",
         "visibility: secret",
@@ -70,6 +71,9 @@ def test_what_is_not_public_is_unpublished(tmp_path, flag):
         ("---\ndraft: maybe\n---", "draft: must be true or false"),
         ("---\ndraft: true\nBody", "no closing ---"),
         ("---\ntitle: A: B\n---", "not YAML: mapping values are not allowed here at line 2"),
+        ("<!-- note -->\n---\ndraft: true\n---", "must start the file"),
+        ("---\nstatus: scheduled\n---", "has no date"),
+        ("---\ndraft: !!bool y\n---", "not YAML"),
         ("---\ndraft:true\n---", "lines of `name: value`"),
         ("Fähre".encode("cp1252"), "not UTF-8"),
     ],
@@ -96,9 +100,14 @@ HUGO_CONTENT = {
     "content/wip/idea.md": page(),
     "content/old/_index.md": page(draft="true"),
     "content/old/idea.md": page(),
+    "content/secret/plan.md": page(),
+    "content/misc/_index.md": page(
+        cascade="[{draft: true, target: {kind: section}}, {draft: true, target: {path: /misc/a}}]"
+    ),
+    "content/misc/a/index.md": page(),
     "archetypes/default.md": page(),
 }
-HUGO_LANGUAGES = "[languages.en]\nweight = 1\n[languages.fr]\nweight = 2\n"
+HUGO_LANGUAGES = "ignoreFiles = ['secret/']\n[languages.en]\nweight = 1\n[languages.fr]\nweight = 2\n"
 
 
 def hugo(folder):
@@ -116,7 +125,10 @@ def hugo(folder):
 )
 def test_the_pages_and_their_urls_are_those_that_hugo_builds(site, tmp_path, config):
     layout = {"layouts/_default/single.html": "PAGE|{{ .File.Path }}|{{ .RelPermalink }}"}
-    folder = write(tmp_path / "hugo", HUGO_CONTENT | layout | {"hugo.toml": config + HUGO_LANGUAGES})
+    folder = write(
+        tmp_path / "hugo",
+        HUGO_CONTENT | layout | {"hugo.toml": HUGO_LANGUAGES.replace("\n", f"\n{config}", 1)},
+    )
     built = dict(text.split("|")[1:] for text in hugo(folder))
     assert len(built) == 7
     assert {id: site.service.item(id).url for id in load(site.open(), folder)} == built

@@ -94,3 +94,33 @@ def test_a_backfill_goes_to_the_topics_with_its_time_and_source(command, kafka, 
         command.run("import", export(command, range(1, 6), day=2), "--sync", "--kafka", kafka.address)
         server.idle()
         assert sorted(listed(redis, command.prefix)) == list("12345")
+
+
+def test_a_sync_keeps_to_the_types_and_folders_that_it_was_given(command):
+    files = {f"site/content/{name}.md": "Text" for name in ("a", "posts/b", "posts/c")} | {
+        "site/hugo.toml": ""
+    }
+    write(
+        command.folder,
+        files | {"all.xml": wordpress_export(wordpress_post(1), wordpress_post(2, type="page"))},
+    )
+    command.run("import", "site", "all.xml")
+    (command.folder / "site/content/posts/c.md").unlink()
+    parts = "site/content/posts", export(command, [1], day=2)
+    assert command.json("import", *parts, "--sync", "--force")["unpublished"] == 1 and visible(command) == 4
+
+
+def test_what_was_posted_for_a_source_is_synced_with_it(blog):
+    with blog.serve() as server:
+        server.client.post(
+            "/events?source=wordpress:blog.example", json=publish(77, "2020-06-01T12:00Z", type="post")
+        )
+        server.idle()
+        assert blog.json("import", export(blog, range(10), day=2), "--sync")["unpublished"] == 1
+
+
+def test_a_draft_with_an_older_time_still_hides_its_page(command):
+    command.run("import", write(command.folder, {"a.md": "Text"}))
+    os.utime(write(command.folder, {"a.md": "---\ndraft: true\n---"}), (1e9, 1e9))
+    command.run("import", "a.md")
+    assert visible(command) == 0

@@ -34,7 +34,7 @@ def send(
     last: Iterable[Envelope] = (),
 ) -> tuple[Tally, list[SeealsoError]]:
     """A source that breaks off does not stop the others; its error is returned. `name` is for all of them."""
-    tally, kept_hidden = Tally(), 0
+    tally, kept_hidden = Tally(), list[str]()
     broken: list[SeealsoError] = []
     with progress_bars() as progress, _told_if_interrupted(tally):
         bar = progress.add_task("Reading", total=sum(source.size for source in sources) or None)
@@ -49,7 +49,9 @@ def send(
     if tally.rejected > _REJECTS_NAMED:
         say(f"... and {tally.rejected - _REJECTS_NAMED:,} more; `seealso rejected --all` lists them.")
     if kept_hidden:
-        say(f"Items that stay hidden, as their takedown is newer than their source: {kept_hidden:,}.")
+        some = ", ".join(kept_hidden[:5]) + ", ..." * (len(kept_hidden) > 5)
+        say(f"Still hidden, as their takedown is newer than their source: {len(kept_hidden):,} ({some}).")
+        say("To show them again, import a new export, or touch their files.")
     say(*sorted({note for source in sources for note in source.notes}))
     return tally, broken
 

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from msgspec import json
 from pydantic import TypeAdapter
 
 from recsys_core.store.entries import Envelope
 from schemas.errors import UsageError
+from schemas.results import Holding
 from schemas.spelling import Id
 from streams.cli.terminal import say
+from streams.importers.cms import wordpress
 from streams.importers.files import Source
 from streams.importers.posts import enveloped
 from streams.service.interface import Service
@@ -18,22 +21,38 @@ _ID = TypeAdapter[str](Id)
 _MOST_GONE = 1 / 5
 
 
+@dataclass
+class _Scope:
+    """The part of a source that was given: some of a site's folders, or of WordPress's types."""
+
+    written: float = 0.0
+    prefixes: set[str] = field(default_factory=set)
+    types: set[str] = field(default_factory=set)
+
+    def covers(self, item: Holding) -> bool:
+        return item.id.startswith(tuple(self.prefixes)) and (not self.types or item.type in self.types)
+
+
 def removals(
     service: Service, sources: Sequence[Source], name: str | None, force: bool, dry_run: bool
 ) -> list[Envelope]:
     """They carry their source's time, so an old export removes nothing that was published after it."""
     present: set[str | None] = set()
-    written: defaultdict[str, float] = defaultdict(float)
+    scopes: defaultdict[str, _Scope] = defaultdict(_Scope)
     for source in sources:
         for envelope in source:
-            present.add(_id_in(envelope))
-            own = name or envelope.source or ""
-            written[own] = max(written[own], envelope.file_time or 0, source.written)
+            id, type = _id_and_type(envelope)
+            present.add(id)
+            scope = scopes[name or envelope.source or ""]
+            scope.written = max(scope.written, envelope.file_time or 0, source.written)
+            scope.prefixes.add(source.prefix)
+            if (envelope.source or "").startswith(wordpress.SOURCE):
+                scope.types.add(type)
     events = []
-    for own, time in written.items():
-        if not (held := list(service.holdings(own))):
+    for own, scope in scopes.items():
+        if not (held := list(filter(scope.covers, service.holdings(own)))):
             say(f"Nothing came from {own!r} before, so nothing is removed. --source gives sources one name.")
-        gone = [item for item in held if item.id not in present and item.published <= time]
+        gone = [item for item in held if item.id not in present and item.published <= scope.written]
         if dry_run:
             say(*(f"Would unpublish {item.id}: {item.title or ''}" for item in gone))
         if len(gone) > _MOST_GONE * len(held) and not force:
@@ -45,15 +64,17 @@ def removals(
                     f"{objection}. Nothing was changed. --dry-run lists them, and --force goes ahead."
                 )
             say(f"{objection}, which takes --force.")
-        events += [enveloped({"event": "unpublish", "id": item.id}, "--sync", own, time) for item in gone]
+        events += [
+            enveloped({"event": "unpublish", "id": item.id}, "--sync", own, scope.written) for item in gone
+        ]
     return events
 
 
-def _id_in(envelope: Envelope) -> str | None:
+def _id_and_type(envelope: Envelope) -> tuple[str | None, str]:
     try:
         event = json.decode(envelope.raw, type=dict[str, object])
         is_item = not event.keys() & {"reader", "query"} or "id" in event
-        return _ID.validate_python(event.get("id")) if is_item else None
+        return _ID.validate_python(event.get("id")) if is_item else None, str(event.get("type"))
     except (ValueError, RecursionError):
         raise UsageError(
             f"{envelope.origin}: without its id, --sync cannot tell what is gone. Nothing was changed."

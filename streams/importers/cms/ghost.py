@@ -125,7 +125,7 @@ def _event(post: _Post, live: bool, private: bool = False) -> dict[str, Any]:
         "title": post.title,
         "html": post.html,
         "text": None if post.html else post.plaintext,
-        "url": post.url or f"/{post.slug}/",
+        "url": post.url or (post.slug and f"/{post.slug}/"),
         "image": (post.feature_image or "").replace(_OWN_ADDRESS, ""),
         "type": post.type,
         "language": post.locale,

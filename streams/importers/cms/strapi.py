@@ -55,8 +55,7 @@ def hook_events(hook: Hook, rules: StrapiType) -> list[Envelope]:
             "contexts": rules.contexts,
             "published_at": published,
         }
-        flags = {name.lower(): value for name, value in entry.items() if not isinstance(value, dict | list)}
-        event = post_event(id, standing_of(flags), fields)
+        event = post_event(id, standing_of(entry), fields)
     else:
         return []
     return [enveloped(event, "strapi webhook")]

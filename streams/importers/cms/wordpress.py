@@ -15,6 +15,7 @@ from schemas.markup import plain_text
 from streams.importers.posts import enveloped, post_event, refused
 from streams.importers.prose import without_shortcodes
 
+SOURCE = "wordpress:"
 _NAMESPACE = re.compile(rb"xmlns:\w+\s*=\s*[\"']https?://wordpress\.org/export/")
 _CONTENT = "{http://purl.org/rss/1.0/modules/content/}encoded"
 _USUAL_TYPES = ("post", "page")
@@ -37,8 +38,9 @@ def wordpress_events(
     if channel is None:
         raise UsageError(f"{name}: not a WordPress export: it has no channel")
     site = _text(channel, "base_blog_url") or _text(channel, "link")
-    source = f"wordpress:{site.partition('//')[2].rstrip('/')}"
-    written = mktime_tz(exported) if (exported := parsedate_tz(_text(channel, "pubDate"))) else None
+    source = f"{SOURCE}{site.partition('//')[2].rstrip('/')}"
+    exported = parsedate_tz(_text(channel, "pubDate"))
+    written = mktime_tz(exported) if exported and exported[0] < 9999 else None
     language, items = _text(channel, "language"), channel.findall("item")
     images = {_text(item, "post_id"): url for item in items if (url := _text(item, "attachment_url"))}
     skipped: Counter[str] = Counter()

@@ -26,7 +26,9 @@ class MarkdownFolder:
         self.name, self.notes, place = str(path), set[str](), path.absolute().resolve()
         self._generator = generator = _generator_of(place)
         self._start = place if place.is_relative_to(generator.root) else generator.root
-        self._source = f"folder:{self._start.relative_to(generator.root.parent).as_posix()}"
+        self._source = f"folder:{generator.root.name}"
+        part = "" if self._start == generator.root else generator.id_of(self._below_root(self._start))
+        self.prefix = f"{part}/" if part and self._start.is_dir() else part
         self.written = 0.0  # of the latest change, deletions included
         self._files = sorted(self._walk()) if self._start.is_dir() else [self._start]
         self.size, self.bytes_read = sum(file.lstat().st_size for file in self._files), 0
@@ -39,9 +41,11 @@ class MarkdownFolder:
             origin = os.path.relpath(file).encode(errors="replace").decode()
             try:
                 if event := self._event(path, *read_page(file)):
-                    yield enveloped(event, origin, self._source, file.stat().st_mtime)
+                    # A draft that was copied over a page may keep an older time, and must still hide it.
+                    stat, hides = file.stat(), event["event"] == "unpublish"
+                    yield enveloped(event, origin, self._source, max(stat.st_mtime, hides * stat.st_ctime))
             except (ValueError, OSError) as error:
-                yield refused(str(path), origin, error, self._source)
+                yield refused(self._generator.id_of(path), origin, error, self._source)
 
     def _walk(self) -> Iterator[Path]:
         def fail(error: OSError) -> None:
@@ -52,6 +56,8 @@ class MarkdownFolder:
             subfolders[:] = [
                 name for name in subfolders if self._generator.enters(self._below_root(Path(folder, name)))
             ]
+            if Path(folder).name == "_posts" and any(name.endswith(".html") for name in names):
+                self.notes.add("Posts written in HTML were left out; only Markdown is read.")
             yield from (
                 Path(folder, name)
                 for name in names
@@ -69,15 +75,11 @@ class MarkdownFolder:
             return None
         fields = generator.inherited(path) | lower_keys((own or {}).get("params")) | (own or {})
         build = lower_keys(fields.get("build") or fields.get("_build"))
-        unbuilt = {text_in(build, "render").lower(), text_in(build, "list").lower()} & {
-            "never",
-            "false",
-            "link",
-        }
-        flags = {name: value for name, value in fields.items() if not isinstance(value, list | dict)}
-        standing = "hidden" if unbuilt or generator.is_draft(path) else standing_of(flags)
+        unbuilt = any(text_in(build, key).lower() in ("never", "false", "link") for key in ("render", "list"))
         published = text_in(fields, "published")
         released = text_in(fields, "publishdate", "pubdate") or (published if is_a_date(published) else "")
+        dated = bool(released or text_in(fields, "date"))
+        standing = "hidden" if unbuilt or generator.is_draft(path) else standing_of(fields, dated)
         categories = self._names(fields, "categories", "category")
         page = Page(path, fields, written_time(text_in(fields, "date") or released), categories)
         heading = re.search(r"^# +(.+)", body, re.MULTILINE)
@@ -98,7 +100,7 @@ class MarkdownFolder:
             "published_at": written_time(released) or page.date,
             "expires_at": written_time(text_in(fields, "expirydate", "unpublishdate")),
         }
-        return post_event(str(path), standing, item)
+        return post_event(generator.id_of(path), standing, item)
 
     def _names(self, fields: Fields, plural: str, singular: str = "") -> list[str]:
         """Under the plural, one text may hold several names."""

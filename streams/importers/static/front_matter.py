@@ -15,6 +15,7 @@ from schemas.errors import UsageError
 Fields = dict[str, Any]
 
 _FENCED = re.compile(r"\s*+(---|\+\+\+)[ \t]*\n(?:(.*?)^(?:\1|\.\.\.)[ \t]*$)?", re.DOTALL | re.MULTILINE)
+_NEARLY_FENCED = re.compile(r"^(---|\+\+\+).*\n(\w+ ?[:=].*\n)+(.*\n){0,30}\1", re.MULTILINE)
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -34,8 +35,13 @@ def read_page(path: Path) -> tuple[Fields | None, str]:
         # The line in front makes an error's line number that of the file.
         return _parsed("\n" + fenced[2], ".yaml" if fenced[1] == "---" else ".toml"), text[fenced.end() :]
     if re.match(r'\s*\{\s*"', text):
-        fields, end = json.JSONDecoder().raw_decode(text := text.lstrip())
+        try:
+            fields, end = json.JSONDecoder().raw_decode(text := text.lstrip())
+        except RecursionError:
+            raise ValueError("the front matter is nested too deeply") from None
         return lower_keys(fields), text[end:]
+    if _NEARLY_FENCED.search(text, 0, 1_000):  # taken for prose, a draft would be published
+        raise ValueError("front matter must start the file, with a line that has only --- or +++")
     return None, text
 
 
@@ -49,6 +55,10 @@ def read_config(path: Path) -> Fields:
 def lower_keys(value: object) -> Fields:
     """Anything but a table counts as an empty one."""
     return {str(key).lower(): entry for key, entry in value.items()} if isinstance(value, Mapping) else {}
+
+
+def listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def text_in(fields: Fields, *names: str) -> str:
@@ -69,7 +79,7 @@ def _text_of(path: Path) -> str:
 def _parsed(text: str, suffix: str) -> Fields:
     try:
         value = tomllib.loads(text) if suffix == ".toml" else yaml.load(text, _TextLoader)
-    except (yaml.YAMLError, tomllib.TOMLDecodeError, RecursionError) as error:
+    except Exception as error:  # a tag such as !!bool lets through whatever its reader raises
         cause = re.sub(r'\s*in "<unicode string>",(.*):\n.*\n\s*\^', r" at\1", str(error))
         raise ValueError(
             f"not {'TOML' if suffix == '.toml' else 'YAML'}: {' '.join(cause.split())}"

@@ -3,30 +3,42 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 from streams.importers.static.front_matter import Fields, text_in
 from streams.importers.values import names_in
 
-DATED_NAME = re.compile(r"(\d{4}-\d\d-\d\d)-(.+)")
+DATED_NAME = re.compile(r"(\d{4}-\d\d?-\d\d?)-(.+)")
+_DATE_PARTS = {"year": "%Y", "short_year": "%y", "month": "%m", "day": "%d", "y_day": "%j"}
 
 
 @dataclass(frozen=True)
 class Page:
-    path: PurePosixPath  # below the generator's root; it is also the item's id
+    path: PurePosixPath  # below the generator's root
     fields: Fields
     date: str
     categories: list[str]
 
-    def date_parts(self) -> dict[str, str]:
-        parts = re.match(r"(\d{4})-(\d\d)-(\d\d)", self.date)
-        return dict(zip(("year", "month", "day"), parts.groups(), strict=True)) if parts else {}
+    def date_parts(self, zone: str = "") -> dict[str, str]:
+        """With a zone, as the day is there."""
+        try:
+            date = datetime.fromisoformat(self.date)
+            date = date.astimezone(ZoneInfo(zone)) if zone and date.tzinfo else date
+        except (ValueError, KeyError, OSError, OverflowError):
+            return {}
+        parts = {name: date.strftime(form) for name, form in _DATE_PARTS.items()}
+        return parts | {"i_month": str(date.month), "i_day": str(date.day)}
 
 
 class Generator:
     def __init__(self, root: Path) -> None:
         self.root = root
+
+    def id_of(self, path: PurePosixPath) -> str:
+        return str(path)
 
     def enters(self, folder: PurePosixPath) -> bool:
         return folder.name != "node_modules" and not folder.name.startswith(".")

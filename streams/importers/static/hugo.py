@@ -8,27 +8,38 @@ from urllib.parse import urlsplit
 import regex
 
 from schemas.errors import UsageError
-from streams.importers.static.front_matter import Fields, lower_keys, read_config, read_page, text_in
-from streams.importers.static.generator import Generator, Page, filled, link
+from streams.importers.static.front_matter import Fields, listed, lower_keys, read_config, read_page, text_in
+from streams.importers.static.generator import DATED_NAME, Generator, Page, filled, link
 
-_CONFIGS = [
-    f"{folder}{name}.{suffix}"
-    for folder in ("", "config/_default/")
-    for name in ("hugo", "config")
-    for suffix in ("toml", "yaml", "yml", "json")
-]
+_SUFFIXES = (".toml", ".yaml", ".yml", ".json")
+_PARTS = ("languages", "permalinks", "cascade", "frontmatter")
 
 
 def hugo_at(folder: Path) -> "Hugo | None":
-    for name in _CONFIGS:
-        if (folder / name).is_file():
-            config = read_config(folder / name)
-            for part in ("languages", "permalinks"):
-                for file in folder.glob(f"config/_default/{part}.*"):
-                    config[part] = read_config(file)
-            if (content := folder / (text_in(config, "contentdir") or "content")).is_dir():
-                return Hugo(content, config)
-    return None
+    own = [
+        path
+        for name in ("hugo", "config")
+        for suffix in _SUFFIXES
+        if (path := folder / f"{name}{suffix}").is_file()
+    ]
+    layered = [
+        path for name in ("_default", "production") for path in sorted(folder.glob(f"config/{name}/*"))
+    ]
+    if not ((folder / "content").is_dir() or any(path.stem == "hugo" for path in own + layered)):
+        return None
+    config: Fields = {}
+    for file in (path for path in own[:1] + layered if path.suffix in _SUFFIXES):
+        if file.stem in ("hugo", "config"):
+            config |= read_config(file)
+        elif file.stem in _PARTS:
+            part = read_config(file)
+            config[file.stem] = part.get(file.stem, part)
+    content = text_in(config, "contentdir")
+    by_language = any(
+        "contentdir" in lower_keys(rules) for rules in lower_keys(config.get("languages")).values()
+    )
+    root = folder / ((content.partition("/")[0] if by_language else content) or "content")
+    return Hugo(root, config) if (own or layered) and root.is_dir() else None
 
 
 class Hugo(Generator):
@@ -36,6 +47,7 @@ class Hugo(Generator):
         super().__init__(root)
         self._config, self._languages = config, lower_keys(config.get("languages"))
         self._default_language = text_in(config, "defaultcontentlanguage").lower() or "en"
+        self._dated_by_name = ":filename" in listed(lower_keys(config.get("frontmatter")).get("date"))
         self._cascades = cache(self._read_cascades)
         self._is_bundle = cache(lambda folder: any((root / folder).glob("index.*md")))
 
@@ -43,17 +55,22 @@ class Hugo(Generator):
         """Other files in a bundle are its resources."""
         name, _ = self._name_and_language(path)
         above = path.parents[1:-1] if name == "index" else path.parents[:-1]
-        return name != "_index" and not name.startswith(".") and not any(map(self._is_bundle, above))
+        return name != "_index" and not self._is_ignored(path) and not any(map(self._is_bundle, above))
 
     def inherited(self, path: PurePosixPath) -> Fields:
-        _, language = self._name_and_language(path)
+        name, language = self._name_and_language(path)
         code = text_in(lower_keys(self._languages.get(language)) or self._config, "locale", "languagecode")
         named = self._languages or "defaultcontentlanguage" in self._config
         fields: Fields = {"language": code or (language if named else "")}
+        own = self._below_language(path)
+        own = own.parent if name == "index" else own.with_name(name)
+        if self._dated_by_name and (dated := DATED_NAME.match(own.name)):
+            fields["date"] = dated[1]
+        page = {"path": f"/{own}".lower(), "kind": "page", "environment": "production", "lang": language}
         for cascade in (self._config.get("cascade"), *map(self._cascades, reversed(path.parents))):
-            for rule in map(lower_keys, cascade if isinstance(cascade, list) else [cascade]):
-                target = text_in(lower_keys(rule.get("target") or rule.get("_target")), "path").lower()
-                if any(fnmatch(f"/{path.with_suffix('')}".lower(), glob) for glob in _globs(target)):
+            for rule in map(lower_keys, listed(cascade)):
+                target = lower_keys(rule.get("target") or rule.get("_target"))
+                if all(_fits(value, text_in(target, key).lower()) for key, value in page.items()):
                     fields |= lower_keys(rule.get("params")) | rule
         return fields
 
@@ -75,6 +92,8 @@ class Hugo(Generator):
             text_in(page.fields, "title"),
             "".join(folders[:1]),
         )
+        if self._dated_by_name and (dated := DATED_NAME.match(name)):
+            slug = slug or dated[2]
         patterns = lower_keys(self._config.get("permalinks"))
         pattern = text_in(lower_keys(patterns.get("page")) or patterns, section.lower() or "/")
         values = page.date_parts() | {
@@ -87,9 +106,16 @@ class Hugo(Generator):
         }
         if (path := filled(pattern or "/:sections/:slugorfilename/", values)) is None:
             return None
-        path = regex.sub(r"[^\w./#+~@-]", "", regex.sub(r"[\s-]*\s[\s-]*", "-", path)).lower()
+        path = regex.sub(r"[^\w./#+~@-]", "", regex.sub(r"(?<![\s-])-*+\s[\s-]*", "-", path)).lower()
         ugly = text_in(self._config, "uglyurls").lower() == "true"
         return link(f"{base}/{prefix}/{path.rstrip('/')}{'.html' if ugly else '/'}")
+
+    def _is_ignored(self, path: PurePosixPath) -> bool:
+        patterns = map(str, listed(self._config.get("ignorefiles")))
+        try:
+            return any(regex.search(pattern, (self.root / path).as_posix()) for pattern in patterns)
+        except regex.error as error:
+            raise UsageError(f"Hugo's ignoreFiles: {error}") from None
 
     def _name_and_language(self, path: PurePosixPath) -> tuple[str, str]:
         name, _, suffix = path.stem.rpartition(".")
@@ -114,11 +140,11 @@ class Hugo(Generator):
             except ValueError as error:
                 raise UsageError(f"{file}: {error}") from None
             cascade = fields.get("cascade")
-            rules += cascade if isinstance(cascade, list) else [cascade]
+            rules += listed(cascade)
         return rules
 
 
-def _globs(target: str) -> list[str]:
-    head, brace, rest = target.partition("{")
+def _fits(value: str, glob: str) -> bool:
+    head, _, rest = glob.partition("{")
     choices, _, tail = rest.partition("}")
-    return [f"{head}{choice}{tail}" for choice in choices.split(",")] if brace else [target or "*"]
+    return not glob or any(fnmatch(value, f"{head}{choice}{tail}") for choice in choices.split(","))

@@ -5,12 +5,15 @@ from pathlib import Path, PurePosixPath
 
 import regex
 
-from streams.importers.static.front_matter import Fields, lower_keys, read_config, text_in
+from streams.importers.static.front_matter import Fields, listed, lower_keys, read_config, text_in
 from streams.importers.static.generator import DATED_NAME, Generator, Page, filled, link
 
+_EXCLUDED = ("vendor/bundle/", "vendor/cache/", "vendor/gems/", "vendor/ruby/")
 _STYLES = {
     "date": "/:categories/:year/:month/:day/:title:output_ext",
     "pretty": "/:categories/:year/:month/:day/:title/",
+    "ordinal": "/:categories/:year/:y_day/:title:output_ext",
+    "weekdate": "/:categories/:year/W:week/:short_day/:title:output_ext",
     "none": "/:categories/:title:output_ext",
 }
 
@@ -26,21 +29,28 @@ class Jekyll(Generator):
     def __init__(self, root: Path, config: Fields) -> None:
         super().__init__(root)
         self._config = config
-        self._excluded = ["vendor", *(str(name).strip("/") for name in _listed(config.get("exclude")))]
-        collections = {
-            name: lower_keys(rules) for name, rules in lower_keys(config.get("collections")).items()
-        }
+        self._excluded = [
+            *_EXCLUDED,
+            *(str(name).removeprefix("./") for name in listed(config.get("exclude"))),
+        ]
+        given = config.get("collections")
+        collections = (
+            {name: lower_keys(rules) for name, rules in given.items()} if isinstance(given, dict) else {}
+        )
         self._collections = {
             name: rules for name, rules in collections.items() if text_in(rules, "output").lower() == "true"
         }
         self._collections |= {"posts": collections.get("posts", {}), "drafts": {}}
+
+    def id_of(self, path: PurePosixPath) -> str:
+        return str(path).removeprefix(f"{text_in(self._config, 'collections_dir').strip('/')}/")
 
     def enters(self, folder: PurePosixPath) -> bool:
         built = not folder.name.startswith("_") or folder.name[1:] in self._collections
         return built and super().enters(folder) and not self._is_excluded(folder)
 
     def is_page(self, path: PurePosixPath, has_front_matter: bool) -> bool:
-        if path.name.startswith(("_", ".")) or self._is_excluded(path):
+        if path.name.startswith(("_", ".", "#", "~")) or self._is_excluded(path):
             return False
         if self._collection(path) == "posts":
             return bool(DATED_NAME.match(path.stem))
@@ -50,7 +60,7 @@ class Jekyll(Generator):
         fields: Fields = {"language": text_in(self._config, "lang", "locale")}
         rules = [
             (lower_keys(rule.get("scope")), rule)
-            for rule in map(lower_keys, _listed(self._config.get("defaults")))
+            for rule in map(lower_keys, listed(self._config.get("defaults")))
         ]
         for scope, rule in sorted(rules, key=lambda found: len(text_in(found[0], "path"))):
             within, type = text_in(scope, "path").strip("/."), text_in(scope, "type")
@@ -65,7 +75,7 @@ class Jekyll(Generator):
         return text.split(",") if "," in text else text.split()
 
     def url(self, page: Page) -> str | None:
-        path, collection = page.path, self._collection(page.path)
+        path, collection = PurePosixPath(self.id_of(page.path)), self._collection(page.path)
         style = text_in(self._config, "permalink") or "date"
         style = _STYLES.get(style, style)
         ending = (
@@ -83,7 +93,7 @@ class Jekyll(Generator):
         categories = dict.fromkeys(
             name.strip().lower() for name in [*path.parts[: max(place, 0)], *page.categories]
         )
-        values = page.date_parts() | {
+        values = page.date_parts(text_in(self._config, "timezone")) | {
             "categories": "/".join(categories),
             "collection": collection or "",
             "path": str(below),
@@ -101,8 +111,4 @@ class Jekyll(Generator):
         )
 
     def _is_excluded(self, path: PurePosixPath) -> bool:
-        return any(fnmatch(str(path), pattern) for pattern in self._excluded)
-
-
-def _listed(value: object) -> list[object]:
-    return value if isinstance(value, list) else []
+        return any(fnmatch(str(path), f"{pattern}*") for pattern in self._excluded)

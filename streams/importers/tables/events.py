@@ -118,16 +118,15 @@ def _feedback(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _item(fields: dict[str, Any], columns: Sequence[str]) -> dict[str, Any]:
     id = fields.pop("id", None) if "id" in columns else fields.get("url")
-    standing, status = posts.standing_of(fields), fold(fields.get("status", ""))
+    standing, status = posts.standing_of(fields, "published_at" in fields), fold(fields.get("status", ""))
     if posts.is_a_date(fields.get("published")):
         fields.setdefault("published_at", written_time(fields["published"]))
     elif "published" in columns and "published" not in fields:  # a box that is not ticked, or no date yet
         standing = "hidden"
-    if "status" in columns and standing != "hidden" and status not in posts.LIVE_STATUSES:
-        if status not in posts.WAITING_STATUSES:
-            raise ValueError(f"status: must be published, scheduled, draft or private; not {excerpt(status)}")
-        if "published_at" not in fields:
-            raise ValueError("it is scheduled, and has no date")
-    return posts.post_event(
-        id, standing, {n: value for n, value in fields.items() if n not in posts.STANDING_FIELDS}
-    )
+    if (
+        "status" in columns
+        and standing != "hidden"
+        and status not in posts.LIVE_STATUSES | posts.WAITING_STATUSES
+    ):
+        raise ValueError(f"status: must be published, scheduled, draft or private; not {excerpt(status)}")
+    return posts.post_event(id, standing, {n: value for n, value in fields.items() if not posts.flag_name(n)})

@@ -62,7 +62,7 @@ export function dayColumns(days) {
   }
   const label = `Visits on each day from ${name(first)} to ${name(last)}, ${count(most)} at most`;
   return [
-    h("p", { class: "axis" }, h("span", {}, `${count(most)} visits`)),
+    h("p", { class: "axis" }, h("span", {}, `Visits, up to ${count(most)}`)),
     h("div", { class: "columns", role: "img", "aria-label": label }, columns),
     h("p", { class: "axis" }, h("span", {}, name(first)), h("span", {}, name(last))),
   ];

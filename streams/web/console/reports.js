@@ -21,8 +21,8 @@ async function flow(days) {
       "div",
       { class: "figures" },
       figure("Visits", count(all.visits)),
-      figure("Went on to a second page", percent(second.rate), `${count(second.visits)} visits`),
-      figure("And to a third", percent(third.rate), `${count(third.visits)} visits`),
+      figure("Went on to a second page", percent(second.rate), `${count(second.visits)} of them`),
+      figure("And to a third", percent(third.rate), `${count(third.visits)} of them`),
     ),
     halves(
       card("How far visits go", bars(report.steps.slice(0, 8).map(step))),
