@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import index, peers, service
+from benchmarks import index, peers, service, workers
 from benchmarks.catalogue import Catalogue
 from benchmarks.timing import Result
 
-PARTS = ("index", "peers", "service", "live")
+PARTS = ("index", "peers", "service", "live", "workers")
 _MOST_FOR_ALL_PARTS = 100_000  # a larger catalogue has only the index step, beside faiss flat
 
 
@@ -27,6 +27,8 @@ def results(parts: list[str], sizes: list[int], work: Path) -> Iterator[Result]:
         yield from service.measure_small_site(work)
     if "live" in parts:
         yield from service.measure_live_publishes(catalogue, work)
+    if "workers" in parts:
+        yield from workers.measure(work)
 
 
 def main() -> None:

@@ -1,9 +1,11 @@
 """The index step alone, in memory: no text, no store and no Redis, as the peers have none."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import mean
 
 import numpy as np
+from msgspec.structs import replace
 
 from benchmarks.catalogue import TOPICS_PER_THEME, Catalogue, in_parts
 from benchmarks.peers import Flat
@@ -12,6 +14,8 @@ from recsys_core.catalogue.features import Features
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.similarity.warm_up import warm_up
 from recsys_core.tags.searches import Searches
+from recsys_core.text.terms import Terms
+from recsys_core.text.vectors import as_vector, pooled, unit
 from schemas.settings import DEFAULT_CONTEXT, DEFAULT_WEIGHTS, ContextSettings, Settings
 
 PUBLISHES, _CHANGES, _AT_ONCE = 1_000, 200, 64
@@ -91,6 +95,31 @@ def measure(catalogue: Catalogue, flat: Flat) -> Iterator[Result]:
         else:
             site.build_within_themes()
         yield from _changes(site, signals, flat)
+        if words:
+            yield _hub(site, signals)
+
+
+def _hub(site: Site, signals: str) -> Result:
+    """An item at the centre of a theme is in most of its lists."""
+    catalogue, number = site.catalogue, site.catalogue.size + 2 * PUBLISHES
+    rows = np.flatnonzero(catalogue.topics[: catalogue.size] < TOPICS_PER_THEME).tolist()
+    theme = [site.features(row) for row in rows]
+    common = Counter(label for features in theme for label in features.labels).most_common(20)
+    words = Terms.added_up([features.keywords for features in theme], [1.0] * len(theme))
+    hub = replace(
+        theme[0],
+        labels=tuple(sorted(label for label, _ in common)),
+        keywords=Terms.of(words.hashes, unit(words.weights)),
+        vector=pooled([as_vector(features.vector or b"") for features in theme]),
+    )
+    lists = site.change((number, hub))
+    taken = seconds(lambda: site.change((number, None)))
+    return Result(
+        f"Unpublish of an item in {lists:,} lists, {signals}",
+        catalogue.size,
+        duration(taken),
+        f"{taken / lists * 1e6:.1f} µs a list",
+    )
 
 
 def _changes(site: Site, signals: str, flat: Flat) -> Iterator[Result]:

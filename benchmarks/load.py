@@ -24,7 +24,12 @@ class Traffic:
         self.catalogue, self._redis, self._prefix = catalogue, redis.client, prefix
         self.readers = [f"anon-{number:032x}" for number in range(_READERS)]
         self._producer = Producer(
-            {"bootstrap.servers": kafka.address, "linger.ms": 1, "queue.buffering.max.messages": 0}
+            {
+                "bootstrap.servers": kafka.address,
+                "linger.ms": 1,
+                "log_level": 0,
+                "queue.buffering.max.messages": 0,
+            }
         )
         self._rng, self._numbers = np.random.default_rng(0), count(catalogue.size)
 

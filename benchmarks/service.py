@@ -20,6 +20,7 @@ from tests.support.command import Command
 from tests.support.events import NO_MODEL
 
 _BURST = 400_000
+_SETTLE_SECONDS = 11
 _SETTINGS = "train.every_minutes = 0\n"
 
 
@@ -89,7 +90,7 @@ def measure(catalogue: Catalogue, work: Path) -> Iterator[Result]:
                 f"{memory / 1e6:,.0f} MB in all",
             )
             yield from _feedback(server, traffic)
-            yield from _requests(server, traffic, "")
+            yield from _requests(server, traffic, " while feeds are refreshed")
             yield from _under_load(server, traffic)
 
 
@@ -103,6 +104,10 @@ def _feedback(server: Any, traffic: Traffic) -> Iterator[Result]:
         stored = time.perf_counter() - start
         _wait(server, lambda status: not status["pending"]["readers"], "the counters")
         applied = time.perf_counter() - start
+        if not memories:
+            _wait(server, lambda status: status["idle"], "the feeds")
+            yield from _requests(server, traffic, "")
+        time.sleep(_SETTLE_SECONDS)
         memories.append(_memory(server))
     yield Result(
         f"A burst of {count:,} feedback events",

@@ -84,6 +84,7 @@ class ExportQuery(BaseModel):
 
     context: str = DEFAULT_CONTEXT
     feeds: bool = False
+    events: bool = False
 
 
 class ReportQuery(BaseModel):

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, RootModel
 
 from schemas.settings import Signal
 
@@ -50,6 +50,10 @@ class FeedEntry(Entry):
 
 class Feed(_Result):
     items: list[FeedEntry]
+
+
+class AnyEvent(RootModel[dict[str, Any]]):
+    pass
 
 
 class StoredFeed(_Result):
@@ -251,6 +255,13 @@ class Delay(_Result):
     slowest: float
 
 
+class Share(_Result):
+    parts: list[int]
+    """Those of the 32 whose lists this worker keeps."""
+    lexicon: str
+    """Names the rarity table. It is the same on all workers once they are idle."""
+
+
 class Status(_Result):
     items: int
     """Visible items."""
@@ -263,7 +274,9 @@ class Status(_Result):
     contexts: dict[str, int]
     embedding_model: str
     rarity_table: int
+    share: Share | None
     model_version: int | None
+    model_trained_at: str | None
     last_training: Training | None
     pixel_drops: dict[str, int]
     """By reason, since the server started."""

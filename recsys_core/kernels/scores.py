@@ -14,16 +14,6 @@ _BLOCK = 32  # rows that are passed over together
 
 
 @compiled
-def rounded_dots(rows: Array, query: Array, dots: Array) -> None:
-    for row in range(len(rows)):
-        numbers, total = rows[row], np.int32(0)
-        for place in range(len(query)):
-            # Without the casts numba would multiply in 64 bits, several times slower.
-            total = np.int32(total + np.int32(np.int32(numbers[place]) * np.int32(query[place])))
-        dots[row] = total
-
-
-@compiled
 def count_members(rows: Array, counts: Array) -> None:
     for row in rows:
         counts[np.uint32(row)] += 1

@@ -4,6 +4,8 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from recsys_core.catalogue.features import shown_in
 from recsys_core.catalogue.record import Record, Stamp, merge
 from recsys_core.pipeline.reader_intake import take_in_reader_events
@@ -104,7 +106,12 @@ class Intake:
                     self._merge_search(event, logged)
             self._state.neighbours.tags.follow_weights()
             self._count_ignored([event for _, event in events])
-            self.keep([*batch.gaps, *(reject for reject in screened if isinstance(reject, Reject))])
+            self.keep(
+                [
+                    *batch.gaps,
+                    *(replace(reject, from_log=True) for reject in screened if isinstance(reject, Reject)),
+                ]
+            )
             timed = [
                 (event, self._times(event, logged)[0])
                 for logged, event in events

@@ -2,8 +2,10 @@
 
 import threading
 
+from schemas.errors import UnavailableError
 
-class StateLostError(RuntimeError):
+
+class StateLostError(UnavailableError):
     """A change failed half way, so memory may be ahead of the store. Only a restart is safe."""
 
 
@@ -37,7 +39,7 @@ class _Hold:
         self._lock.acquire()
         if failure := self._lock.failure:
             self._lock.release()
-            raise StateLostError(f"an earlier change failed: {failure!r}") from failure
+            raise StateLostError(f"an earlier change failed: {failure}") from failure
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if error and self._changes:

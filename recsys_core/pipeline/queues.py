@@ -19,6 +19,7 @@ class JobQueue:
     def __init__(self, table: Table[str, Job]) -> None:
         self._table = table
         self._jobs: dict[str, Job] = {}
+        self.parked: dict[str, Job] = {}  # waiting for another worker's vector
         self._by_date: list[_Turn] = []
         self._by_sending: list[_Turn] = []
         self._orders = cycle([self._by_date, self._by_sending])
@@ -28,13 +29,14 @@ class JobQueue:
             self._enter(id, job)
 
     def __len__(self) -> int:
-        return len(self._jobs)
+        return len(self._jobs) + len(self.parked)
 
     def __contains__(self, id: str) -> bool:
-        return id in self._jobs
+        return id in self._jobs or id in self.parked
 
     def add(self, id: str, job: Job) -> None:
-        if old := self._jobs.get(id):  # a job never loses its place to a later, less urgent one
+        # A job never loses its place to a later, less urgent one.
+        if old := self._jobs.get(id) or self.parked.pop(id, None):
             dated, sent = max(job.dated, old.dated), max(job.sent, old.sent)
             job = Job(max(job.urgency, old.urgency), dated, sent, job.bulk and old.bulk)
         self._table[id] = job
@@ -56,6 +58,17 @@ class JobQueue:
     def is_current(self, id: str, job: Job) -> bool:
         """Whether the item has not changed since this job was handed out."""
         return self._jobs.get(id) is job
+
+    def has_urgent(self) -> bool:
+        turn = self._first(self._by_date)
+        return bool(turn and turn[1].urgency)
+
+    def park(self, id: str) -> None:
+        self.parked[id] = self._jobs.pop(id)
+
+    def resume(self, id: str) -> None:
+        if job := self.parked.pop(id, None):
+            self._enter(id, job)
 
     def finish(self, id: str) -> None:
         del self._jobs[id], self._table[id]

@@ -8,19 +8,21 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from recsys_core.pipeline.label_census import learn_vocabularies
+from recsys_core.pipeline.sharing import Sharing
 from recsys_core.pipeline.state import State
 from recsys_core.store.entries import Sweep
-from recsys_core.tags.machine import with_stand_ins
+from recsys_core.tags.machine import Lexicon, with_stand_ins
 from recsys_core.text.rarity import SAMPLE_ITEMS, Census, RarityTable
 
 # How long an import that has announced more may stay silent before it counts as ended.
 _IMPORT_PATIENCE_SECONDS = 30
 _RELISTED_AT_ONCE, _PAIRS_AT_ONCE = 64, 16_000_000  # more at once is faster, and keeps live events waiting
+_LOOKED_AT_ONCE = 2_000
 
 
 class Rebuild:
-    def __init__(self, state: State) -> None:
-        self._state, self._store = state, state.store
+    def __init__(self, state: State, sharing: Sharing) -> None:
+        self._state, self._store, self._sharing = state, state.store, sharing
         self._renewal: Iterator[None] | None = None
         self._held_until = 0.0
 
@@ -32,7 +34,9 @@ class Rebuild:
         if time.monotonic() < self._held_until:
             return False
         with self._state.changing():
-            if not self._renewal and self._state.rarities_outdated():
+            if self._state.lexicon_waits():
+                self._adopt(self._sharing.take_lexicon())
+            if not self._renewal and not self._sharing.lexicon_on_its_way and self._state.renewal_due():
                 self._renewal = self._renew_rarities()
             if self._renewal:
                 try:
@@ -60,7 +64,14 @@ class Rebuild:
             languages[language] = yield from census.finish()
         rarities = RarityTable(self._store.rarities.value.number + 1, languages)
         vocabularies = yield from learn_vocabularies(self._state, rarities)
-        self._store.rarities.value, self._store.vocabularies.value = rarities, vocabularies
+        if self._state.shared:
+            self._sharing.give_lexicon(Lexicon(rarities, vocabularies))
+        else:
+            self._store.lexicon_adopted.value = b""
+            self._adopt(Lexicon(rarities, vocabularies))
+
+    def _adopt(self, lexicon: Lexicon) -> None:
+        self._store.rarities.value, self._store.vocabularies.value = lexicon
         self._store.sweep.value = Sweep("reweigh")
 
     def _advance(self, sweep: Sweep) -> None:
@@ -68,15 +79,24 @@ class Rebuild:
         if sweep.row >= index.size:
             self._store.sweep.value = Sweep("relist") if sweep.phase == "reweigh" else None
             return
-        step = 1 if sweep.phase == "reweigh" else min(_RELISTED_AT_ONCE, max(2, _PAIRS_AT_ONCE // index.size))
-        self._store.sweep.value = Sweep(sweep.phase, min(sweep.row + step, index.size))
-        ids = [id for id in index.ids[sweep.row : sweep.row + step] if id]
-        if sweep.phase == "relist":
+        reweighing, row, ids = sweep.phase == "reweigh", sweep.row, list[str]()
+        most = 1 if reweighing else min(_RELISTED_AT_ONCE, max(2, _PAIRS_AT_ONCE // index.size))
+        while row < min(index.size, sweep.row + _LOOKED_AT_ONCE) and len(ids) < most:
+            if (id := index.ids[row]) and (reweighing or self._needs_lists(id, row, sweep)):
+                ids.append(id)
+            row += 1
+        self._store.sweep.value = Sweep(sweep.phase, row)
+        if reweighing and ids:
+            self._reweigh(ids[0])
+        elif ids:
             neighbours.refill_many(
                 [(item.row, item.features) for item in map(self._store.items.__getitem__, ids)]
             )
-        elif ids:
-            self._reweigh(ids[0])
+
+    def _needs_lists(self, id: str, row: int, sweep: Sweep) -> bool:
+        neighbours = self._state.neighbours
+        has_them = any(lists.has(row) for lists in neighbours.lists.values())
+        return neighbours.owns(id) and not (sweep.phase == "fill" and has_them)
 
     def _reweigh(self, id: str) -> None:
         item = self._store.items[id]

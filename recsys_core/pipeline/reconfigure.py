@@ -50,7 +50,7 @@ def adopt(store: FeatureStore, settings: Settings, embedder: Embedder, now: floa
 
 def relist_all(store: FeatureStore) -> None:
     sweep = store.sweep.value
-    if sweep is None or (sweep.phase == "relist" and sweep.row):
+    if sweep is None or (sweep.phase != "reweigh" and sweep != Sweep("relist")):
         store.sweep.value = Sweep("relist")
 
 

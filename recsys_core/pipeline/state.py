@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from recsys_core.catalogue.features import Item
+from recsys_core.catalogue.parts import LEADING_PART
 from recsys_core.pipeline.freshness import Freshness
 from recsys_core.pipeline.lock import FairLock
 from recsys_core.pipeline.queues import JobQueue, Marks, Schedule
@@ -58,6 +59,7 @@ class State:
         self.readers_due = ReaderQueue(store)
         self.audience = Audience(self.index, store.tallies, store.partners, store.feedback_clock.value)
         self.versions = Versions(models, store, self.index)
+        self.shared = False  # whether other workers have the other parts
         self.freshness = Freshness()
         self.watchers: list[Watcher] = []
         self.titles: dict[str, str] = {}  # folded, to find an item by a part of one
@@ -118,6 +120,19 @@ class State:
                 self.store.vector_length.value = length
             return length == self.store.vector_length.value
 
+    @property
+    def leads(self) -> bool:
+        return LEADING_PART in self.neighbours.parts
+
+    def lexicon_waits(self) -> bool:
+        """Whether the workers have a newer one than we use."""
+        offered = self.store.lexicon_offered.value
+        return self.shared and offered not in (b"", self.store.lexicon_adopted.value)
+
+    def renewal_due(self) -> bool:
+        none_offered = self.shared and not self.store.lexicon_offered.value and bool(self.index.rows)
+        return self.leads and (none_offered or self.rarities_outdated())
+
     def rarities_outdated(self, coming: int = 0) -> bool:
         """Whether a quarter of the items are newer than the table, or will be with that many more."""
         rewritten = self.written_under[self.store.rarities.value.number] + coming
@@ -125,10 +140,10 @@ class State:
 
     def lists_due(self) -> int:
         """About how many lists are waiting to be computed anew."""
-        if self.rarities_outdated():
-            return self.index.size
+        if self.renewal_due() or self.lexicon_waits():
+            return max(1, self.index.size)
         if sweep := self.store.sweep.value:
-            return max(1, self.index.size - (sweep.row if sweep.phase == "relist" else 0))
+            return max(1, self.index.size - (sweep.row if sweep.phase != "reweigh" else 0))
         return sum(len(lists.short) for lists in self.neighbours.all_lists.values())
 
     def readers_waiting(self) -> int:

@@ -14,6 +14,7 @@ from recsys_core.catalogue.features import (
 from recsys_core.catalogue.record import Record
 from recsys_core.pipeline.rebuild import Rebuild
 from recsys_core.pipeline.reconfigure import relist_all
+from recsys_core.pipeline.sharing import Sharing
 from recsys_core.pipeline.slices import SLICE_SECONDS, work_a_slice
 from recsys_core.pipeline.state import State
 from recsys_core.store.entries import Job, Urgency
@@ -28,9 +29,9 @@ from schemas.errors import UsageError
 class Upkeep:
     """Only one thread at a time may call `work`."""
 
-    def __init__(self, state: State, embedder: Embedder) -> None:
+    def __init__(self, state: State, embedder: Embedder, sharing: Sharing) -> None:
         self._state, self._store, self._embedder = state, state.store, embedder
-        self.rebuild = Rebuild(state)
+        self._sharing, self.rebuild = sharing, Rebuild(state, sharing)
 
     def work(self, seconds: float = SLICE_SECONDS) -> bool:
         self._queue_due_turns()
@@ -47,6 +48,7 @@ class Upkeep:
                 urgency = Urgency.TAKEDOWN if id in state.index.rows else Urgency.USUAL
                 state.jobs.add(id, Job(urgency, dated=now, sent=now, bulk=False))
                 state.schedule.set(id, None)
+            self._sharing.check_patience()
 
     def _refill_short_list(self) -> bool:
         state = self._state
@@ -62,6 +64,9 @@ class Upkeep:
                 return False
             id, job = turn
             record, old = self._store.records[id], self._store.items.get(id)
+            if self._awaits_a_vector(id, job, record, old):
+                state.jobs.park(id)
+                return True
         # Counting and embedding are slow, so intake and readers go on meanwhile.
         new, counts = (None, None) if record.why_hidden(now, zone) else self._prepare(id, record, old)
         with state.changing():
@@ -78,6 +83,19 @@ class Upkeep:
                 state.jobs.finish(id)
         return True
 
+    def _awaits_a_vector(self, id: str, job: Job, record: Record, old: Item | None) -> bool:
+        settings = self._state.settings
+        if (
+            job.urgency
+            or not self._sharing.leaves_to_others(id)
+            or record.why_hidden(self._state.clock(), settings.zone)
+        ):
+            return False
+        embedded = digest(text) if (text := text_to_embed(record, settings)) else None
+        return bool(
+            embedded and not (old and old.embedded == embedded) and not self._sharing.vector_of(id, embedded)
+        )
+
     def _prepare(self, id: str, record: Record, old: Item | None) -> tuple[Item, Terms | None]:
         """The item as it should stand in the index, and its word counts if they changed."""
         settings, rarities = self._state.settings, self._store.rarities.value
@@ -93,7 +111,7 @@ class Upkeep:
         elif old and old.embedded == embedded:
             vector = old.features.vector
         else:
-            vector = self._computed_vector(text)
+            vector = self._computed_vector(id, text) if text else None
         with self._state.reading():
             row = self._state.index.row_for(id)
         features = features_of(record, settings, keywords, vector)
@@ -110,8 +128,13 @@ class Upkeep:
             ignored.value = replace(ignored.value, embeddings=ignored.value.embeddings + 1)
         return None
 
-    def _computed_vector(self, text: str) -> bytes | None:
-        vector = self._embedder.embed(text) if text else None
+    def _computed_vector(self, id: str, text: str) -> bytes | None:
+        with self._state.reading():
+            given = self._sharing.vector_of(id, digest(text))
+        vector = given.vector if given else self._embedder.embed(text)
+        if not given:
+            with self._state.changing():
+                self._sharing.give_vector(id, digest(text), vector)
         if vector and not self._state.accepts_vector(len(as_vector(vector))):
             raise UsageError(
                 "embedding.model: its vectors changed in length; give another model another name"
@@ -124,6 +147,7 @@ class Upkeep:
             return
         if new is None:
             state.neighbours.remove(id)
+            self._sharing.forget_vector(id)
         elif old is None and job.bulk and state.rarities_outdated(coming=len(state.jobs)):
             # An import this large renews the rarities and with them every list, so lists made now are wasted.
             state.neighbours.put_unlisted(id, new.features)

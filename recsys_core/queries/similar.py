@@ -37,7 +37,8 @@ def all_lists(state: State, context: str) -> Iterator[StoredList]:
     state.settings.context(context)
     with state.reading():
         ids = sorted(state.index.ids_in(context))
-    return filter(None, (_whole_list(state, id, context) for id in ids))
+    found = ((id, list_of(state, id, context, state.settings.top_k)) for id in ids)
+    return (StoredList(id=id, items=items) for id, items in found if items is not None)
 
 
 def stored_list(state: State, kind: ListKind, context: str, row: int) -> Entries:
@@ -70,13 +71,13 @@ def title_of(state: State, id: str | None) -> str | None:
     return item.display.title if item else None
 
 
-def _whole_list(state: State, id: str, context: str) -> StoredList | None:
+def list_of(state: State, id: str, context: str, limit: int) -> list[Scored] | None:
+    """None unless the item is in the context."""
     with state.reading():
         item = state.store.items.get(id)
         if not item or not state.index.members[context][item.row]:
             return None
-        query = SimilarQuery(id=id, context=context, limit=state.settings.top_k)
-        return StoredList(id=id, items=_ranked(state, item, query))
+        return _ranked(state, item, SimilarQuery(id=id, context=context, limit=limit))
 
 
 def _ranked(state: State, source: Item, query: SimilarQuery) -> list[Scored]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from recsys_core.pipeline.state import State
-from schemas.results import Pending, Status, Training
+from schemas.results import Pending, Share, Status, Training
 
 
 def status(
@@ -37,6 +37,12 @@ def status(
             contexts={name: int(members.sum()) for name, members in state.index.members.items()},
             embedding_model=settings.embedding.model,
             model_version=state.versions.number or None,
+            model_trained_at=model.trained_at
+            if (model := state.versions.describe(state.versions.number))
+            else None,
+            share=Share(parts=sorted(state.neighbours.parts), lexicon=store.lexicon_adopted.value.hex())
+            if state.shared
+            else None,
             last_training=training,
             pixel_drops=pixel_drops,
             rarity_table=store.rarities.value.number,

@@ -16,6 +16,7 @@ from recsys_core.catalogue.features import (
     text_to_embed,
     wording_of,
 )
+from recsys_core.catalogue.parts import part_of
 from recsys_core.catalogue.record import Record
 from recsys_core.pipeline.state import State
 from recsys_core.similarity import plain
@@ -39,6 +40,7 @@ class _Snapshot:
     now: float
     lexicon: Lexicon
     vector_length: int
+    parts: frozenset[int]
     records: Iterator[tuple[str, Record]]
     items: Iterator[tuple[str, Item]]
     lists: Iterator[tuple[tuple[ListKind, str, int], PackedList]]
@@ -58,7 +60,9 @@ def verify(state: State, everything: bool = False) -> Verdict:
     for number, features in enumerate(expected.values()):
         weights.add(number, features.tags)
 
-    owners = [(context, id) for context, items in members.items() for id in items]
+    owners = [
+        (context, id) for context, items in members.items() for id in items if part_of(id) in snapshot.parts
+    ]
     wanted = {(kind, *owner) for owner in owners for kind in get_args(ListKind)}
     found = {
         (kind, context, ids.get(row, f"row {row}")): packed
@@ -98,7 +102,9 @@ def _snapshot_at_rest(state: State) -> _Snapshot:
                     store.lists.items(),
                     store.searches.items(),
                 )
-                return _Snapshot(now, store.lexicon, store.vector_length.value, *tables)
+                return _Snapshot(
+                    now, store.lexicon, store.vector_length.value, state.neighbours.parts, *tables
+                )
         time.sleep(0.02)
     raise UnavailableError(
         f"lists were being updated for all of {_WAIT_SECONDS} s; verify once status says idle"

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from recsys_core.pipeline.state import State
-from recsys_core.queries.similar import stored_list, title_of
+from recsys_core.queries.similar import list_of, title_of
 from recsys_core.reports.period import period_of
 from recsys_core.reports.split import Trial
 from recsys_core.reports.visits import rate, visits_by_reader
@@ -61,10 +61,7 @@ def _unlisted(state: State, context: str) -> list[str]:
         dates = {id: float(index.dates[index.rows[id]]) for id in index.ids_in(context)}
     for id in dates:
         with state.reading():
-            if (row := index.rows.get(id)) is not None:
-                listed.update(
-                    index.ids[other] for other, _ in stored_list(state, "similar", context, row)[:PAGE_LENGTH]
-                )
+            listed.update(entry.id for entry in list_of(state, id, context, PAGE_LENGTH) or ())
     return sorted(dates.keys() - listed, key=lambda item: (-dates[item], item))
 
 

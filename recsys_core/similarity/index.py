@@ -163,9 +163,7 @@ class ContentIndex:
             and self.vectors.length
             and (all_signals or "semantic" in self.settings.signals_in_use)
         ):
-            return self.vectors.start_scan(
-                as_vector(source.vector), self.size, alone=not len(source.keywords)
-            )
+            return self.vectors.start_scan(as_vector(source.vector), self.size)
         return lambda: None
 
     def columns(self) -> Columns:

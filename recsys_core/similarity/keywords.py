@@ -32,7 +32,7 @@ class KeywordPostings:
             self._waiting.append((self._next_slot, terms))
             self._next_slot += 1
             self._waiting_postings += len(terms)
-            if self._waiting_postings > max(_MOST_WAITING, self._held.used[1] // 2):
+            if self._waiting_postings > max(_MOST_WAITING, self._held.used[1]):
                 self.settle()
 
     def remove(self, row: int) -> None:

@@ -5,12 +5,14 @@ from functools import partial
 from itertools import islice
 
 from recsys_core.catalogue.features import Features
+from recsys_core.catalogue.parts import ALL_PARTS, part_of
 from recsys_core.similarity.arrays import Mask, Points, Rows
+from recsys_core.similarity.cores import meanwhile
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.similarity.lists import ListKind, Lists
 from recsys_core.similarity.scan import Scan, Similarities
 from recsys_core.similarity.tag_lists import TagLists
-from recsys_core.similarity.vectors import SECOND_CORE
+from recsys_core.similarity.vectors import RoughDots
 from recsys_core.tags.searches import Searches
 from schemas.settings import Settings
 
@@ -24,11 +26,24 @@ class Neighbours:
     def __init__(self, settings: Settings, searches: Searches) -> None:
         self.index = ContentIndex(settings)
         self.lists = {name: Lists(settings.top_k) for name in settings.contexts}
+        self.parts = ALL_PARTS  # only the items in these have lists
         self.tags = TagLists(self.index, searches)
         self.all_lists: dict[tuple[ListKind, str], Lists] = {
             **{("similar", context): lists for context, lists in self.lists.items()},
             **{("tagged", context): lists for context, lists in self.tags.lists.items()},
         }
+
+    def owns(self, id: str) -> bool:
+        return self.parts is ALL_PARTS or part_of(id) in self.parts
+
+    def keep_to(self, parts: frozenset[int]) -> None:
+        """Drop the lists of other parts. Those of new ones are missing until they are refilled."""
+        lost, self.parts = self.parts - parts, parts
+        for id, row in self.index.rows.items() if lost else ():
+            if part_of(id) in lost:
+                for lists in self.all_lists.values():
+                    if lists.has(row):
+                        lists.drop(row)
 
     def put(self, id: str, features: Features) -> None:
         """Add or change an item. Similarity is symmetric, so one scan gives its list and those it enters."""
@@ -42,12 +57,14 @@ class Neighbours:
         bonuses, scan = self.tags.bonuses(row), Scan(index, features, rough)
         for context in index.contexts_of(row):
             lists, similarities = self.lists[context], Similarities(scan, context)
+            own = self.owns(id) and meanwhile(partial(self._own, row, context, similarities), index.size)
             owners = self._others(row, context, index.blocked_by.get(id, ()))
             listed, bars = lists.open_to_offers(index.size)
             rows, points = similarities.reaching(owners & listed, bars, float(index.boosts[context][row]))
             lists.offer(row, rows, points, index.ids)
             self.tags.offer(row, context, similarities, owners, bonuses)
-            self._keep(row, context, self._own(row, context, similarities))
+            if own:
+                self._keep(row, context, own())
 
     def put_unlisted(self, id: str, features: Features) -> None:
         """Add or change an item in the index alone. Lists are not exact until each has been refilled."""
@@ -84,24 +101,23 @@ class Neighbours:
 
     def refill_many(self, sources: Sequence[tuple[int, Features]]) -> None:
         """The same in all their contexts, on two cores."""
-        self.index.keywords.settle()
-        half = len(sources) // 2
-        coming = SECOND_CORE.submit(self._compute, sources[:half])
-        for row, context, own in [*self._compute(sources[half:]), *coming.result()]:
+        index, half = self.index, len(sources) // 2
+        index.keywords.settle()
+        rough, rows = {}, [row for row, features in sources if features.vector]
+        if rows and "semantic" in index.settings.signals_in_use:
+            dots = index.vectors.many_rough_dots(index.vectors.exact[rows], index.size)
+            rough = dict(zip(rows, dots, strict=True))
+        others = meanwhile(partial(self._compute, sources[:half], rough), half * index.size)
+        for row, context, own in self._compute(sources[half:], rough):
+            self._keep(row, context, own)
+        for row, context, own in others():
             self._keep(row, context, own)
 
-    def _compute(self, sources: Sequence[tuple[int, Features]]) -> list[tuple[int, str, _Own]]:
-        """It changes nothing."""
-        index, rough, computed = self.index, {}, []
-        rows = [
-            row
-            for row, features in sources
-            if features.vector and "semantic" in index.settings.signals_in_use
-        ]
-        if rows:
-            rough = dict(
-                zip(rows, index.vectors.many_rough_dots(index.vectors.exact[rows], index.size), strict=True)
-            )
+    def _compute(
+        self, sources: Sequence[tuple[int, Features]], rough: Mapping[int, RoughDots]
+    ) -> list[tuple[int, str, _Own]]:
+        """It changes nothing, and reads no list."""
+        index, computed = self.index, []
         for row, features in sources:
             scan = Scan(index, features, partial(rough.get, row))
             computed += [

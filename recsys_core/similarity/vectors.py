@@ -1,18 +1,17 @@
 """The vectors of all rows, each also rounded to int8. A scan reads only those, a quarter of the bytes."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from recsys_core import kernels
 from recsys_core.kernels.shapes import Array
 from recsys_core.similarity.arrays import with_room
+from recsys_core.similarity.cores import meanwhile
 from recsys_core.text.vectors import Vector
 
-SECOND_CORE = ThreadPoolExecutor(1, "scan")
-_ROWS_FOR_TWO_CORES, _SECOND_CORES_SHARE = 10_000, 0.75
 _FINE = 2047  # the most that keeps the sum for the longest vector within int32
 _ROWS_AT_ONCE = 2048
 
@@ -34,7 +33,6 @@ class Vectors:
         self.steps: Vector = np.zeros(0, np.float32)
         self.errors: Vector = np.zeros(0, np.float32)
         self._rounded = np.zeros((0, 0), np.int8)
-        self._packed: dict[tuple[int, int], Any] = {}  # for numkong, until the next change
 
     @property
     def length(self) -> int:
@@ -46,27 +44,26 @@ class Vectors:
         self.steps, self.errors = with_room(self.steps, size), with_room(self.errors, size)
 
     def clear(self, row: int) -> None:
-        self._packed = {}
         self.exact[row] = self._rounded[row] = self.steps[row] = self.errors[row] = 0
 
     def put(self, rows: list[int], vectors: Vector) -> None:
         if not self.length:
             shape = len(self.exact), vectors.shape[1]
             self.exact, self._rounded = np.zeros(shape, np.float32), np.zeros(shape, np.int8)
-        self.exact[rows], self._packed = vectors, {}
+        self.exact[rows] = vectors
         self._rounded[rows], self.steps[rows], self.errors[rows] = _rounded(vectors, 127)
 
-    def start_scan(self, vector: Vector, size: int, alone: bool) -> Coming:
-        """The second core starts on most rows. The caller does the rest, unless it has words to add up."""
+    def start_scan(self, vector: Vector, size: int) -> Coming:
+        """The second core starts at once. The caller helps with what is left when it asks for the result."""
         numbers, (step,), (error,) = _rounded(vector[None], _FINE)
-        query, rows, dots = numbers[0].astype(np.int16), self._rounded[:size], np.zeros(size + 1, np.int32)
-        split = 0 if size < _ROWS_FOR_TWO_CORES else int(size * _SECOND_CORES_SHARE) if alone else size
-        first = SECOND_CORE.submit(kernels.scores.rounded_dots, rows[:split], query, dots) if split else None
+        query, dots = numbers[0].astype(np.int16), np.zeros(size + 1, np.int32)
+        begun = np.zeros(size // _ROWS_AT_ONCE + 1, bool)
+        scan = partial(kernels.dots.until_met, self._rounded[:size], query, dots, begun)
+        first = meanwhile(partial(scan, False), size)
 
         def finish() -> RoughDots:
-            kernels.scores.rounded_dots(rows[split:], query, dots[split:])
-            if first:
-                first.result()
+            scan(True)
+            first()
             return RoughDots(dots, float(step), float(error))
 
         return finish
@@ -76,12 +73,18 @@ class Vectors:
         import numkong  # only rebuilds need it
 
         numbers, steps, errors = _rounded(vectors, 127)
-        numbers, dots = numbers.astype(np.int8), np.empty((len(vectors), size), np.int32)
-        for start in range(0, size, _ROWS_AT_ONCE):
-            end = min(start + _ROWS_AT_ONCE, size)
-            if (start, end) not in self._packed:
-                self._packed[start, end] = numkong.dots_pack(self._rounded[start:end], dtype="int8")
-            dots[:, start:end] = numkong.dots_packed(numbers, self._packed[start, end])
+        packed = numkong.dots_pack(numbers.astype(np.int8), dtype="int8")
+        rows, dots = self._rounded[:size], np.empty((len(vectors), size), np.int32)
+
+        def multiply(starts: range) -> None:
+            for start in starts:
+                by_row = numkong.dots_packed(rows[start : start + _ROWS_AT_ONCE], packed)
+                kernels.dots.transpose(np.asarray(by_row), dots, start)
+
+        starts = range(0, size, _ROWS_AT_ONCE)
+        others = meanwhile(partial(multiply, starts[1::2]), dots.size)
+        multiply(starts[::2])
+        others()
         return [*map(RoughDots, dots, steps.tolist(), errors.tolist())]
 
 

@@ -1,6 +1,7 @@
 """Typed tables in one RocksDB, whose changes are written together or not at all."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -17,8 +18,18 @@ from rocksdict import (
     WriteOptions,
 )
 
+from schemas.errors import UnavailableError
+
 K = TypeVar("K")
 V = TypeVar("V")
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # rocksdict has no narrower class
+        raise UnavailableError(f"cannot write to the data folder: {error}") from error
 
 
 class Database:
@@ -29,7 +40,10 @@ class Database:
         options.create_if_missing(True)
         options.set_compression_type(DBCompressionType.lz4())
         options.set_keep_log_file_num(3)
-        self._rocks: Any = Rdict(str(path), options)
+        try:
+            self._rocks: Any = Rdict(str(path), options)
+        except Exception as error:
+            raise UnavailableError(f"cannot open {path}: {error}") from error
         self._pending: dict[bytes, bytes | None] = {}
 
     def get(self, key: bytes) -> bytes | None:
@@ -54,22 +68,26 @@ class Database:
                 batch.delete(key)
             else:
                 batch.put(key, value)
-        self._rocks.write(batch, options)
+        with _writing():
+            self._rocks.write(batch, options)
         self._pending.clear()
 
     def purge(self, prefix: bytes) -> None:
         """Rewrite the files with these keys, so that what was deleted is gone from the disk."""
         options = CompactOptions()
         options.set_bottommost_level_compaction(BottommostLevelCompaction.force())
-        self._rocks.flush()
-        self._rocks.compact_range(prefix, prefix + b"\xff", options)
+        with _writing():
+            self._rocks.flush()
+            self._rocks.compact_range(prefix, prefix + b"\xff", options)
 
     def checkpoint(self, path: Path) -> None:
         """A consistent copy of what is committed, made of hard links."""
-        Checkpoint(self._rocks).create_checkpoint(str(path))
+        with _writing():
+            Checkpoint(self._rocks).create_checkpoint(str(path))
 
     def close(self) -> None:
-        self._rocks.close()
+        with _writing():
+            self._rocks.close()
 
 
 class Table(Generic[K, V]):

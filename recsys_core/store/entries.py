@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+LOCAL_PARTITION = -1  # in the stamp of an event that never was on Kafka
+
 MarkKind = Literal["similar", "tagged", "item"]
 
 
@@ -30,6 +32,7 @@ class Reject(Struct, frozen=True):
     origin: str
     reason: str
     at: float
+    from_log: bool = False  # every worker that reads the log rejects it too
 
 
 class Urgency(IntEnum):
@@ -56,9 +59,12 @@ class Mark(NamedTuple):
 
 
 class Sweep(Struct, frozen=True):
-    """How far a pass over all rows has come. `reweigh` renews keywords, and is followed by `relist`."""
+    """How far a pass over all rows has come.
 
-    phase: Literal["reweigh", "relist"]
+    `reweigh` renews keywords, and is followed by `relist`. `fill` makes only the lists that are missing.
+    """
+
+    phase: Literal["reweigh", "relist", "fill"]
     row: int = 0
 
 
@@ -83,6 +89,13 @@ class Ballot(Struct, frozen=True, array_like=True):
 
     ayes: int = 0
     noes: int = 0
+
+
+class SharedVector(Struct, frozen=True, array_like=True, tag=0):
+    id: str
+    model: str
+    text: bytes  # its digest
+    vector: bytes | None
 
 
 class Ignored(Struct, frozen=True):

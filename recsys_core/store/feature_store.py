@@ -11,7 +11,18 @@ from recsys_core.readers.observations import Reader
 from recsys_core.readers.partners import Partners
 from recsys_core.similarity.lists import ListKind, PackedList
 from recsys_core.store.database import Cell, Database, Table
-from recsys_core.store.entries import Activity, Ballot, Ignored, Job, Logged, Mark, Pairing, Reject, Sweep
+from recsys_core.store.entries import (
+    Activity,
+    Ballot,
+    Ignored,
+    Job,
+    Logged,
+    Mark,
+    Pairing,
+    Reject,
+    SharedVector,
+    Sweep,
+)
 from recsys_core.tags.machine import Lexicon
 from recsys_core.tags.searches import SearchRow
 from recsys_core.tags.vocabulary import LabelVocabulary
@@ -75,6 +86,13 @@ class FeatureStore:
         self.training = Cell(db, "training", str, "")
         self.trained_at = Cell(db, "trained_at", float, 0.0)
         self.trained_on = Cell(db, "trained_on", bytes, b"")
+
+        # What other workers have made.
+        self.was_shared = Cell(db, "was_shared", bool, False)
+        self.shared_vectors = Table(db, "shared_vectors", str, SharedVector)
+        self.shared_lexicon = Table(db, "shared_lexicon", int, bytes)
+        self.lexicon_offered = Cell(db, "lexicon_offered", bytes, b"")
+        self.lexicon_adopted = Cell(db, "lexicon_adopted", bytes, b"")
 
         # What is left to do.
         self.inbox = Table(db, "inbox", tuple[str, int], list[Deed])

@@ -1,6 +1,6 @@
 """Machine labels: those of the site that fit an item's words, else the item's own key phrases."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ class Lexicon(NamedTuple):
     """What was last learned from the whole catalogue."""
 
     rarities: RarityTable
-    vocabularies: Mapping[str, LabelVocabulary]
+    vocabularies: dict[str, LabelVocabulary]
 
 
 def with_stand_ins(features: Features, record: Record, settings: Settings, lexicon: Lexicon) -> Features:

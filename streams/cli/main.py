@@ -5,7 +5,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option, Typer
+from pydantic import RootModel
+from typer import Argument, Exit, Option, Typer
 
 from schemas.errors import SeealsoError, UsageError
 from schemas.queries import ExplainQuery, SimilarQuery
@@ -21,6 +22,7 @@ from streams.cli.options import (
     Data,
     Host,
     Json,
+    KafkaConfig,
     Language,
     Offset,
     Port,
@@ -28,8 +30,9 @@ from streams.cli.options import (
     query_of,
     reading,
 )
-from streams.cli.terminal import out, print_json, say
-from streams.service.folder import DataFolder
+from streams.cli.terminal import out, print_json, printable, say
+from streams.service.backup import check_target, copy_out
+from streams.service.folder import SNAPSHOTS, DataFolder
 from streams.service.worker import Connections
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -85,6 +88,10 @@ def serve(
             help="Replace Redis keys written from another data folder.",
         ),
     ] = False,
+    share: Annotated[
+        bool, Option("--share", envvar="SEEALSO_SHARE", help="Divide the work with other servers.")
+    ] = False,
+    kafka_config: KafkaConfig = None,
     data: Data = DEFAULT_DATA,
     config: Config = None,
     json: Json = False,
@@ -94,7 +101,10 @@ def serve(
 
     settings = given_settings(config)
     start_logging(json)
-    serve(DataFolder(data), settings, Connections(kafka, redis, take_over), host or "127.0.0.1", port)
+    if share and not kafka:
+        raise UsageError("--share needs --kafka, which divides the work")
+    connections = Connections(kafka, redis, take_over, share, kafka_config)
+    serve(DataFolder(data), settings, connections, host or "127.0.0.1", port)
 
 
 @app.command()
@@ -104,6 +114,7 @@ def pixel(
     ],
     host: Host = "127.0.0.1",
     port: Port = 8401,
+    kafka_config: KafkaConfig = None,
     data: Data = DEFAULT_DATA,
     config: Config = None,
     json: Json = False,
@@ -113,7 +124,7 @@ def pixel(
 
     settings = given_settings(config) or Settings()
     start_logging(json)
-    serve_pixel(settings, kafka, host or "127.0.0.1", port)
+    serve_pixel(settings, kafka, kafka_config, host or "127.0.0.1", port)
 
 
 @app.command()
@@ -160,6 +171,7 @@ def explain(
 @app.command()
 def export(
     feeds: Annotated[bool, Option("--feeds", help="Print every reader's feed instead.")] = False,
+    events: Annotated[bool, Option("--events", help="Print all that is stored, as events.")] = False,
     to: Annotated[
         Path | None, Option(metavar="FILE", help="Write a data file for Hugo or Jekyll instead.")
     ] = None,
@@ -172,17 +184,35 @@ def export(
 ) -> None:
     """Print every list of a context, as JSON Lines."""
     query = query_of(SimilarQuery, locals() | {"id": ""})
-    if (feeds and to) or (not to and (by, limit) != ("content", 5)):
-        raise UsageError("--by and --limit go with --to, and --feeds does not")
+    if feeds + events + bool(to) > 1 or (not to and (by, limit) != ("content", 5)):
+        raise UsageError("give only one of --feeds, --events and --to; --by and --limit go with --to")
     with reading(data, config, must_exist=True) as service:
         if to:
             say(f"Wrote the links of {write_data_file(service, query, to):,} pages to {to}.")
+        elif events:
+            print_json(service.export_events())
         else:
             print_json(service.export_feeds(context) if feeds else service.export(context))
 
 
 app.add_typer(editor_commands.app)
 app.add_typer(reader_commands.app)
+
+
+@app.command()
+def backup(
+    target: Annotated[Path, Argument(metavar="DIR")],
+    data: Data = DEFAULT_DATA,
+    config: Config = None,
+    json: Json = False,
+) -> None:
+    """Copy the store and the model in use, as of one moment, into a new data folder."""
+    check_target(target)
+    with reading(data, config, catch_up=False, must_exist=True) as service:
+        copy_out(data / SNAPSHOTS / service.snapshot(), target)
+    print_json([RootModel({"backup": str(target)})]) if json else out.print(
+        printable(f"The backup is in {target}.")
+    )
 
 
 @app.command()

@@ -38,6 +38,10 @@ Language = Annotated[
 Limit = Annotated[int, Option(help="How many items.")]
 Offset = Annotated[int, Option(help="How many to skip.")]
 Host = Annotated[str, Option(envvar="SEEALSO_HOST", help="The address to listen on.")]
+KafkaConfig = Annotated[
+    Path | None,
+    Option(envvar="SEEALSO_KAFKA_CONFIG", metavar="FILE", help="librdkafka properties, for TLS and SASL."),
+]
 Port = Annotated[int, Option(envvar="SEEALSO_PORT", min=0, max=65535, help="0 takes any free port.")]
 
 _Query = TypeVar("_Query", bound=BaseModel)

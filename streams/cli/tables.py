@@ -68,6 +68,11 @@ def show_status(status: Status) -> None:
             (f"Delay to {stage}", f"median {d.median:.3f} s, slowest {d.slowest:.3f} s")
             for stage, d in status.freshness.items()
         ),
+        *(
+            [("Parts", f"{len(share.parts)}, with the lexicon {share.lexicon[:8]}")]
+            if (share := status.share)
+            else []
+        ),
         ("Embeddings", status.embedding_model),
         ("Model version", str(status.model_version or "none yet")),
         *([("Last training", f"{last.at}: {last.outcome}")] if (last := status.last_training) else []),

@@ -2,8 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from confluent_kafka import (
@@ -23,9 +24,17 @@ from confluent_kafka.admin import (  # type: ignore[attr-defined]
 )
 from confluent_kafka.cimpl import NewTopic
 
-from schemas.errors import UnavailableError
+from schemas.errors import UnavailableError, UsageError
 from streams.health import Health
-from streams.kafka.topics import MESSAGE_BYTES, Topic, content_topic, dead_topic, feedback_topic
+from streams.kafka.properties import read_properties
+from streams.kafka.topics import (
+    FEATURE_BYTES,
+    Topic,
+    content_topic,
+    dead_topic,
+    features_topic,
+    feedback_topic,
+)
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +44,9 @@ _PRODUCE_SECONDS = 10
 
 class Outgoing(NamedTuple):
     key: str | None
-    value: bytes
+    value: bytes | None
     headers: dict[str, str]
+    partition: int = -1  # by the key
 
 
 class Partition(NamedTuple):
@@ -47,9 +57,11 @@ class Partition(NamedTuple):
 
 
 class Cluster:
-    def __init__(self, servers: str, prefix: str) -> None:
+    def __init__(self, servers: str, prefix: str, config: Path | None = None) -> None:
         self.content, self.dead = content_topic(prefix), dead_topic(prefix)
-        self.feedback = feedback_topic(prefix)
+        self.feedback, self.features = feedback_topic(prefix), features_topic(prefix)
+        self.id = ""  # known once the topics are set up
+        self._refusal = ""
         self.servers = servers
         self.health = Health("Kafka")
         self._group = f"{prefix}.intake"
@@ -60,19 +72,24 @@ class Cluster:
             "allow.auto.create.topics": False,  # the broker's defaults would expire our content
             "reconnect.backoff.max.ms": 1000,
             "log_level": 0,  # `health` reports an outage once, librdkafka many times a second
+            **read_properties(config),
         }
-        self._admin = AdminClient(self._common)
+        try:
+            watching: dict[str, Any] = {"error_cb": self._note_refusal}
+            self._admin = AdminClient(self._common | watching)
+        except KafkaException as error:
+            raise UsageError(f"{config}: {cause(error)}") from None
         self._producer = Producer(
             self._common
             | {
                 "enable.idempotence": True,  # which also waits for all replicas, and keeps the order
                 "linger.ms": 1,
-                "message.max.bytes": MESSAGE_BYTES,
+                "message.max.bytes": FEATURE_BYTES,
                 "message.timeout.ms": _PRODUCE_SECONDS * 1000,
             }
         )
 
-    def consumer(self) -> Consumer:
+    def consumer(self, own: Mapping[str, Any] | None = None) -> Consumer:
         return Consumer(
             self._common
             | {
@@ -82,6 +99,8 @@ class Cluster:
                 "isolation.level": "read_committed",
                 "enable.partition.eof": True,  # tells the position past the markers of transactions
                 "fetch.queue.backoff.ms": 10,
+                "queued.max.messages.kbytes": 16_384,
+                **(own or {}),
             }
         )
 
@@ -93,7 +112,13 @@ class Cluster:
                 self._create(topic, replicas=min(3, len(metadata.brokers)))
         if self.content in topics:
             self.health.warn(self._differences(self.content))
+        self.id, self._refusal = metadata.cluster_id or "", ""
         self._ready.set()
+
+    def explained(self, error: KafkaException) -> str:
+        """A refused password or certificate looks like a timeout, but for the events that come beside it."""
+        self._admin.poll(0)
+        return f"{self._refusal or cause(error)} (asking {self.servers})"
 
     def partitions(self, topic: Topic) -> list[Partition]:
         asked = self._admin.describe_topics(TopicCollection([topic.name]), request_timeout=_ASK_SECONDS)
@@ -102,6 +127,10 @@ class Cluster:
         starts = self._offsets(topic, numbers, OffsetSpec.earliest())  # type: ignore[no-untyped-call]
         ends = self._offsets(topic, numbers, OffsetSpec.latest())  # type: ignore[no-untyped-call]
         return [Partition(n, f"{topic.name}/{found.topic_id}/{n}", starts[n], ends[n]) for n in numbers]
+
+    def clients_in(self, group: str) -> set[str]:
+        asked = self._admin.describe_consumer_groups([group], request_timeout=_ASK_SECONDS)
+        return {member.client_id for member in asked[group].result().members}
 
     def produce(self, topic: Topic, messages: Sequence[Outgoing]) -> set[int]:
         """Return once all are durable, with the positions of those that are too large for the topic."""
@@ -113,9 +142,14 @@ class Cluster:
             outcomes[position] = error
 
         try:
-            for position, (key, value, headers) in enumerate(messages):
+            for position, (key, value, headers, partition) in enumerate(messages):
                 self._producer.produce(
-                    topic.name, value, key, headers=[*headers.items()], on_delivery=partial(report, position)
+                    topic.name,
+                    value,
+                    key,
+                    partition,
+                    headers=[*headers.items()],
+                    on_delivery=partial(report, position),
                 )
         except (BufferError, KafkaException) as error:
             raise UnavailableError(f"Kafka did not take the events: {cause(error)}") from error
@@ -126,6 +160,10 @@ class Cluster:
             if failure.code() != KafkaError.MSG_SIZE_TOO_LARGE:
                 raise UnavailableError(f"Kafka did not take the events: {failure.str()}")
         return set(errors)
+
+    def _note_refusal(self, error: KafkaError) -> None:
+        if error.code() in (KafkaError._AUTHENTICATION, KafkaError._SSL):
+            self._refusal = error.str()
 
     def _create(self, topic: Topic, replicas: int) -> None:
         wanted = NewTopic(topic.name, topic.partitions, replicas, config=topic.config)

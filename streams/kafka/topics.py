@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from recsys_core.catalogue.parts import PARTS
 from schemas import limits
 from schemas.events import CONTENT_EVENTS
 from schemas.reader_events import READER_EVENTS
 
 # Room for the largest event with its key and headers.
 MESSAGE_BYTES = limits.EVENT_BYTES + limits.MIB
+FEATURE_BYTES = 64 * limits.MIB  # for the lexicon
 
 _CONSEQUENCES = {
     "cleanup.policy": "compaction keeps an edit and drops its publish",
@@ -40,7 +42,7 @@ def content_topic(prefix: str) -> Topic:
         "message.timestamp.type": "LogAppendTime",
         "max.message.bytes": str(MESSAGE_BYTES),
     }
-    # Each worker reads all content, so more partitions would gain nothing and blur the order.
+    # Every worker reads all content, so more partitions would gain nothing and blur the order.
     return Topic(f"{prefix}.content", config, tuple(CONTENT_EVENTS))
 
 
@@ -56,3 +58,8 @@ def dead_topic(prefix: str) -> Topic:
 def feedback_topic(prefix: str) -> Topic:
     config = dead_topic(prefix).config | {"message.timestamp.type": "LogAppendTime"}
     return Topic(f"{prefix}.feedback", config, tuple(READER_EVENTS), partitions=6)
+
+
+def features_topic(prefix: str) -> Topic:
+    config = {"cleanup.policy": "compact", "max.message.bytes": str(FEATURE_BYTES)}
+    return Topic(f"{prefix}.features", config, partitions=PARTS)

@@ -44,7 +44,7 @@ class KafkaLog:
                 return corrections
             return self._poll(wait)
         except KafkaException as error:
-            self._cluster.health.down(f"{cause(error)} (asking {self._cluster.servers})")
+            self._cluster.health.down(self._cluster.explained(error))
             self._labels, self._look_at = {}, 0.0
             time.sleep(wait)
             return None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from recsys_core.pipeline.intake import Batch
 from recsys_core.pipeline.state import State
-from recsys_core.store.entries import Envelope, Logged
+from recsys_core.store.entries import LOCAL_PARTITION, Envelope, Logged
 from streams.logs.base import is_full
 
 _PARTITION = "local"
@@ -30,7 +30,7 @@ class LocalLog:
             # Arrivals never go back, even if the clock does, or an older save would win over a newer one.
             arrival = max(self._state.clock(), math.nextafter(store.last_arrival.value, math.inf))
             for offset, (_, envelope) in enumerate(keyed, store.log_end.value):
-                store.log[offset] = Logged(envelope, arrival, 0, offset)
+                store.log[offset] = Logged(envelope, arrival, LOCAL_PARTITION, offset)
             store.log_end.value += len(keyed)
             store.last_arrival.value = arrival
             self._state.commit(sync=True)

@@ -11,3 +11,15 @@ class Outlet(Protocol):
         """Ask whether the other side still holds all that we wrote. May raise UnavailableError."""
 
     def waiting(self) -> int: ...
+
+
+class Progress(Protocol):
+    """How far the store has come with what the logs held when the server started."""
+
+    def has_merged(self) -> bool: ...
+
+    def is_safe(self) -> bool:
+        """Also, no takedown waits."""
+
+    def is_whole(self) -> bool:
+        """Also, every item has its lists."""

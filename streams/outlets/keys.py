@@ -20,11 +20,13 @@ class Keys(Protocol):
     durable: bool
     """Whether it remembers across a restart which keys are outdated."""
 
-    def outdate_all(self) -> set[bytes]:
-        """Queue every key that should exist, and return them."""
+    def part_of(self, key: bytes) -> int: ...
 
-    def take(self) -> Values:
-        """Some outdated keys with their present values."""
+    def outdate_all(self, parts: frozenset[int]) -> set[bytes] | None:
+        """Queue every key that should exist in these parts, and return them. None if none can."""
+
+    def take(self, parts: frozenset[int]) -> Values:
+        """Some outdated keys with their present values. Those of other parts are dropped."""
 
     def settle(self, delivered: bool) -> None:
         """Hear whether the keys last taken were written."""

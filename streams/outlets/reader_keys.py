@@ -8,6 +8,7 @@ import math
 import time
 from collections.abc import Iterable
 
+from recsys_core.catalogue.parts import ALL_PARTS, LEADING_PART
 from recsys_core.pipeline.state import State
 from recsys_core.pipeline.turns import Turns
 from recsys_core.queries.feeds import stored_feed, trending_list
@@ -64,32 +65,38 @@ class ReaderKeys:
     def model_changed(self) -> None:
         self._prompt[_MODEL], self._new_model = None, True
 
-    def outdate_all(self) -> set[bytes]:
+    def part_of(self, key: bytes) -> int:
+        return LEADING_PART
+
+    def outdate_all(self, parts: frozenset[int]) -> set[bytes] | None:
+        if LEADING_PART not in parts:
+            return None
         names = self._all_names()
         with self._state.reading():
             self._wholesale.update(dict.fromkeys(names))
         return {self._key(name) for name in names}
 
-    def take(self) -> Values:
+    def take(self, parts: frozenset[int]) -> Values:
+        queues = [self._urgent, self._prompt, self._wholesale, self._drifted, self._routine]
+        if LEADING_PART not in parts:
+            with self._state.reading():
+                self._drifting, self._new_model = set(), False
+                for queue in queues:
+                    queue.clear()
+            return {}
         self._queue_by_the_clock()
         values: Values = {}
         start = time.monotonic()
         resting = start < self._rest_until
-        for queue in (
-            [self._urgent]
-            if resting
-            else (self._urgent, self._prompt, self._wholesale, self._drifted, self._routine)
-        ):
-            if queue:
-                with self._state.reading():
-                    deadline = time.monotonic() + _SECONDS_PER_QUEUE
-                    while queue and time.monotonic() < deadline:
-                        self._taken.append(name := queue.next())
-                        del queue[name]
-                        values[self._key(name)] = self._value(*name)
-        if (
-            not resting and len(self._state.readers_due) > _MANY_READERS
-        ):  # their feeds would be outdated at once
+        for queue in filter(None, queues[:1] if resting else queues):
+            with self._state.reading():
+                deadline = time.monotonic() + _SECONDS_PER_QUEUE
+                while queue and time.monotonic() < deadline:
+                    self._taken.append(name := queue.next())
+                    del queue[name]
+                    values[self._key(name)] = self._value(*name)
+        # While many readers wait to be counted, their feeds would be outdated at once.
+        if not resting and len(self._state.readers_due) > _MANY_READERS:
             self._rest_until = start + _REST * (time.monotonic() - start)
         return values
 
@@ -106,7 +113,7 @@ class ReaderKeys:
     def _queue_by_the_clock(self) -> None:
         now = time.monotonic()
         if self._new_model:
-            self.outdate_all()
+            self.outdate_all(ALL_PARTS)
             self._new_model = False
         if self._changed and now > self._refreshed_at + _REFRESH_SECONDS and not self._routine:
             self._changed, self._refreshed_at = False, now

@@ -1,13 +1,6 @@
-"""Keeps Redis equal to the store.
-
-Each write leaves a fresh token in both. When the two differ, one of them was emptied or restored, and every
-key is written again. A token also names the run that wrote it. A run that this store has never made means
-another data folder, or a copy of ours.
-"""
+"""Keeps Redis equal to the store. Each write is one transaction, which fails if a token changed meanwhile."""
 
 import logging
-import secrets
-from collections.abc import Callable
 from typing import Any
 
 from redis import AuthenticationError, Redis, RedisError, WatchError
@@ -17,6 +10,8 @@ from redis.retry import Retry
 from recsys_core.pipeline.state import State
 from schemas.errors import UnavailableError, UsageError
 from streams.health import Health
+from streams.outlets.base import Progress
+from streams.outlets.claims import Claim, Finding
 from streams.outlets.content_keys import ContentKeys
 from streams.outlets.keys import Keys
 from streams.outlets.reader_keys import ReaderKeys
@@ -25,15 +20,12 @@ log = logging.getLogger(__name__)
 
 _KEYS_AT_ONCE = 500
 _TIMEOUT_SECONDS = 3
-_RUNS_KEPT = 10_000  # so many restarts may pass without a write to Redis
 
 
 class RedisOutlet:
-    def __init__(self, state: State, url: str, take_over_when: Callable[[], bool] | None = None) -> None:
-        """Keys written from another store are replaced only with `take_over_when`, once it says so."""
-        self._state, self._store, self._take_over_when = state, state.store, take_over_when
-        self._prefix = state.settings.prefix
-        self._token_key = f"{self._prefix}:writer"
+    def __init__(self, state: State, url: str, claim: Claim, progress: Progress, take_over: bool) -> None:
+        self._state, self._prefix, self._claim = state, state.settings.prefix, claim
+        self._progress, self._take_over = progress, take_over
         self.health = Health("Redis")
         try:
             self._redis: Any = Redis.from_url(
@@ -46,20 +38,16 @@ class RedisOutlet:
         except (ValueError, TypeError):  # its message may quote a password
             raise UsageError("--redis takes a URL such as redis://:password@localhost:6379/0") from None
         self._families: list[Keys] = [ContentKeys(state), ReaderKeys(state)]
-        self._run = secrets.token_hex(8)
-        with state.changing():
-            self._store.delivery_runs.value = [*self._store.delivery_runs.value[-_RUNS_KEPT:], self._run]
-            state.commit(sync=True)
 
     def deliver(self) -> bool:
         try:
             with self._redis.pipeline() as transaction:
-                transaction.watch(self._token_key)
-                token = self._text(transaction.get(self._token_key))
+                transaction.watch(*(keys := self._claim.keys()))
+                finding = self._judge(transaction, keys)
                 more = (
-                    self._write(transaction)
-                    if self._is_current(token)
-                    else self._start_over(transaction, token)
+                    self._start_over(transaction, finding)
+                    if finding.stale
+                    else self._write(transaction, finding)
                 )
         except WatchError:
             more = True
@@ -76,20 +64,23 @@ class RedisOutlet:
 
     def in_step(self) -> bool:
         try:
-            return self._is_current(self._text(self._redis.get(self._token_key)))
+            return not self._judge(self._redis, self._claim.keys()).stale
         except RedisError as error:
             raise UnavailableError(f"Redis: {error}") from error
 
     def waiting(self) -> int:
         return sum(keys.waiting() for keys in self._families)
 
-    def _is_current(self, token: str) -> bool:
-        return token.startswith(self._run) and token == self._store.delivery_token.value
+    def _judge(self, redis: Any, keys: list[str]) -> Finding:
+        found = ((value or b"").decode(errors="replace") for value in redis.mget(keys))
+        return self._claim.judge(dict(zip(keys, found, strict=True)))
 
-    def _write(self, transaction: Any) -> bool:
-        values = {key: value for keys in self._families for key, value in keys.take().items()}
+    def _write(self, transaction: Any, finding: Finding) -> bool:
+        before = self.waiting()
+        values = {key: value for keys in self._families for key, value in keys.take(finding.parts).items()}
         if not values:
-            return False
+            self._settle(delivered=True)  # what was taken is not for us to write
+            return 0 < self.waiting() < before
         transaction.multi()
         for key, value in values.items():
             if value is None:
@@ -98,50 +89,50 @@ class RedisOutlet:
                 transaction.set(key, value.json)
             else:
                 transaction.set(key, value.json, pxat=max(1, int(value.expires_at * 1000)))
-        self._execute(transaction)
+        self._execute(transaction, finding.parts)
         return True
 
-    def _start_over(self, transaction: Any, found: str) -> bool:
-        if found and found.partition(":")[0] not in self._store.delivery_runs.value:
-            if not self._take_over_when:
-                raise UsageError(
-                    f"the Redis keys under {self._prefix!r} are written from another data folder. Choose "
-                    "another prefix in the settings, or pass --take-over to replace them with this store's."
-                )
-            if not self._take_over_when():  # until then, the old lists are better than none
-                return False
-        intact = bool(found) and found == self._store.delivery_token.value  # as our last run left it
-        if not intact:
-            log.info("Redis: writing all keys, and removing any others of ours")
-        for keys in self._families:
-            if not (intact and keys.durable):
-                self._remove_strays(keys.kinds, keys.outdate_all())
+    def _start_over(self, transaction: Any, finding: Finding) -> bool:
+        if finding.foreign and not self._take_over:
+            raise UsageError(
+                f"the Redis keys under {self._prefix!r} are written from another data folder. Choose "
+                "another prefix in the settings, or pass --take-over to replace them with this store's."
+            )
+        # A store that is behind could bring back a takedown. Until it is whole, the old lists are the better.
+        if not (
+            finding.intact or (self._progress.is_whole() if finding.foreign else self._progress.is_safe())
+        ):
+            return False
+        if not finding.intact:
+            log.info("Redis: writing all our keys, and removing any others among them")
+        families = [keys for keys in self._families if not (finding.intact and keys.durable)]
+        strays = [key for keys in families for key in self._strays(keys, finding.stale)]
         transaction.multi()
-        self._execute(transaction)
-        self._take_over_when = None  # once is enough; two servers must not take turns
+        for start in range(0, len(strays), _KEYS_AT_ONCE):
+            transaction.unlink(*strays[start : start + _KEYS_AT_ONCE])
+        self._execute(transaction, finding.stale)
+        self._take_over = False  # once is enough; two servers must not take turns
         return True
 
-    def _remove_strays(self, kinds: tuple[str, ...], wanted: set[bytes]) -> None:
-        for kind in kinds:
-            keys = self._redis.scan_iter(f"{self._prefix}:{kind}:*", count=1000)
-            strays = [key for key in keys if key not in wanted]
-            for start in range(0, len(strays), _KEYS_AT_ONCE):
-                self._redis.unlink(*strays[start : start + _KEYS_AT_ONCE])
+    def _strays(self, keys: Keys, parts: frozenset[int]) -> list[bytes]:
+        if (wanted := keys.outdate_all(parts)) is None:
+            return []
+        found = (
+            key
+            for kind in keys.kinds
+            for key in self._redis.scan_iter(f"{self._prefix}:{kind}:*", count=10_000)
+        )
+        return [key for key in found if key not in wanted and keys.part_of(key) in parts]
 
-    def _execute(self, transaction: Any) -> None:
-        token = f"{self._run}:{secrets.token_hex(8)}"
-        transaction.set(self._token_key, token)
+    def _execute(self, transaction: Any, parts: frozenset[int]) -> None:
+        transaction.mset(tokens := self._claim.tokens(parts))
         transaction.execute()
         with self._state.changing():
             self._settle(delivered=True)
-            self._store.delivery_token.value = token
+            self._claim.written(tokens)
             self._state.commit()
 
     def _settle(self, delivered: bool) -> None:
         with self._state.changing():
             for keys in self._families:
                 keys.settle(delivered)
-
-    @staticmethod
-    def _text(value: bytes | None) -> str:
-        return (value or b"").decode(errors="replace")

@@ -16,12 +16,14 @@ from typing import Any, TypeVar
 import faust
 
 from streams.logs.base import Log
+from streams.server.memory import give_back_memory
 from streams.service.worker import Worker
 
 _T = TypeVar("_T")
 
 _READ_WAIT_SECONDS = 0.2
 _REST_SECONDS, _MOST_RESTS = 0.05, 8
+_TIDY_SECONDS = 10
 _CLOCK_SECONDS = 0.2  # how soon a scheduled or expiring item is noticed
 _CHECK_SECONDS = 1.0  # the same for a training, and for an outlet that came back or was emptied
 
@@ -67,7 +69,7 @@ class Agents:
         self.app: Any = _App(worker.state.settings.prefix, loop=self._loop)
         self._batches: Any = self.app.channel()
         self._full_at: dict[Log, float] = {}  # when each log last had more than one batch waiting
-        items_due, readers_due, training_due = (_Bell(self.app) for _ in range(3))
+        items_due, readers_due, training_due, tidying_due = (_Bell(self.app) for _ in range(4))
         changed = [_Bell(self.app) for _ in worker.outlets]
 
         for log in worker.logs:
@@ -80,6 +82,8 @@ class Agents:
         self._add_stage("training", worker.trainer.train_if_due, training_due, then=changed)
         for outlet, bell in zip(worker.outlets, changed, strict=True):
             self._add_stage(f"delivery.{type(outlet).__name__}", outlet.deliver, bell)
+        self._add_stage("tidying", give_back_memory, tidying_due)
+        self._add_timer(_TIDY_SECONDS, tidying_due)
         self._add_timer(_CLOCK_SECONDS, items_due)
         self._add_timer(_CHECK_SECONDS, readers_due, training_due, *changed)
 
@@ -108,7 +112,7 @@ class Agents:
     def _add_stage(
         self,
         name: str,
-        work: Callable[[], bool],
+        work: Callable[[], bool | None],
         bell: _Bell,
         then: Sequence[_Bell] = (),
         behind: Log | None = None,
@@ -153,7 +157,7 @@ class Agents:
 @asynccontextmanager
 async def running_agents(worker: Worker) -> AsyncIterator["asyncio.Future[None]"]:
     """Yield a future that fails when a stage does. On leaving, the steps under way are finished."""
-    with ThreadPoolExecutor(len(worker.logs) + 4 + len(worker.outlets), "stage") as threads:
+    with ThreadPoolExecutor(len(worker.logs) + 5 + len(worker.outlets), "stage") as threads:
         agents = Agents(worker, threads)
         agents.app.flow_control.resume()  # normally Faust's consumer does this; it empties the channels
         await agents.app.start()

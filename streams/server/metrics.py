@@ -1,6 +1,8 @@
 """The status in Prometheus's text format."""
 
+import time
 from collections.abc import Mapping
+from datetime import datetime
 
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
@@ -23,6 +25,15 @@ def metrics(status: Status) -> bytes:
     pending = GaugeMetricFamily("seealso_pending", "Work that is waiting.", labels=["kind"])
     for kind, count in status.pending:
         pending.add_metric([kind], count)
+    delay = GaugeMetricFamily(
+        "seealso_delay_seconds", "From a live change to the lists or Redis.", labels=["to", "quantile"]
+    )
+    for stage, delays in status.freshness.items():
+        for quantile, seconds in (("0.5", delays.median), ("0.99", delays.p99), ("1", delays.slowest)):
+            delay.add_metric([stage, quantile], seconds)
+    age = GaugeMetricFamily("seealso_model_age_seconds", "Since the model in use was trained.")
+    if status.model_trained_at:
+        age.add_metric([], time.time() - datetime.fromisoformat(status.model_trained_at).timestamp())
     collected = _Collected(
         GaugeMetricFamily("seealso_items", "Visible items.", status.items),
         GaugeMetricFamily("seealso_readers", "Readers of whom something is held.", status.readers),
@@ -31,6 +42,8 @@ def metrics(status: Status) -> bytes:
         GaugeMetricFamily("seealso_problems", "Problems that status names.", len(status.problems)),
         GaugeMetricFamily("seealso_model_version", "The model in use, or 0.", status.model_version or 0),
         pending,
+        delay,
+        age,
     )
     return generate_latest(collected) + pixel_metrics(status.pixel_drops)
 

@@ -5,12 +5,13 @@ import logging
 from collections import Counter
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from confluent_kafka import KafkaException
 from fastapi import FastAPI, Response
 
 from schemas.settings import Settings
-from streams.kafka.cluster import Cluster, cause
+from streams.kafka.cluster import Cluster
 from streams.logs.kafka import append_to
 from streams.pixel.routes import pixel_routes
 from streams.pixel.screen import Screen
@@ -23,8 +24,8 @@ log = logging.getLogger(__name__)
 _CHECK_SECONDS = 5
 
 
-def serve_pixel(settings: Settings, kafka: str, host: str, port: int) -> None:
-    cluster, screen = Cluster(kafka, settings.prefix), Screen(settings, Counter())
+def serve_pixel(settings: Settings, kafka: str, kafka_config: Path | None, host: str, port: int) -> None:
+    cluster, screen = Cluster(kafka, settings.prefix, kafka_config), Screen(settings, Counter())
     api = FastAPI(openapi_url=None)
     api.add_middleware(TokenGuard, tokens=list(filter(None, [token_from_environment()])))
     api.include_router(pixel_routes(screen, partial(append_to, cluster, cluster.feedback)))
@@ -43,7 +44,7 @@ def serve_pixel(settings: Settings, kafka: str, host: str, port: int) -> None:
                 await asyncio.to_thread(cluster.set_up_topics, [cluster.feedback])
                 cluster.health.up()
             except KafkaException as error:
-                cluster.health.down(cause(error))
+                cluster.health.down(cluster.explained(error))
             await asyncio.sleep(_CHECK_SECONDS)
 
     async def run() -> None:

@@ -1,11 +1,12 @@
 """Running the agents and the API until told to stop."""
 
 import asyncio
-import gc
 import logging
 import secrets
 import socket
 import sys
+import time
+from contextlib import ExitStack
 
 from recsys_core.similarity.warm_up import warm_up
 from schemas.errors import UsageError
@@ -13,13 +14,16 @@ from schemas.settings import Settings
 from streams.server.agents import running_agents
 from streams.server.api import build_api
 from streams.server.guard import token_from_environment
+from streams.server.memory import loading
 from streams.server.web import listen, web_server
 from streams.service.access import lock_or_find_server
 from streams.service.folder import Address, DataFolder
+from streams.service.local import LocalService
 from streams.service.worker import Connections, Worker
 
 log = logging.getLogger(__name__)
 
+_DRAIN_SECONDS = 5
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -29,19 +33,18 @@ def serve(
     if other := lock_or_find_server(folder, log.info):
         raise UsageError(f"a server is already running on {folder.path}, at {other.url}")
     try:
-        with listen(host, port) as listener, Worker(folder.path, settings, will_embed=True) as worker:
-            worker.connect(connections)
-            _prepare_for_live_events(worker)
+        with listen(host, port) as listener, ExitStack() as opened:
+            with loading():
+                worker = opened.enter_context(
+                    Worker(folder.path, settings, will_embed=True, shared=connections.share)
+                )
+                worker.connect(connections)
+                warm_up()
+                worker.state.index.keywords.settle()
+            sys.setswitchinterval(0.001)  # how long a busy stage may keep a request from the interpreter
             asyncio.run(_run(worker, folder, listener))
     finally:
         folder.unlock()
-
-
-def _prepare_for_live_events(worker: Worker) -> None:
-    warm_up()
-    worker.state.index.keywords.settle()
-    gc.freeze()  # a full collection would otherwise walk the whole catalogue, and stop everything meanwhile
-    sys.setswitchinterval(0.001)  # how long a busy stage may keep a request waiting for the interpreter
 
 
 async def _run(worker: Worker, folder: DataFolder, listener: socket.socket) -> None:
@@ -64,6 +67,17 @@ async def _run(worker: Worker, folder: DataFolder, listener: socket.socket) -> N
         log.info("serving at %s (listening on %s); the token is in %s", url, host, token)
         await server.serve([listener])
         folder.withdraw_address()
+        await _drain(worker, failure)
     if failure.done():
         failure.result()
     log.info("stopped")
+
+
+async def _drain(worker: Worker, failure: "asyncio.Future[None]") -> None:
+    """Give what was accepted a moment to reach Redis. The rest is durable, and waits for the next start."""
+    service, deadline = LocalService(worker, has_server=True), time.monotonic() + _DRAIN_SECONDS
+    while not failure.done() and time.monotonic() < deadline:
+        status = await asyncio.to_thread(service.status)
+        if status.idle or any(health.problem for health in worker.healths):
+            return
+        await asyncio.sleep(0.05)

@@ -1,6 +1,7 @@
 """The data folder: the store, its lock, the token, and where a running server can be reached."""
 
 import secrets
+import shutil
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -8,7 +9,7 @@ from pydantic import BaseModel
 
 from schemas.errors import UsageError
 
-STORE = "store"
+STORE, MODELS, SNAPSHOTS = "store", "models", "snapshots"
 
 
 class Address(BaseModel):
@@ -30,6 +31,7 @@ class DataFolder:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
             self._address_file.unlink(missing_ok=True)  # left by a server that was killed
+            shutil.rmtree(self.path / SNAPSHOTS, ignore_errors=True)  # and by a backup that was
             self.store.mkdir(mode=0o700, exist_ok=True)
         except Timeout:
             return False

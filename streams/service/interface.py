@@ -9,6 +9,7 @@ from recsys_core.store.entries import Envelope
 from schemas.queries import ExplainQuery, FeedQuery, ReportQuery, SimilarQuery, TrendingQuery
 from schemas.reports import Report, ReportName
 from schemas.results import (
+    AnyEvent,
     Dossier,
     Explanation,
     Feed,
@@ -60,6 +61,11 @@ class Service(Protocol):
     def trending(self, query: TrendingQuery) -> Page: ...
 
     def export_feeds(self, context: str) -> Iterator[StoredFeed]: ...
+
+    def export_events(self) -> Iterator[AnyEvent]: ...
+
+    def snapshot(self) -> str:
+        """Make a backup inside the data folder, and return its name there."""
 
     def reader(self, id: str) -> Dossier: ...
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from recsys_core.pipeline.state import State
 from recsys_core.queries import (
+    as_events,
     explain,
     feeds,
     holdings,
@@ -34,6 +35,7 @@ from schemas.queries import (
 )
 from schemas.reports import Report, ReportName
 from schemas.results import (
+    AnyEvent,
     Dossier,
     Explanation,
     Feed,
@@ -55,6 +57,7 @@ from schemas.results import (
 )
 from schemas.settings import Settings
 from streams.logs.base import Log
+from streams.service.backup import make_snapshot
 from streams.service.interface import ImportPart
 from streams.service.worker import Worker
 
@@ -102,8 +105,8 @@ class LocalService:
         receipt = self.submit(part.envelopes)
         if self.has_server:
             with suppress(UnavailableError):
-                ends, deadline = self._worker.ends(), time.monotonic() + _IMPORT_WAIT_SECONDS
-                while self._worker.lag(ends) and time.monotonic() < deadline:
+                ends, deadline = self._worker.progress.ends(), time.monotonic() + _IMPORT_WAIT_SECONDS
+                while self._worker.progress.lag(ends) and time.monotonic() < deadline:
                     time.sleep(0.005)
         else:
             self._worker.catch_up(0)
@@ -153,6 +156,12 @@ class LocalService:
     def export_feeds(self, context: str) -> Iterator[StoredFeed]:
         return feeds.all_feeds(self._state, context)
 
+    def export_events(self) -> Iterator[AnyEvent]:
+        return as_events.as_events(self._state)
+
+    def snapshot(self) -> str:
+        return make_snapshot(self._state, self._worker.folder)
+
     def reader(self, id: str) -> Dossier:
         return reader.dossier(self._state, id)
 
@@ -185,7 +194,7 @@ class LocalService:
         outages = [health.problem for health in worker.healths if health.problem]
         try:
             if not outages:
-                ends = worker.ends()
+                ends = worker.progress.ends()
                 behind = sum(not outlet.in_step() for outlet in worker.outlets)
         except UnavailableError as error:
             outages.append(str(error))
@@ -193,7 +202,7 @@ class LocalService:
             self._state.commit()  # turns the changes of a slice under way into marks
             return status.status(
                 self._state,
-                events=worker.lag(ends or worker.logs[0].ends()),
+                events=worker.progress.lag(ends or worker.logs[0].ends()),
                 deliveries=sum(outlet.waiting() for outlet in worker.outlets) or behind,
                 outages=outages,
                 warnings=[warning for health in worker.healths for warning in health.warnings],

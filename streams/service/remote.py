@@ -13,6 +13,7 @@ from schemas.errors import SeealsoError, UnavailableError, UsageError
 from schemas.queries import ExplainQuery, FeedQuery, ReportQuery, SimilarQuery, TrendingQuery
 from schemas.reports import REPORT_TYPES, Report, ReportName
 from schemas.results import (
+    AnyEvent,
     Dossier,
     Explanation,
     Feed,
@@ -83,6 +84,14 @@ class RemoteService:
 
     def export_feeds(self, context: str) -> Iterator[StoredFeed]:
         return self._lines(StoredFeed, "/export", {"context": context, "feeds": True})
+
+    def export_events(self) -> Iterator[AnyEvent]:
+        return self._lines(AnyEvent, "/export", {"events": True})
+
+    def snapshot(self) -> str:
+        with self._reply("POST", "/snapshot") as reply:
+            reply.read()
+            return str(reply.json())
 
     def reader(self, id: str) -> Dossier:
         return self._ask(Dossier, "GET", "/reader", params={"id": id})

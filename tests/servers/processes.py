@@ -95,7 +95,8 @@ class RedisServer(Process):
 
 
 class KafkaBroker(Process):
-    def __init__(self, folder, port=None, properties=None):
+    def __init__(self, folder, port=None, properties=None, secured=None):
+        """`secured` is a port and the properties for a further listener, with TLS and SASL."""
         self.address, controller = f"127.0.0.1:{port or free_port()}", f"127.0.0.1:{free_port()}"
         properties = properties or {
             "node.id": 1,
@@ -112,7 +113,12 @@ class KafkaBroker(Process):
             # So that a broker that was killed may register again soon.
             "broker.session.timeout.ms": 4000,
             "broker.heartbeat.interval.ms": 500,
+            "group.initial.rebalance.delay.ms": 0,
         }
+        if secured:
+            properties["listeners"] += f",SASL_SSL://127.0.0.1:{secured[0]}"
+            protocols = "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL"
+            properties |= {"listener.security.protocol.map": protocols, **secured[1]}
         file = folder / "server.properties"
         file.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
         formatting = java("kafka.tools.StorageTool", "format", "-t", "c2VlYWxzby10ZXN0cy0wMQ", "-c", file)

@@ -108,3 +108,16 @@ BROWSER = {"user-agent": "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:139.0) Ge
 
 def anonymous(number):
     return f"anon-{number:032x}"
+
+
+def workers(folder, how_many, toml, kafka, redis):
+    """Servers that share one prefix, each with a data folder of its own. They are not started yet."""
+    commands = []
+    for number in range(how_many):
+        (own := folder / f"worker{number}").mkdir()
+        commands.append(command := Command(own))
+        command.prefix = commands[0].prefix
+        command.configure(toml)
+    return commands, [
+        command.serve("--share", "--kafka", kafka.address, "--redis", redis.url) for command in commands
+    ]

@@ -7,7 +7,9 @@ from tests.support.events import as_bytes
 
 
 def produce(kafka, topic, events, **options):
-    producer = Producer({"bootstrap.servers": kafka.address, "sticky.partitioning.linger.ms": 0})
+    producer = Producer(
+        {"bootstrap.servers": kafka.address, "sticky.partitioning.linger.ms": 0, "message.max.bytes": 10**7}
+    )
     for event in events:
         producer.produce(topic, None if event is None else as_bytes(event), **options)
     assert producer.flush(30) == 0

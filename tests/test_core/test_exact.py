@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from recsys_core.catalogue.features import Features
-from recsys_core.similarity import keywords, plain, vectors
+from recsys_core.similarity import cores, keywords, plain, vectors
 from recsys_core.similarity.lists import PackedList
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.tags.searches import Searches
@@ -103,7 +103,8 @@ def test_postings_equal_a_dictionary_through_growth_packing_and_removals(monkeyp
 
 @pytest.mark.parametrize("seed", range(4))
 def test_bounds_lose_no_row_where_most_are_passed_over(monkeypatch, seed):
-    monkeypatch.setattr(vectors, "_ROWS_FOR_TWO_CORES", 0)
+    monkeypatch.setattr(cores, "_LEAST_PAIRS", 0)
+    monkeypatch.setattr(vectors, "_ROWS_AT_ONCE", 101)
     rng, numbers = random.Random(seed), np.random.default_rng(seed)
     rules = ContextSettings(
         weights={s: rng.choice([0.01, 1.0]) for s in SIGNALS}, date_scale_days=rng.choice([0.01, 90.0])

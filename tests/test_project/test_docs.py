@@ -13,7 +13,7 @@ import pytest
 from schemas import limits
 from schemas.parsing import parse_event
 from schemas.settings import DEFAULT_WEIGHTS, ContextSettings, Settings
-from streams.kafka.topics import content_topic, dead_topic, feedback_topic
+from streams.kafka.topics import content_topic, dead_topic, features_topic, feedback_topic
 from streams.pixel.identity import may_speak_for
 from streams.service.worker import Connections
 from tests.support.command import SEEALSO, run
@@ -80,7 +80,12 @@ def test_every_setting_weight_limit_and_topic_is_documented():
     stated = "".join(map(page, (ROOT / "docs").glob("*.md")))
     for limit in (value for name, value in vars(limits).items() if name.isupper() and name != "MIB"):
         assert (f"{limit:,}" if limit % limits.MIB else f"{limit // limits.MIB} MiB") in stated
-    for topic in (content_topic("<prefix>"), feedback_topic("<prefix>"), dead_topic("<prefix>")):
+    for topic in (
+        content_topic("<prefix>"),
+        feedback_topic("<prefix>"),
+        dead_topic("<prefix>"),
+        features_topic("<prefix>"),
+    ):
         (row,) = (line for line in page("docs/kafka-and-redis.md").splitlines() if f"`{topic.name}`" in line)
         assert dict(re.findall(r"`([a-z.]+)=(\S+?)`", row)) == topic.config
 

@@ -75,6 +75,7 @@ def test_errors_name_their_cause(server, path, status, cause):
 
 
 def test_metrics(server):
+    assert 'seealso_delay_seconds{quantile="0.99",to="lists"}' in server.client.get("/metrics").text
     server.idle()
     lines = server.client.get("/metrics").text.splitlines()
     assert {"seealso_items 3.0", 'seealso_pending{kind="events"} 0.0'} < set(lines)

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option, Typer
 
 from schemas.errors import SeealsoError, UsageError
 from schemas.settings import Settings
-from streams.cli.options import DEFAULT_DATA, Config, Data, Json, given_settings, reading
+from streams.cli.options import DEFAULT_DATA, Config, Data, Json, KafkaConfig, given_settings, reading
 from streams.cli.progress import work_until_idle
 from streams.cli.terminal import out, print_json, say
 from streams.service.access import open_service
@@ -36,6 +36,7 @@ def import_(
         list[str] | None, Option(help="A further WordPress post type that is public.")
     ] = None,
     kafka: Annotated[str | None, Option(metavar="HOST:PORT", help="Only produce to the topics.")] = None,
+    kafka_config: KafkaConfig = None,
     data: Data = DEFAULT_DATA,
     config: Config = None,
     json: Json = False,
@@ -58,7 +59,7 @@ def import_(
                 settings = service.settings() if service.has_server else settings or service.settings()
                 gone = removals(service, sources, source, force, dry_run) if sync else []
         settings = settings or Settings()
-        destination = Backfill(kafka, settings) if kafka and not dry_run else DryRun(settings)
+        destination = Backfill(kafka, kafka_config, settings) if kafka and not dry_run else DryRun(settings)
         tally, broken = send(destination, sources, source, gone)
         outcome = "nothing was changed" if dry_run else f"produced to the topics of {settings.prefix!r}"
     else:

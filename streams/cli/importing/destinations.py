@@ -1,6 +1,7 @@
 """Where an import can go other than to a store: straight to Kafka, or nowhere."""
 
 from collections import defaultdict
+from pathlib import Path
 
 from confluent_kafka import KafkaException
 
@@ -11,7 +12,7 @@ from schemas.events import ContentEvent, key_of
 from schemas.parsing import BadEventError
 from schemas.results import ImportReceipt, Refusal
 from schemas.settings import Settings
-from streams.kafka.cluster import Cluster, cause
+from streams.kafka.cluster import Cluster
 from streams.logs.kafka import append_to
 from streams.outlets.dead_letters import send_dead_letters
 from streams.service.interface import ImportPart
@@ -30,12 +31,12 @@ class DryRun:
 class Backfill:
     """Rejected events go to the dead topic, since no store sees them."""
 
-    def __init__(self, servers: str, settings: Settings) -> None:
-        self._settings, self._cluster = settings, Cluster(servers, settings.prefix)
+    def __init__(self, servers: str, config: Path | None, settings: Settings) -> None:
+        self._settings, self._cluster = settings, Cluster(servers, settings.prefix, config)
         try:
             self._cluster.set_up_topics([self._cluster.content, self._cluster.feedback, self._cluster.dead])
         except KafkaException as error:
-            raise UnavailableError(f"Kafka: {cause(error)} (asking {servers})") from None
+            raise UnavailableError(f"Kafka: {self._cluster.explained(error)}") from None
 
     def __call__(self, part: ImportPart) -> ImportReceipt:
         cluster, (good, refused) = self._cluster, _screened(part, self._settings)

@@ -57,7 +57,9 @@ def editing_routes(service: LocalService) -> APIRouter:
 
     @routes.get("/export")
     def export(query: Annotated[ExportQuery, Query()]) -> Response:
-        """Every list or feed of the context, as JSON Lines."""
+        """Every list or feed of the context, as JSON Lines; or the whole store as events."""
+        if query.events:
+            return json_lines(service.export_events())
         return json_lines(
             service.export_feeds(query.context) if query.feeds else service.export(query.context)
         )

@@ -52,6 +52,10 @@ def operating_routes(service: LocalService) -> APIRouter:
     def settings() -> Settings:
         return service.settings()
 
+    @routes.post("/snapshot", include_in_schema=False)
+    def snapshot() -> str:
+        return service.snapshot()
+
     @routes.get("/metrics")
     def prometheus() -> Response:
         return Response(metrics(service.status()), media_type=MEDIA_TYPE)

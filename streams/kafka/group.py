@@ -1,0 +1,88 @@
+"""Our membership of the workers' consumer group, which gives out the parts."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from confluent_kafka import OFFSET_END, Consumer, KafkaException, TopicPartition
+
+from recsys_core.catalogue.parts import ALL_PARTS
+from streams.kafka.cluster import Cluster
+
+
+class Group:
+    """It fetches nothing: every worker reads the whole features topic, whichever parts it has."""
+
+    def __init__(
+        self, cluster: Cluster, prefix: str, client: str, assign: Callable[[frozenset[int]], None]
+    ) -> None:
+        self.name, self._topic, self._assign = f"{prefix}.workers", cluster.features.name, assign
+        self._consumer = cluster.consumer(
+            {
+                "group.id": self.name,
+                "client.id": client,
+                "partition.assignment.strategy": "cooperative-sticky",  # a part that moves needs new lists
+                "session.timeout.ms": 6_000,  # a killed worker keeps its parts that long; the least allowed
+                "heartbeat.interval.ms": 1_000,
+                "enable.partition.eof": False,
+            }
+        )
+        self.joined = self.assigned = False
+        self._parts: set[int] = set()
+        self.epochs: dict[int, int] = {}  # replaced whole, since other threads read it
+
+    @property
+    def settled(self) -> bool:
+        return self.assigned and self.epochs.keys() == self._parts
+
+    def join(self) -> None:
+        self._consumer.subscribe(
+            [self._topic], on_assign=self._gain, on_revoke=self._lose, on_lost=self._lose
+        )
+        self.joined = True
+
+    def poll(self) -> bool:
+        """Return whether our parts have changed."""
+        before = set(self._parts), self.epochs
+        self._consumer.poll(0)
+        if unclaimed := self._parts - self.epochs.keys():
+            self._claim(sorted(unclaimed))
+        return before != (self._parts, self.epochs)
+
+    def close(self) -> None:
+        self._assign = lambda _: None
+        self._consumer.close()
+
+    def _gain(self, consumer: Consumer, partitions: Sequence[TopicPartition]) -> None:
+        idle = [TopicPartition(self._topic, partition.partition, OFFSET_END) for partition in partitions]
+        consumer.incremental_assign(idle)
+        consumer.pause(idle)
+        self._parts |= {partition.partition for partition in partitions} & ALL_PARTS
+        self.assigned = True
+        self._assign(frozenset(self._parts))
+
+    def _lose(self, _: Consumer, partitions: Sequence[TopicPartition]) -> None:
+        self._parts -= {partition.partition for partition in partitions}
+        self.epochs = {part: epoch for part, epoch in self.epochs.items() if part in self._parts}
+        self.assigned = bool(self._parts)
+        self._assign(frozenset(self._parts))
+
+    def _claim(self, parts: list[int]) -> None:
+        """A part's epoch is its committed offset, which we raise.
+
+        The broker refuses the commit of a member that it has dropped, so a successor's epoch is higher.
+        The clock keeps it so after Kafka has forgotten the group.
+        """
+        try:
+            earlier = self._consumer.committed(
+                [TopicPartition(self._topic, part) for part in parts], timeout=3
+            )
+            if any(found.error for found in earlier):
+                return
+            epochs = {found.partition: max(found.offset + 1, int(time.time() * 1000)) for found in earlier}
+            offsets = [TopicPartition(self._topic, part, epoch) for part, epoch in epochs.items()]
+            done = self._consumer.commit(offsets=offsets, asynchronous=False)
+        except KafkaException:
+            return  # a rebalance is under way
+        self.epochs = self.epochs | {
+            found.partition: epochs[found.partition] for found in done if not found.error
+        }

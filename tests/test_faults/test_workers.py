@@ -1,0 +1,98 @@
+"""Several workers in one consumer group."""
+
+import signal
+from collections import Counter
+from contextlib import ExitStack
+
+from confluent_kafka import Consumer, TopicPartition
+
+from streams.outlets.claims import SharedClaim
+from tests.servers.processes import wait_for
+from tests.support.command import workers
+from tests.support.events import NOW, publish, tagged, unpublish
+from tests.support.ledger import SETTINGS, Ledger, settle
+from tests.support.redis_keys import listed, values
+
+
+def parts(server):
+    return server.status()["share"]["parts"]
+
+
+def test_three_workers_end_exact_when_the_leader_is_killed_mid_stream(tmp_path, kafka, redis):
+    ledger = Ledger(7, ids=150, settings="top_k = 4\ntags.votes = 1\n")
+    (command, *_), servers = workers(tmp_path, 3, ledger.settings, kafka, redis)
+    with ExitStack() as running:
+        for server in servers:
+            ledger.send(running.enter_context(server), 400)
+        ledger.check(servers, redis, command.prefix)
+        assert sorted(len(parts(server)) for server in servers) == [10, 11, 11]
+        leader, *others = sorted(servers, key=parts)
+        ledger.send(leader, 500)
+        leader.kill()
+        for server in others * 2:
+            ledger.send(server, 300)
+        ledger.check(others, redis, command.prefix)
+        leader.start()
+        others[0].process.terminate()
+        ledger.send(leader, 300)
+        ledger.check([leader, others[1]], redis, command.prefix)
+
+
+def test_a_worker_that_was_frozen_cannot_overwrite_its_successor(tmp_path, kafka, redis):
+    ledger = Ledger(8, ids=100)
+    (command, _), (frozen, other) = workers(tmp_path, 2, SETTINGS, kafka, redis)
+    with frozen, other:
+        assert ledger.offer(other, tagged(*range(100)))
+        settle([frozen, other])
+        assert ledger.offer(other, tagged(*range(100, 400)))  # which leaves it much to write
+        frozen.process.send_signal(signal.SIGSTOP)
+        wait_for(lambda: len(parts(other)) == 32, "its parts to move")
+        ledger.send(other, 300)
+        assert ledger.offer(other, [unpublish(n, NOW) for n in range(400)])
+        settle([other])
+        redis.client.config_set("notify-keyspace-events", "K$")
+        watcher = redis.client.pubsub(ignore_subscribe_messages=True)
+        watcher.psubscribe("__keyspace@0__:*:default:[0-9]*")
+        frozen.process.send_signal(signal.SIGCONT)
+        ledger.check([frozen, other], redis, command.prefix)
+    redis.client.set("canary:default:0", 1)
+    assert wait_for(watcher.get_message, "a write")["channel"].endswith("canary:default:0")
+
+
+def test_a_higher_epoch_in_redis_takes_a_part_away(site):
+    cluster, group = type("Cluster", (), {"id": "c"}), type("Group", (), {"epochs": {1: 50, 2: 50}})
+    found = {"seealso:writer": "workers of c", "seealso:writer:1": "51:x", "seealso:writer:2": "49:x"}
+    assert SharedClaim(site.open().state, cluster, group).judge(found)[:3] == ({2}, {2}, False)
+
+
+def test_each_text_is_embedded_by_one_worker(tmp_path, kafka, redis):
+    (command, _), servers = workers(tmp_path, 2, "[embedding]", kafka, redis)
+    with servers[0], servers[1]:
+        settle(servers)
+        servers[0].post(*(publish(n, title=f"Ferry number {n} sails") for n in range(40)))
+        settle(servers)
+        assert servers[0].lists() == servers[1].lists() == values(redis, f"{command.prefix}:similar:default:")
+        assert servers[1].client.get("/explain?id=1&other=2").json()["signals"]["semantic"]["value"] > 0.5
+    consumer = Consumer({"bootstrap.servers": kafka.address, "group.id": "test"})
+    consumer.assign([TopicPartition(f"{command.prefix}.features", part, 0) for part in range(32)])
+    keys = Counter(message.key().decode() for message in consumer.consume(100, 3))
+    consumer.close()
+    assert keys.pop("lexicon") and keys == {f"vector:{n}": 1 for n in range(40)}
+
+
+def test_a_store_with_items_that_kafka_lacks_says_so_until_they_are_produced(tmp_path, kafka, redis):
+    ledger = Ledger(9)
+    (command, _), (old, new) = workers(tmp_path, 2, SETTINGS, kafka, redis)
+    with command.serve("--redis", redis.url) as alone:
+        ledger.send(alone, 400)
+        alone.idle()
+    before = listed(redis, command.prefix)
+    with old:
+        wait_for(lambda: "are not in Kafka" in "".join(old.status()["problems"]), "the problem")
+        assert parts(old) == [] and listed(redis, command.prefix) == before
+        (command.folder / "all.jsonl").write_text(command.run("export", "--events").stdout)
+        command.run("import", "all.jsonl")
+        with new:
+            ledger.check([old, new], redis, command.prefix)
+    refused = command.run("serve", "--port", 0, "--kafka", kafka.address, "--redis", redis.url, status=2)
+    assert "--take-over" in refused.stderr

@@ -1,0 +1,27 @@
+"""What was stored in any format opens whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from recsys_core.store.feature_store import FORMAT
+from streams.service.worker import Connections
+from tests.stores import make
+from tests.stores.answers import answers
+from tests.support.events import NOW, did, edit
+
+
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_a_store_gives_its_old_answers_and_goes_on(site, number):
+    shutil.unpack_archive(Path(make.__file__).with_name(f"format-{number}.zip"), site.folder)
+    site.connections = Connections()
+    site.restart()  # with the settings that it remembers
+    site.send()
+    assert answers(site) == json.loads((site.folder / "answers.json").read_text())
+    assert site.faults() == [] and site.state.versions.model and "logged" in site.lists()
+
+    site.now += 3600  # past the times of scheduled and expiring items
+    site.send(edit("birds-0", NOW, categories="boats", labels="boats 1"), did("erased", "birds-0"))
+    assert site.faults() == [] and site.service.reader("erased").observations == []
