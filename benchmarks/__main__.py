@@ -38,10 +38,10 @@ def main() -> None:
     parser.add_argument("--work", type=Path, help="a folder that keeps imported catalogues for the next run")
     options = parser.parse_args()
     with TemporaryDirectory() as temporary:
+        folder = (options.work or Path(temporary)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
         print("| Work | Items | Result | Beside |\n|---|---|---|---|")
-        for work, items, ours, beside in results(
-            options.parts, options.sizes, (options.work or Path(temporary)).resolve()
-        ):
+        for work, items, ours, beside in results(options.parts, options.sizes, folder):
             print(f"| {work} | {items:,} | {ours} | {beside} |", flush=True)
 
 

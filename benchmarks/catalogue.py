@@ -96,10 +96,8 @@ class Catalogue:
         return Terms.of(hashes[-256:], unit((np.sqrt(counts) * rarity)[-256:]))
 
     def _text(self, number: int, rng: np.random.Generator, count: int) -> list[str]:
-        rare, plain = (
-            _skewed(rng, count // 16, _WORDS, 1000),
-            self._word_numbers(number, rng, count, _PLAIN_WORDS, 6),
-        )
+        rare = _skewed(rng, count // 16, _WORDS, 1000)
+        plain = self._word_numbers(number, rng, count, _PLAIN_WORDS, 6)
         return [*map(_word, rng.permutation(np.concatenate([rare, plain[len(rare) :]])).tolist())]
 
 

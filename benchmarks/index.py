@@ -1,5 +1,6 @@
 """The index step alone, in memory: no text, no store and no Redis, as the peers have none."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import mean
@@ -8,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.catalogue import TOPICS_PER_THEME, Catalogue, in_parts
-from benchmarks.peers import Flat
+from benchmarks.peers import SAMPLE, Flat
 from benchmarks.timing import Result, duration, each, progress, seconds
 from recsys_core.catalogue.features import Features
 from recsys_core.similarity.neighbours import Neighbours
@@ -30,9 +31,7 @@ class Site:
         }
         self._settings = Settings(contexts={DEFAULT_CONTEXT: ContextSettings(weights=weights)})
         self.neighbours = Neighbours(self._settings, Searches())
-        self._features = [
-            catalogue.features(number, words) for number in range(catalogue.size)
-        ]  # for the store
+        self._features = [catalogue.features(number, words) for number in range(catalogue.size)]
 
     def features(self, number: int) -> Features:
         return (
@@ -47,7 +46,7 @@ class Site:
         return seconds(lambda: _build(self.neighbours, items))
 
     def build_within_themes(self) -> None:
-        """Nearly all neighbours share a theme. The others would only raise the bars, and spare work later."""
+        """Nearly all neighbours share a theme, so these lists are close to the true ones."""
         size, whole = self.catalogue.size, self.neighbours
         themes = self.catalogue.topics[:size] // TOPICS_PER_THEME
         for theme in range(themes.max() + 1):
@@ -58,7 +57,7 @@ class Site:
             for name, lists in part.all_lists.items():
                 for place, row in enumerate(rows.tolist()):
                     entries, points = lists.get(place)
-                    whole.all_lists[name].restore(row, rows[entries], points, lists.complete(place))
+                    whole.all_lists[name].restore(row, rows[entries], points, len(entries) < lists.top_k)
         whole.tags.weights.settle()
         whole.index.keywords.settle()
         for row in range(size):
@@ -68,9 +67,17 @@ class Site:
         """Publish, edit or remove an item, and repair every list. Return how many lists changed."""
         (number, features), neighbours = change, self.neighbours
         neighbours.put(str(number), features) if features else neighbours.remove(str(number))
-        while neighbours.refill_short(lambda row: self.features(int(neighbours.index.ids[row])), busy=True):
+        while neighbours.refill_short(lambda row: self.features(int(neighbours.index.ids[row])), busy=False):
             pass
         return sum(len(lists.take_changes()) for lists in neighbours.all_lists.values())
+
+    def outdated_share(self) -> float:
+        """Of a sample of stored lists, those that a fresh scan changes."""
+        neighbours = self.neighbours
+        for part in in_parts(range(SAMPLE), _AT_ONCE):
+            neighbours.refill_many([(row, self.features(row)) for row in part])
+        changes = [lists.take_changes() for lists in neighbours.all_lists.values()]
+        return len({row for changed in changes for row, shown in changed.items() if shown}) / SAMPLE
 
 
 def _build(neighbours: Neighbours, items: Sequence[tuple[int, Features]]) -> None:
@@ -94,6 +101,7 @@ def measure(catalogue: Catalogue, flat: Flat) -> Iterator[Result]:
             yield Result(f"Building all lists, {signals}", size, duration(built), beside)
         else:
             site.build_within_themes()
+            signals += ", lists begun within themes"
         yield from _changes(site, signals, flat)
         if words:
             yield _hub(site, signals)
@@ -112,8 +120,10 @@ def _hub(site: Site, signals: str) -> Result:
         keywords=Terms.of(words.hashes, unit(words.weights)),
         vector=pooled([as_vector(features.vector or b"") for features in theme]),
     )
-    lists = site.change((number, hub))
-    taken = seconds(lambda: site.change((number, None)))
+    site.change((number, hub))
+    start = time.perf_counter()
+    lists = site.change((number, None))
+    taken = time.perf_counter() - start
     return Result(
         f"Unpublish of an item in {lists:,} lists, {signals}",
         catalogue.size,
@@ -132,6 +142,8 @@ def _changes(site: Site, signals: str, flat: Flat) -> Iterator[Result]:
         searches.append(flat.search_time())
     publish, search = mean(times), mean(searches)
     beside = f"{publish / search:.2f} × one faiss flat search ({duration(search)})"
+    if size <= _MOST_BUILT:
+        beside += f"; {site.outdated_share():.0%} of lists out of date"
     yield Result(f"Publish, {signals}", size, f"{duration(publish)}; slowest {duration(max(times))}", beside)
 
     edits = [(number, site.features(size + PUBLISHES + number)) for number in range(_CHANGES)]

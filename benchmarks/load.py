@@ -8,10 +8,11 @@ from itertools import count
 import numpy as np
 from confluent_kafka import Producer
 
-from benchmarks.catalogue import Catalogue
+from benchmarks.catalogue import TOPICS_PER_THEME, Catalogue
+from schemas.times import DAY
 from tests.servers.processes import KafkaBroker, RedisServer
 
-_READERS = 50_000
+_READERS, _REGULARS = 50_000, 2_000
 _ACTIONS = {"view": 0.55, "seen": 0.3, "click": 0.1, "finish": 0.05}
 _TICK_SECONDS = 0.004
 _PATIENCE_SECONDS = 120
@@ -23,6 +24,8 @@ class Traffic:
     def __init__(self, catalogue: Catalogue, kafka: KafkaBroker, redis: RedisServer, prefix: str) -> None:
         self.catalogue, self._redis, self._prefix = catalogue, redis.client, prefix
         self.readers = [f"anon-{number:032x}" for number in range(_READERS)]
+        self.regulars = self.readers[:_REGULARS]
+        self.sending_seconds = 0.0  # how long the last flow took to send its feedback
         self._producer = Producer(
             {
                 "bootstrap.servers": kafka.address,
@@ -38,15 +41,24 @@ class Traffic:
         readers = (_READERS * self._rng.random(count) ** 2).astype(int).tolist()
         items = (10 * (1 + self.catalogue.size / 10) ** self._rng.random(count) - 10).astype(int).tolist()
         actions = self._rng.choice(list(_ACTIONS), count, p=list(_ACTIONS.values())).tolist()
-        return [
-            (
-                self.readers[reader],
-                json.dumps(
-                    {"event": "feedback", "reader": self.readers[reader], "item": str(item), "action": action}
-                ),
-            )
-            for reader, item, action in zip(readers, items, actions, strict=True)
-        ]
+        return [*map(self._action, readers, items, actions)]
+
+    def history(self, count: int) -> list[Message]:
+        """A month in which each regular reader keeps to one topic, so that a model has something to learn."""
+        topics, rng, now = self.catalogue.topics[: self.catalogue.size], self._rng, time.time()
+        by_topic = [np.flatnonzero(topics == topic) for topic in range(TOPICS_PER_THEME * 2)]
+        by_topic = [items for items in by_topic if len(items)]
+        messages = []
+        for reader in rng.integers(_REGULARS, size=count).tolist():
+            items = by_topic[reader % len(by_topic)]
+            item = items[int(len(items) * rng.random() ** 3)]
+            messages.append(self._action(reader, item, "finish", now - rng.random() * 30 * DAY))
+        return messages
+
+    def _action(self, number: int, item: int, action: str, at: float | None = None) -> Message:
+        reader = self.readers[number]
+        event = {"event": "feedback", "reader": reader, "item": str(item), "action": action}
+        return reader, json.dumps(event | {"at": at} if at else event)
 
     def articles(self, count: int, words: int = 500, live: bool = True) -> list[Message]:
         events = (self.catalogue.event(next(self._numbers), words) for _ in range(count))
@@ -77,6 +89,8 @@ class Traffic:
             assert elapsed < seconds + _PATIENCE_SECONDS, "publishes do not reach Redis"
             due = int(elapsed * feedback_rate)
             self.produce("feedback", feedback[sent:due], wait=False)
+            if sent < len(feedback):
+                self.sending_seconds = elapsed
             sent = due
             while published < min(len(articles), elapsed * publish_rate):
                 self.produce("content", [articles[published]], wait=False)
@@ -91,5 +105,11 @@ class Traffic:
         self._producer.flush()
         return delays
 
-    def feeds_in_redis(self) -> int:
-        return sum(1 for _ in self._redis.scan_iter(f"{self._prefix}:feed:*", 10_000))
+    def feeds_written(self, seconds: float) -> int:
+        self._redis.config_set("notify-keyspace-events", "K$")
+        with self._redis.pubsub(ignore_subscribe_messages=True) as watcher:
+            watcher.psubscribe(f"__keyspace@0__:{self._prefix}:feed:*")
+            time.sleep(seconds)
+            self._redis.config_set("notify-keyspace-events", "")
+            watcher.get_message(timeout=1)  # the subscription's own
+            return sum(1 for _ in iter(lambda: watcher.get_message(timeout=0.2), None))

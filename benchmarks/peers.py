@@ -17,7 +17,7 @@ from recsys_core.text.vectors import Vector
 from tests.servers.processes import RedisServer
 
 TOP_K, THREADS = 50, 2
-_SAMPLE = 4_096
+SAMPLE = 4_096
 
 # Adds vectors under these numbers; and finds the best for one.
 Peer = tuple[Callable[[range, Vector], object], Callable[[Vector], Any]]
@@ -31,12 +31,8 @@ class Flat:
         self.new = catalogue.vectors(range(catalogue.size, catalogue.size + newcomers))
         self._index = faiss.IndexFlatIP(DIMENSIONS)
         self._index.add(self.vectors)
-        # Its time for a batch is the same for each batch.
-        self.rebuild = (
-            self._best(lambda: seconds(lambda: self.search(self.vectors[:_SAMPLE])))
-            * catalogue.size
-            / _SAMPLE
-        )
+        batch = self._best(lambda: seconds(lambda: self.search(self.vectors[:SAMPLE])))
+        self.rebuild = batch * catalogue.size / SAMPLE  # every batch takes the same time
 
     def search(self, vectors: Vector, count: int = TOP_K) -> tuple[Vector, NDArray[np.int64]]:
         return self._index.search(vectors, count)  # type: ignore[no-any-return]
@@ -44,10 +40,19 @@ class Flat:
     def search_time(self) -> float:
         return self._best(lambda: mean(each(self.search, self.new[:12, None])[2:]))
 
+    def sharded_search_time(self) -> float:
+        """With the vectors split between two indexes, which a thread each searches."""
+        faiss.omp_set_num_threads(1)
+        shards: Any = faiss.IndexShards(DIMENSIONS, True)
+        for _ in range(THREADS):
+            shards.add_shard(faiss.IndexFlatIP(DIMENSIONS))
+        shards.add(self.vectors)
+        return mean(each(lambda vector: shards.search(vector, TOP_K), self.new[:102, None])[2:])
+
     def outdated_share(self) -> float:
         """Of a sample of stored lists, those in which one of the new items belongs."""
-        last = self.search(self.vectors[:_SAMPLE], TOP_K + 1)[0][:, -1]
-        return float(((self.vectors[:_SAMPLE] @ self.new.T).max(axis=1) > last).mean())
+        last = self.search(self.vectors[:SAMPLE], TOP_K + 1)[0][:, -1]
+        return float(((self.vectors[:SAMPLE] @ self.new.T).max(axis=1) > last).mean())
 
     @staticmethod
     def _best(measure: Callable[[], float]) -> float:
@@ -86,13 +91,15 @@ def _vector_set(client: Any) -> Peer:
 
 
 def measure(flat: Flat, approximate: bool) -> Iterator[Result]:
-    size, stale = (
-        len(flat.vectors),
-        f"{flat.outdated_share():.0%} of lists out of date after {len(flat.new):,}",
-    )
+    size = len(flat.vectors)
+    stale = f"{flat.outdated_share():.0%} of lists out of date after {len(flat.new):,}"
     yield Result("Peer: faiss flat, one search", size, duration(flat.search_time()), f"recall 1; {stale}")
+    yield Result("Peer: faiss flat in two shards, one search", size, duration(flat.sharded_search_time()))
     yield Result(
-        "Peer: a full rebuild with faiss flat", size, duration(flat.rebuild), "none out of date when it ends"
+        f"Peer: a full rebuild with faiss flat, from {SAMPLE:,} lists",
+        size,
+        duration(flat.rebuild),
+        "none out of date when it ends",
     )
     if not approximate:
         return
@@ -100,7 +107,7 @@ def measure(flat: Flat, approximate: bool) -> Iterator[Result]:
         peers = {
             "faiss HNSW": _faiss_hnsw,
             "usearch": _usearch,
-            "Redis vector set": lambda: _vector_set(redis.client),
+            "Redis vector set over loopback": lambda: _vector_set(redis.client),
         }
         for name, make in peers.items():
             progress(f"{size:,} items, {name}")

@@ -15,28 +15,29 @@ import psutil
 from benchmarks.catalogue import Catalogue
 from benchmarks.load import Traffic
 from benchmarks.timing import Result, duration, each, progress, seconds, spread
+from schemas.settings import DEFAULT_WEIGHTS
 from tests.servers.processes import KafkaBroker, RedisServer, wait_for
 from tests.support.command import Command
-from tests.support.events import NO_MODEL
+from tests.support.events import context
 
-_BURST = 400_000
+_HISTORY, _BURST = 40_000, 360_000
 _SETTLE_SECONDS = 11
 _SETTINGS = "train.every_minutes = 0\n"
 
 
-def imported(catalogue: Catalogue, work: Path) -> tuple[Path, float]:
-    """A data folder with the catalogue in it, and how long the import took. A later run uses it again."""
-    folder = work / f"imported-{catalogue.size}"
-    if not (folder / "seconds").exists():
+def imported(catalogue: Catalogue, work: Path) -> tuple[Path, float | None]:
+    """A data folder with the catalogue in it, and how long the import took unless an earlier run made it."""
+    folder, taken = work / f"imported-{catalogue.size}", None
+    if not (folder / "done").exists():
         progress(f"importing {catalogue.size:,} items")
         shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
+        folder.mkdir()
         with (folder / "events.jsonl").open("w") as file:
             file.writelines(json.dumps(catalogue.event(number)) + "\n" for number in range(catalogue.size))
         taken = seconds(lambda: Command(folder).run("import", "events.jsonl", timeout=None))
         (folder / "events.jsonl").unlink()
-        (folder / "seconds").write_text(str(taken))
-    return folder / "data", float((folder / "seconds").read_text())
+        (folder / "done").touch()
+    return folder / "data", taken
 
 
 @contextmanager
@@ -60,83 +61,96 @@ def _wait(server: Any, done: Callable[[Any], object], what: str) -> None:
 
 def measure(catalogue: Catalogue, work: Path) -> Iterator[Result]:
     size, small = catalogue.size, Catalogue(catalogue.size // 10)
-    (data, taken), (small_data, _) = imported(catalogue, work), imported(small, work)
-    yield Result("A first `import`, vectors supplied", size, duration(taken))
-    with Command(small_data.parent).serve() as server:
-        small_memory = _memory(server)
-    with _site(data, work) as (command, kafka, redis):
-        traffic, connections = (
-            Traffic(catalogue, kafka, redis, command.prefix),
-            ("--kafka", kafka.address, "--redis", redis.url),
+    data, taken = imported(catalogue, work)
+    if taken:
+        disk = sum(path.stat().st_size for path in data.rglob("*")) / size / 1000
+        yield Result(
+            "A first `import`, vectors supplied", size, duration(taken), f"{disk:.0f} KB of disk an item"
         )
-        progress("filling Redis")
-        with command.serve(*connections) as server:
-            _wait(server, lambda status: status["idle"], "Redis to fill")
-        start = time.perf_counter()
-        with command.serve(*connections) as server:
+    with (
+        _site(imported(small, work)[0], work) as (command, kafka, redis),
+        _filled(command, kafka, redis) as server,
+    ):
+        small_memory = _memory(_idle(server))
+    with _site(data, work) as (command, kafka, redis):
+        server, start = _filled(command, kafka, redis), time.perf_counter()
+        with server:
             server.similar("0")
+            taken, due = time.perf_counter() - start, server.status()["pending"]
             yield Result(
                 "Restart until the first answer",
                 size,
-                duration(time.perf_counter() - start),
-                f"{server.status()['pending']['lists']} lists recomputed",
+                duration(taken),
+                f"{due['items'] + due['lists']} items or lists to compute",
             )
-            _wait(server, lambda status: status["idle"], "the restart")
-            memory = _memory(server)
+            memory = _memory(_idle(server))
+            further = (memory - small_memory) / (size - small.size) / 1000
             yield Result(
-                "Memory for each further item",
-                size,
-                f"{(memory - small_memory) / (size - small.size) / 1000:.1f} KB",
-                f"{memory / 1e6:,.0f} MB in all",
+                "Memory for each further item", size, f"{further:.1f} KB", f"{memory / 1e6:,.0f} MB in all"
             )
+            traffic = Traffic(catalogue, kafka, redis, command.prefix)
+            yield from _trained(server, traffic)
+            yield from _requests(server, traffic, "")
             yield from _feedback(server, traffic)
             yield from _requests(server, traffic, " while feeds are refreshed")
             yield from _under_load(server, traffic)
 
 
+def _filled(command: Command, kafka: KafkaBroker, redis: RedisServer) -> Any:
+    """A server that has filled Redis, and is ready to be started again."""
+    progress("filling Redis")
+    with command.serve("--kafka", kafka.address, "--redis", redis.url) as server:
+        return _idle(server)
+
+
+def _idle(server: Any) -> Any:
+    _wait(server, lambda status: status["idle"], "the server to be idle")
+    return server
+
+
+def _trained(server: Any, traffic: Traffic) -> Iterator[Result]:
+    progress("training")
+    traffic.produce("feedback", traffic.history(_HISTORY))
+    _idle(server)
+    taken = seconds(lambda: server.client.post("/train", timeout=None))
+    assert [version for version in server.client.get("/models").json()["versions"] if version["towers"]]
+    _idle(server)
+    yield Result(f"Training on {_HISTORY:,} reads", traffic.catalogue.size, duration(taken))
+
+
 def _feedback(server: Any, traffic: Traffic) -> Iterator[Result]:
-    size, memories = traffic.catalogue.size, []
-    for count in (_BURST // 10, _BURST - _BURST // 10):
-        progress(f"{count:,} feedback events at once")
-        events, start = traffic.feedback(count), time.perf_counter()
-        traffic.produce("feedback", events)
-        _wait(server, lambda status: not status["pending"]["events"], "intake")
-        stored = time.perf_counter() - start
-        _wait(server, lambda status: not status["pending"]["readers"], "the counters")
-        applied = time.perf_counter() - start
-        if not memories:
-            _wait(server, lambda status: status["idle"], "the feeds")
-            yield from _requests(server, traffic, "")
+    size = traffic.catalogue.size
+
+    def until_done(*stages: str) -> float:
+        return seconds(
+            lambda: _wait(server, lambda status: not any(status["pending"][s] for s in stages), "feedback")
+        )
+
+    def settled_memory() -> str:
         time.sleep(_SETTLE_SECONDS)
-        memories.append(_memory(server))
+        return f"{_memory(server) / 1e6:,.0f} MB"
+
+    progress(f"{_BURST:,} feedback events at once")
+    before, events = settled_memory(), traffic.feedback(_BURST)
+    stored = seconds(lambda: traffic.produce("feedback", events)) + until_done("events")
+    applied = stored + until_done("readers")
+    rates = f"{_BURST / stored:,.0f} a second stored, {_BURST / applied:,.0f} applied"
+    yield Result(f"A burst of {_BURST:,} feedback events", size, rates)
     yield Result(
-        f"A burst of {count:,} feedback events",
+        f"Memory after {_HISTORY:,} and {_HISTORY + _BURST:,} of them",
         size,
-        f"{count / stored:,.0f} a second stored, {count / applied:,.0f} applied",
+        f"{before} and {settled_memory()}",
     )
-    yield Result(
-        f"Memory after {_BURST // 10:,} and {_BURST:,} of them",
-        size,
-        " and ".join(f"{memory / 1e6:,.0f} MB" for memory in memories),
-    )
-    before = traffic.feeds_in_redis()
-    time.sleep(10)
-    yield Result("Feeds refreshed", size, f"{(traffic.feeds_in_redis() - before) / 10:,.0f} a second")
+    yield Result("Feeds refreshed, with towers", size, f"{traffic.feeds_written(10) / 10:,.0f} a second")
     for rate in (5_000, 20_000):
         progress(f"{rate:,} feedback events a second")
         traffic.flow(20, feedback_rate=rate)
-        pending = server.status()["pending"]
-        later = seconds(
-            lambda: _wait(
-                server,
-                lambda status: not status["pending"]["events"] + status["pending"]["readers"],
-                "the rest",
-            )
-        )
+        stored = until_done("events")
+        applied = stored + until_done("readers")
         yield Result(
-            f"20 s of {rate:,} feedback events a second",
+            f"20 s of {20 * rate / traffic.sending_seconds:,.0f} feedback events a second",
             size,
-            f"{pending['events']:,} not yet stored; all applied {duration(later)} later",
+            f"all stored {duration(stored)} after the last, all applied {duration(applied)} after",
         )
 
 
@@ -144,7 +158,7 @@ def _requests(server: Any, traffic: Traffic, when: str) -> Iterator[Result]:
     rng, size = random.Random(0), traffic.catalogue.size
     similar = each(server.similar, [str(rng.randrange(size)) for _ in range(1_000)])
     yield Result(f"`GET /similar`{when}", size, spread(similar))
-    yield Result(f"`GET /feed`{when}", size, spread(each(server.feed, rng.choices(traffic.readers, k=300))))
+    yield Result(f"`GET /feed`{when}", size, spread(each(server.feed, rng.choices(traffic.regulars, k=300))))
 
 
 def _under_load(server: Any, traffic: Traffic) -> Iterator[Result]:
@@ -156,28 +170,31 @@ def _under_load(server: Any, traffic: Traffic) -> Iterator[Result]:
         assert psutil.Process(server.process.pid).children(), "the training ended too soon"
         server.kill()
     yield Result(
-        "Kafka to Redis at 20 publishes and 2,000 feedback events a second, during a retrain",
+        "From Kafka to its list in Redis, at 20 publishes and 2,000 feedback events a second, during a retrain",
         traffic.catalogue.size,
         spread(delays),
     )
 
 
 def measure_live_publishes(catalogue: Catalogue, work: Path) -> Iterator[Result]:
-    """With the default model. Choosing it makes the server embed and list every item anew."""
-    with _site(imported(catalogue, work)[0], work) as (command, kafka, redis):
-        command.configure(_SETTINGS + NO_MODEL.replace('model = "none"', ""))
-        traffic = Traffic(catalogue, kafka, redis, command.prefix)
-        with command.serve("--kafka", kafka.address, "--redis", redis.url) as server:
-            server.similar("0")
-            progress("live publishes during a rebuild, then a backfill")
+    """Other weights make the server list every item anew. The default model makes it embed them anew."""
+    size, data = catalogue.size, imported(catalogue, work)[0]
+    with _site(data, work) as (command, kafka, redis):
+        traffic, server = Traffic(catalogue, kafka, redis, command.prefix), _filled(command, kafka, redis)
+        command.configure(_SETTINGS + context(**DEFAULT_WEIGHTS | {"date": 1}))
+        with server:
+            delays = traffic.flow(20, publish_rate=2)
+            left = f"{server.status()['pending']['lists']:,} lists still to do"
+            yield Result("A live publish during a rebuild, vectors supplied", size, spread(delays), left)
+        command.configure(_SETTINGS + "[embedding]")
+        with server:
+            delays = traffic.flow(20, publish_rate=2)
             yield Result(
-                "A live publish during a rebuild", catalogue.size, spread(traffic.flow(20, publish_rate=2))
+                "A live publish while the default model embeds every item anew", size, spread(delays)
             )
             backfill = traffic.articles(10_000, words=2_000, live=False)
             delays = traffic.flow(20, publish_rate=2, first=lambda: traffic.produce("content", backfill))
-            yield Result(
-                "A live publish behind 10,000 long articles in Kafka", catalogue.size, spread(delays)
-            )
+            yield Result("The same, behind 10,000 long articles in Kafka", size, spread(delays))
 
 
 def measure_small_site(work: Path) -> Iterator[Result]:

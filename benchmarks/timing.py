@@ -28,13 +28,9 @@ def each(work: Callable[[_T], object], inputs: Iterable[_T]) -> list[float]:
 
 
 def duration(value: float) -> str:
-    return (
-        f"{value * 1000:.3g} ms"
-        if value < 0.9995
-        else f"{value:,.0f} s"
-        if value >= 100
-        else f"{value:.3g} s"
-    )
+    if value < 0.9995:
+        return f"{value * 1000:.3g} ms"
+    return f"{value:,.0f} s" if value >= 100 else f"{value:.3g} s"
 
 
 def spread(values: Sequence[float]) -> str:

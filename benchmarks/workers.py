@@ -37,4 +37,6 @@ def measure(work: Path) -> Iterator[Result]:
             traffic.produce("content", articles)
             settle(servers)
             taken = time.perf_counter() - start
-        yield Result(f"A backfill with the default model, workers: {count}", _ARTICLES, duration(taken))
+        yield Result(
+            f"A backfill with the default model, one-core workers: {count}", _ARTICLES, duration(taken)
+        )

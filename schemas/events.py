@@ -133,10 +133,6 @@ EVENT_TYPES: dict[str, type[Event]] = {**CONTENT_EVENTS, **READER_EVENTS}
 
 def key_of(event: Event) -> str:
     """Events with one key keep their order in a log."""
-    return (
-        event.id
-        if isinstance(event, RecordEvent)
-        else event.query
-        if isinstance(event, Search)
-        else event.reader
-    )
+    if isinstance(event, RecordEvent):
+        return event.id
+    return event.query if isinstance(event, Search) else event.reader

@@ -6,7 +6,7 @@ from msgspec import Struct, msgpack
 from xxhash import xxh3_128_digest
 
 from recsys_core.catalogue.record import Record
-from recsys_core.text.embedding import READ_CHARS
+from recsys_core.text.embedding import EMBEDDED_CHARS
 from recsys_core.text.terms import Terms
 from recsys_core.text.words import Wording
 from schemas.results import Card
@@ -119,7 +119,7 @@ def text_to_embed(record: Record, settings: Settings) -> str:
     """Empty when the model is not to be asked."""
     if settings.embedding.supplied or language_of(record, settings) not in settings.embedding.languages:
         return ""
-    return "\n".join(filter(None, (record.fields.title, record.fields.text)))[:READ_CHARS]
+    return "\n".join(filter(None, (record.fields.title, record.fields.text)))[:EMBEDDED_CHARS]
 
 
 def digest(content: object) -> bytes:

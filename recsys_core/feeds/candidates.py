@@ -90,10 +90,8 @@ class Candidates:
             "absence": np.full(len(rows), np.log1p(self._absence() / 3600)),
         }
         for place, count in enumerate(counts.T):
-            features[f"count {place}"], features[f"relative count {place}"] = (
-                np.log1p(count),
-                _relative(count),
-            )
+            features[f"count {place}"] = np.log1p(count)
+            features[f"relative count {place}"] = _relative(count)
         for name, related in (("together", self.together), ("alike", self.alike)):
             for span, scores in (("latest", related.latest[rows]), ("recent", related.recent[rows])):
                 features[f"{name} {span}"] = np.sqrt(scores)

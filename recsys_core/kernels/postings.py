@@ -31,10 +31,8 @@ def add_up(held: Dictionary, terms: Array, weights: Array, sums: Array) -> None:
         place = _place(held.terms, term)
         spans[number, 0], spans[number, 1] = held.spans[place, 0], held.spans[place, 1]
     for number in range(len(terms)):
-        span, weight = (
-            slice(spans[number, 0], spans[number, 0] + spans[number, 1]),
-            np.float64(weights[number]),
-        )
+        span = slice(spans[number, 0], spans[number, 0] + spans[number, 1])
+        weight = np.float64(weights[number])
         slots, theirs = held.slots[span], held.weights[span]
         for posting in range(len(slots)):
             sums[slots[posting]] += weight * theirs[posting]

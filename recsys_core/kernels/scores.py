@@ -7,7 +7,9 @@ import numpy as np
 from recsys_core.kernels.compiling import compiled, compiled_in_any_order
 from recsys_core.kernels.shapes import Array, Columns, Probe, Rules
 
+# numba's cache would miss a change to a constant from another file, so these are stated here.
 _POINTS = 1e6
+_OVERLAP, _DATE, _KEYWORDS, _SEMANTIC = 3, 6, 7, 8  # places in SIGNALS; three of equality come first
 _SLACK = 1 + 2e-5  # far more than float32 can lose in adding up a bound
 _PIECE = 2048  # rows whose bounds stay in the first-level cache
 _BLOCK = 32  # rows that are passed over together
@@ -31,25 +33,25 @@ def upper_bounds(columns: Columns, probe: Probe, rules: Rules) -> Array:
                 codes, code, share = columns.sketch[kind][piece], np.uint8(probe.codes[kind]), shares[kind]
                 for row in range(len(sums)):
                     sums[row] += share if codes[row] == code else zero
-            if shares[3 + kind] and probe.counts[kind]:
-                shared, roots = probe.shared[kind][piece], columns.sketch[3 + kind][piece]
-                share = shares[3 + kind] / np.float32(255 * math.sqrt(probe.counts[kind]))
+            if shares[_OVERLAP + kind] and probe.counts[kind]:
+                shared, roots = probe.shared[kind][piece], columns.sketch[_OVERLAP + kind][piece]
+                share = shares[_OVERLAP + kind] / np.float32(255 * math.sqrt(probe.counts[kind]))
                 for row in range(len(sums)):
                     sums[row] += share * np.float32(shared[row]) * np.float32(roots[row])
-        if shares[6]:
-            dates, share, factor = columns.dates[piece], shares[6], 0.25 / rules.date_scale
+        if shares[_DATE]:
+            dates, share, factor = columns.dates[piece], shares[_DATE], 0.25 / rules.date_scale
             for row in range(len(sums)):
                 # The start of its series is below exp(x), so this is above exp(-4x).
                 x = np.float32(abs(dates[row] - probe.date) * factor)
                 root = np.float32(1) + x * (np.float32(1) + x * (np.float32(0.5) + x * np.float32(1 / 6)))
                 sums[row] += share / ((root * root) * (root * root))
-        if shares[7] and len(probe.keywords):
-            slots, share = columns.slots[piece], shares[7]
+        if shares[_KEYWORDS] and len(probe.keywords):
+            slots, share = columns.slots[piece], shares[_KEYWORDS]
             for row in range(len(sums)):
                 sums[row] += share * np.float32(probe.keywords[slots[row]])
-        if shares[8] and len(probe.dots):
+        if shares[_SEMANTIC] and len(probe.dots):
             dots, steps, errors = probe.dots[piece], columns.steps[piece], columns.errors[piece]
-            step, error, share = np.float32(probe.step), np.float32(probe.error), shares[8]
+            step, error, share = np.float32(probe.step), np.float32(probe.error), shares[_SEMANTIC]
             for row in range(len(sums)):
                 cosine = (
                     np.float32(dots[row]) * steps[row] * step
@@ -80,15 +82,15 @@ def _similarities(columns: Columns, probe: Probe, rules: Rules, rows: Array) -> 
         for kind in range(3):
             if probe.counts[kind] and probe.shared[kind, row]:
                 both = float(probe.counts[kind]) * float(columns.counts[kind, row])
-                total += shares[3 + kind] * (probe.shared[kind, row] / math.sqrt(both))
-        if shares[6]:
-            total += shares[6] * math.exp(-abs(columns.dates[row] - probe.date) / rules.date_scale)
+                total += shares[_OVERLAP + kind] * (probe.shared[kind, row] / math.sqrt(both))
+        if shares[_DATE]:
+            total += shares[_DATE] * math.exp(-abs(columns.dates[row] - probe.date) / rules.date_scale)
         if len(probe.keywords):
-            total += shares[7] * probe.keywords[columns.slots[row]]
+            total += shares[_KEYWORDS] * probe.keywords[columns.slots[row]]
         totals[place] = total
-    if shares[8] and len(probe.dots):
+    if shares[_SEMANTIC] and len(probe.dots):
         for place, row in enumerate(rows):
-            totals[place] += shares[8] * max(0.0, _cosine(columns.vectors[row], probe.vector))
+            totals[place] += shares[_SEMANTIC] * max(0.0, _cosine(columns.vectors[row], probe.vector))
     return totals
 
 
@@ -194,11 +196,9 @@ def best_by_tags(
     """The same among the rows of the first tag. `bonus` is for those without the second, and with it."""
     has_second = np.zeros(probe.size, np.uint8)
     count_members(second, has_second)
-    ceilings, rows, bonuses = (
-        _room_for_ceilings(len(first)),
-        np.empty(len(first), np.intp),
-        np.empty(len(first), np.int32),
-    )
+    ceilings = _room_for_ceilings(len(first))
+    rows = np.empty(len(first), np.intp)
+    bonuses = np.empty(len(first), np.int32)
     for place in range(len(first)):
         row = np.uint32(first[place])
         rows[place], bonuses[place] = row, bonus[has_second[row]]
@@ -220,11 +220,9 @@ def reaching(
             for row in range(block * 8, block * 8 + 8):
                 rows[found] = row
                 found += hopeful[row]
-    similarities, points, kept = (
-        _similarities(columns, probe, rules, rows[:found]),
-        np.empty(found, np.int32),
-        0,
-    )
+    similarities = _similarities(columns, probe, rules, rows[:found])
+    points = np.empty(found, np.int32)
+    kept = 0
     for place in range(found):
         rows[kept], points[kept] = rows[place], np.rint(similarities[place] * boost * _POINTS)
         kept += points[kept] >= bars[rows[kept]]

@@ -56,9 +56,8 @@ def reader_tower(ops: Any, weights: Tensors, inputs: Tensors) -> Any:
 
 def ranker(ops: Any, weights: Tensors, features: Any) -> Any:
     """A score for each row of standardised features."""
-    return (_two_layers(ops, weights, "ranker", features) + _dense(ops, weights, "ranker_direct", features))[
-        ..., 0
-    ]
+    deep = _two_layers(ops, weights, "ranker", features)
+    return (deep + _dense(ops, weights, "ranker_direct", features))[..., 0]
 
 
 def tower_shapes(vocabulary: Vocabulary, dimensions: int) -> Shapes:
@@ -80,9 +79,8 @@ def tower_shapes(vocabulary: Vocabulary, dimensions: int) -> Shapes:
 
 
 def ranker_shapes(features: int) -> Shapes:
-    return _two_layer_shapes("ranker", features, _RANKER_UNITS, 1) | _dense_shapes(
-        "ranker_direct", features, 1
-    )
+    deep = _two_layer_shapes("ranker", features, _RANKER_UNITS, 1)
+    return deep | _dense_shapes("ranker_direct", features, 1)
 
 
 def _bag(ops: Any, table: Any, numbers: Any, weights: Any) -> Any:

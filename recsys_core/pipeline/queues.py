@@ -46,9 +46,8 @@ class JobQueue:
         """The job whose turn it is. It stays in the queue until it is finished."""
         order = next(self._orders)
         turn = self._first(order)
-        if (
-            turn and turn[0] == self._last and not turn[1].urgency
-        ):  # a stream of edits must not starve the rest
+        # A stream of edits must not starve the rest.
+        if turn and turn[0] == self._last and not turn[1].urgency:
             passed_over = heapq.heappop(order)
             turn = self._first(order) or turn
             heapq.heappush(order, passed_over)

@@ -10,9 +10,8 @@ class ReaderQueue:
 
     def __init__(self, store: FeatureStore) -> None:
         self._inbox, self._table = store.inbox, store.readers_due
-        self._parcels = Turns[str, int](
-            self._table.items()
-        )  # how many batches of deeds each has in the inbox
+        # How many batches of deeds each has in the inbox.
+        self._parcels = Turns[str, int](self._table.items())
         self._urgent: set[str] = set()
 
     def __len__(self) -> int:

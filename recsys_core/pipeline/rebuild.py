@@ -1,4 +1,4 @@
-"""Work on the whole catalogue, a row at a time and behind the live traffic: new rarities, new lists."""
+"""Work on the whole catalogue, in short steps and behind the live traffic: new rarities, new lists."""
 
 import random
 import time

@@ -53,7 +53,7 @@ class State:
         self.neighbours = Neighbours(settings, Searches(row for _, row in store.searches.items()))
         self.index = self.neighbours.index
         self.jobs = JobQueue(store.jobs)
-        self.schedule = Schedule(store.turns)
+        self.schedule = Schedule(store.schedule)
         self.marks = Marks(store.marks)
         self.rejects = Rejects(store)
         self.readers_due = ReaderQueue(store)

@@ -32,10 +32,8 @@ class Versions:
             try:
                 self.switch(self.number, self.load(self.number))
             except UsageError as error:
-                self._loaded, self.problem = (
-                    (self.number, None),
-                    f"{error}; feeds are model-free until a training",
-                )
+                self._loaded = (self.number, None)
+                self.problem = f"{error}; feeds are model-free until a training"
         return self._loaded[1]
 
     def switch(self, number: int, model: Model | None) -> None:

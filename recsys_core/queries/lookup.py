@@ -58,7 +58,6 @@ def matches(state: State, text: str, context: str, count: int) -> list[Match]:
 
 def _telling_words(wording: Wording) -> Terms:
     words = {term: word for term, word in spellings(wording).items() if " " not in word}
-    telling = [term for term, word in words.items() if not is_stop_word(word, wording.language)] or list(
-        words
-    )
+    telling = [term for term, word in words.items() if not is_stop_word(word, wording.language)]
+    telling = telling or list(words)
     return Terms.of(np.array(telling, np.uint64), np.ones(len(telling)))

@@ -14,17 +14,12 @@ def preview(state: State, query: PreviewQuery) -> Preview:
     index, entries = state.index, []
     with state.reading():
         source = visible_item(state, query.id)
-        eligible = index.facet(query.context, source.features.language)
-        eligible[[source.row, *index.visible(source.features.blocked)]] = False
-        rows, points = Similarities(
-            Scan(index, source.features, all_signals=True), query.context, shares
-        ).best(eligible, query.limit)
+        similarities = Similarities(Scan(index, source.features, all_signals=True), query.context, shares)
+        rows, points = similarities.best(index.candidates(source.row, query.context), query.limit)
         for id, score in zip(index.ids[rows].tolist(), (points / plain.POINTS).tolist(), strict=True):
             other = state.store.items[id]
-            values, boost = (
-                plain.signals(source.features, other.features, rules),
-                rules.boost(other.features.type),
-            )
+            values = plain.signals(source.features, other.features, rules)
+            boost = rules.boost(other.features.type)
             parts = {signal: value * shares[signal] * boost for signal, value in values.items()}
             entries.append(PreviewEntry(id=id, score=score, parts=parts, **dict(other.card())))
     return Preview(items=entries)

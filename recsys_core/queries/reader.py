@@ -63,6 +63,5 @@ def latest(state: State, count: int) -> LatestReaders:
 
 
 def _plain(deed: Deed) -> dict[str, Any]:
-    return {name: value for name, value in asdict(deed).items() if value is not None} | {
-        "at": rfc3339(deed.at)
-    }
+    given = {name: value for name, value in asdict(deed).items() if value is not None}
+    return given | {"at": rfc3339(deed.at)}

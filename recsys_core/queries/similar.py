@@ -130,8 +130,7 @@ def _best(
 
 
 def _eligible(state: State, source: Item, query: SimilarQuery, allowed: Mask | None) -> Mask:
-    eligible = state.index.facet(query.context, query.language or source.features.language)
-    eligible[[source.row, *state.index.visible(source.features.blocked)]] = False
+    eligible = state.index.candidates(source.row, query.context, query.language)
     return eligible if allowed is None else eligible & allowed
 
 

@@ -27,6 +27,8 @@ def status(
         training = Training.model_validate_json(store.training.value) if store.training.value else None
         failures = [state.versions.problem, training.outcome if training and training.failed else None]
         embedded = state.languages if settings.embedding.supplied else settings.embedding.languages
+        model = state.versions.describe(state.versions.number)
+        share = Share(parts=sorted(state.neighbours.parts), lexicon=store.lexicon_adopted.value.hex())
         result = Status(
             items=len(state.index.rows),
             readers=store.reader_count.value,
@@ -37,12 +39,8 @@ def status(
             contexts={name: int(members.sum()) for name, members in state.index.members.items()},
             embedding_model=settings.embedding.model,
             model_version=state.versions.number or None,
-            model_trained_at=model.trained_at
-            if (model := state.versions.describe(state.versions.number))
-            else None,
-            share=Share(parts=sorted(state.neighbours.parts), lexicon=store.lexicon_adopted.value.hex())
-            if state.shared
-            else None,
+            model_trained_at=model.trained_at if model else None,
+            share=share if state.shared else None,
             last_training=training,
             pixel_drops=pixel_drops,
             rarity_table=store.rarities.value.number,

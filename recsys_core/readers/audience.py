@@ -61,10 +61,8 @@ class Audience:
     def _refresh(self) -> None:
         index = self.index
         if self._revision != index.revision:
-            self._levels, self._totals = (
-                with_columns(self._levels, index.size),
-                with_room(self._totals, index.size),
-            )
+            self._levels = with_columns(self._levels, index.size)
+            self._totals = with_room(self._totals, index.size)
             self._touched.update(index.changed_since(self._revision).tolist())
             self._revision = index.revision
         if not self._touched:

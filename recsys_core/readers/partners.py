@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
+from recsys_core.kernels.shapes import Array
 from recsys_core.readers.counters import HALF_LIVES, POPULAR, Shelf
 from recsys_core.readers.observations import Observations
 from recsys_core.text.terms import Terms
@@ -48,7 +49,7 @@ def changed_steps(old: Observations, new: Observations) -> list[Step]:
 class Pairs:
     """Both directions of the pairs in some steps, by item."""
 
-    def __init__(self, steps: Sequence[Step] | Observations) -> None:
+    def __init__(self, steps: Sequence[Step] | Array) -> None:
         given = np.array(steps, STEP)
         reach = np.abs(given["reach"]).astype(np.intp)
         later = np.repeat(np.arange(len(given)), reach)
@@ -74,9 +75,7 @@ class Pairs:
                 yield item
 
 
-def _merged(
-    before: Partners | None, others: Observations, times: Observations, changes: Observations
-) -> Partners:
+def _merged(before: Partners | None, others: Array, times: Array, changes: Array) -> Partners:
     at, life = float(times.max()), HALF_LIVES[POPULAR]
     before = before or Partners(at, Terms())
     at = max(at, before.at)

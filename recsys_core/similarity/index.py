@@ -138,6 +138,13 @@ class ContentIndex:
             facet &= self.codes_of("language") == self.code(language)
         return facet
 
+    def candidates(self, row: int, context: str, language: str | None = None) -> Mask:
+        """Which rows may be in this one's lists; by default, those of its own language."""
+        traits = self.traits[row]
+        candidates = self.facet(context, language or traits.language)
+        candidates[[row, *self.visible(traits.blocked)]] = False
+        return candidates
+
     def code(self, value: str | None) -> int:
         """0 for none, and -1 for one that no row has."""
         return self._numbers.get(value, -1)

@@ -56,10 +56,8 @@ class KeywordPostings:
         if not self._waiting:
             return
         new, parts = zip(*self._waiting, strict=True)
-        terms, weights = (
-            _keys(np.concatenate([part.hashes for part in parts])),
-            np.concatenate([part.weights for part in parts]),
-        )
+        terms = _keys(np.concatenate([part.hashes for part in parts]))
+        weights = np.concatenate([part.weights for part in parts])
         slots = np.repeat(np.array(new, np.uint32), [len(part) for part in parts])
         del parts
         self._waiting, self._waiting_postings = [], 0
@@ -77,10 +75,8 @@ class KeywordPostings:
         distinct, places = -1, int(_TABLE_SPARE * (self._held.used[0] + len(terms) / 16)) + _LEAST_ROOM // 8
         while distinct < 0:
             table, spans = np.zeros(places, np.uint64), np.zeros((places, 2), np.int32)
-            distinct, places = (
-                kernels.postings.count(self._held, renamed, terms, table, spans),
-                places * 3 // 2,
-            )
+            distinct = kernels.postings.count(self._held, renamed, terms, table, spans)
+            places = places * 3 // 2
         end = kernels.postings.lay_out(spans)
         packed = _empty(table, spans, int(end * _SPARE) + _LEAST_ROOM)
         packed.used[:] = distinct, end

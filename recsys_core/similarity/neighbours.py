@@ -1,12 +1,12 @@
 """The index and the lists together: every change to one is carried into the other."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 
 from recsys_core.catalogue.features import Features
 from recsys_core.catalogue.parts import ALL_PARTS, part_of
-from recsys_core.similarity.arrays import Mask, Points, Rows
+from recsys_core.similarity.arrays import Points, Rows
 from recsys_core.similarity.cores import meanwhile
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.similarity.lists import ListKind, Lists
@@ -58,7 +58,8 @@ class Neighbours:
         for context in index.contexts_of(row):
             lists, similarities = self.lists[context], Similarities(scan, context)
             own = self.owns(id) and meanwhile(partial(self._own, row, context, similarities), index.size)
-            owners = self._others(row, context, index.blocked_by.get(id, ()))
+            owners = index.facet(context, features.language)
+            owners[[row, *index.blocked_by.get(id, ())]] = False
             listed, bars = lists.open_to_offers(index.size)
             rows, points = similarities.reaching(owners & listed, bars, float(index.boosts[context][row]))
             lists.offer(row, rows, points, index.ids)
@@ -143,13 +144,8 @@ class Neighbours:
             for lists in self.lists.values():
                 lists.touch(row)
 
-    def _others(self, row: int, context: str, left_out: Iterable[int]) -> Mask:
-        others = self.index.facet(context, self.index.traits[row].language)
-        others[[row, *left_out]] = False
-        return others
-
     def _own(self, row: int, context: str, similarities: Similarities) -> _Own:
-        others = self._others(row, context, self.index.visible(self.index.traits[row].blocked))
+        others = self.index.candidates(row, context)
         similar = similarities.best(others, self.lists[context].depth + 1)
         return similar, self.tags.best(row, similarities, others, self.tags.lists[context].depth + 1)
 

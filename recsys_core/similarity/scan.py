@@ -26,10 +26,8 @@ class Scan:
         counting = SIGNALS if all_signals else index.settings.signals_in_use
         rough = rough or index.start_scan(source, all_signals)
         self.index, self.columns = index, index.columns()
-        vector, has_words = (
-            as_vector(source.vector or b"").copy(),
-            "keywords" in counting and len(source.keywords),
-        )
+        vector = as_vector(source.vector or b"").copy()
+        has_words = "keywords" in counting and len(source.keywords)
         keywords = index.keywords.sums(source.keywords) if has_words else np.zeros(0)
         names = [getattr(source, signal) if signal in counting else () for signal in OVERLAP_SIGNALS]
         shared = np.zeros((len(names), index.size), np.uint16)

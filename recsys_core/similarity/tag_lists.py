@@ -33,10 +33,8 @@ class TagLists:
     def note_leading(self, row: int) -> bool:
         """Return whether the row's leading tags have changed."""
         self._leading = with_columns(self._leading, self._index.size)
-        old, new = (
-            self._leading[:, row].tolist(),
-            [*(self.weights.numbers[tag] for tag in self.leading(row)), -1, -1][:2],
-        )
+        old = self._leading[:, row].tolist()
+        new = [*(self.weights.numbers[tag] for tag in self.leading(row)), -1, -1][:2]
         self._leading[:, row] = new
         return bool(old != new)
 

@@ -102,7 +102,7 @@ class FeatureStore:
         self.expired_until = Cell(db, "expired_until", float, 0.0)
         self.purge_due = Cell(db, "purge_due", bool, False)
         self.jobs = Table(db, "jobs", str, Job)
-        self.turns = Table(db, "turns", str, float)
+        self.schedule = Table(db, "turns", str, float)
         self.sweep: Cell[Sweep | None] = Cell(db, "sweep", Sweep | None, None)
         self.marks = Table(db, "marks", Mark, bool)
         self.delivery_runs: Cell[list[str]] = Cell(db, "delivery_runs", list[str], [])

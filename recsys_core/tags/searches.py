@@ -52,6 +52,12 @@ def contains(words: tuple[str, ...], part: tuple[str, ...]) -> bool:
     return bool(part) and f" {' '.join(part)} " in f" {' '.join(words)} "
 
 
+def mean_position(rows: Iterable[tuple[float | None, int | None]]) -> float | None:
+    """Of positions and their impressions."""
+    placed = [(position, impressions or 1) for position, impressions in rows if position]
+    return round(sum(p * n for p, n in placed) / sum(n for _, n in placed), 2) if placed else None
+
+
 class Searches:
     """Queries are known by their folded form."""
 
@@ -87,11 +93,10 @@ class Searches:
             sum(row.impressions for row in rows),
         ):
             rows = [site]
-        placed = [(row.position, row.impressions or 1) for row in rows if row.position]
-        position = sum(p * n for p, n in placed) / sum(n for _, n in placed) if placed else None
+        position = mean_position((row.position, row.impressions) for row in rows)
         spelled = max(rows, key=lambda row: row.stamp).query
         impressions = sum(row.impressions for row in rows)
-        return Demand(spelled, self.clicks(query), impressions, position and round(position, 2))
+        return Demand(spelled, self.clicks(query), impressions, position)
 
     def containing(self, label: str) -> list[str]:
         """The queries that have the label as whole words."""

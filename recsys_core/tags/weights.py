@@ -21,7 +21,6 @@ class TagWeights:
         self._by_first_word: defaultdict[str, set[str]] = defaultdict(set)
         # The use and weight of each tag as of the last `take_unsettled`, and the tags changed since.
         self.numbers: dict[str, int] = {}
-        self._names: list[str] = []
         self._standing = np.zeros((2, 64))
         self._changed: set[str] = set()
 
@@ -81,10 +80,9 @@ class TagWeights:
             self._standing[:, self.numbers[tag]] = self.use(tag), self.weight(tag)
 
     def _introduce(self, tag: str) -> None:
-        self.numbers[tag] = len(self._names)
-        self._names.append(tag)
+        self.numbers[tag] = len(self.numbers)
         self._clicks[tag] = sum(map(self.searches.clicks, self.searches.containing(tag)))
         for word in whole_words(tag)[:1]:
             self._by_first_word[word].add(tag)
-        if len(self._names) > self._standing.shape[1]:
+        if len(self.numbers) > self._standing.shape[1]:
             self._standing = np.hstack([self._standing, np.zeros_like(self._standing)])

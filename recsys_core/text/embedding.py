@@ -11,7 +11,7 @@ from schemas.errors import UsageError
 CHUNK_TOKENS = 256
 CHUNKS = 4
 # Far more than the chunks can hold; it only spares tokenising a whole book.
-READ_CHARS = CHUNKS * CHUNK_TOKENS * 16
+EMBEDDED_CHARS = CHUNKS * CHUNK_TOKENS * 16
 _WEIGHT_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
@@ -26,7 +26,7 @@ class Embedder:
         self.embed("ready")
 
     def embed(self, text: str) -> bytes | None:
-        chunks = self._model.embed_chunks(text[:READ_CHARS])
+        chunks = self._model.embed_chunks(text[:EMBEDDED_CHARS])
         return pooled(chunks) if chunks else None
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Words, labels and other names as 64-bit hashes, so that the index needs no vocabulary."""
+"""Words as 64-bit hashes, so that the index needs no vocabulary."""
 
 from collections.abc import Iterable, Sequence
 from typing import Self

@@ -108,9 +108,8 @@ def _occurrences(wording: Wording) -> Iterator[tuple[str, str, float]]:
 
 
 def _normalised(text: str, language: str) -> str:
-    text = html.unescape(
-        _LONG_NUMBER.sub("", text)
-    )  # some CMSs send titles with entities: `amp` is no keyword
+    # Some CMSs send titles with entities, and `amp` is no keyword.
+    text = html.unescape(_LONG_NUMBER.sub("", text))
     text = _IGNORED.sub("", unicodedata.normalize("NFKC", _PILED_MARKS.sub("", text)))
     if language in ("tr", "az"):
         text = text.replace("I", "ı")

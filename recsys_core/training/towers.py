@@ -55,10 +55,8 @@ class Towers:
         reads = np.bincount(rows, minlength=index.size)
         while True:
             context = list(contexts)[random.choice(len(sizes), p=sizes / sizes.sum())]
-            places, members = (
-                random.choice(contexts[context], _BATCH),
-                np.flatnonzero(index.facet(context)),
-            )
+            places = random.choice(contexts[context], _BATCH)
+            members = np.flatnonzero(index.facet(context))
             # Items drawn at random join the batch, or those that nobody reads would never be pushed down.
             offered = np.concatenate([rows[places], random.choice(members, _RANDOM_ITEMS)])
             expected = _BATCH * reads[offered] / len(contexts[context]) + _RANDOM_ITEMS / len(members)

@@ -10,7 +10,7 @@ from schemas.reports import REPORT_TYPES
 from schemas.settings import DEFAULT_CONTEXT
 from streams.cli import editor_tables
 from streams.cli.options import DEFAULT_DATA, Config, Context, Data, Json, query_of, reading
-from streams.cli.terminal import print_json
+from streams.cli.terminal import show
 
 app = Typer()
 
@@ -20,7 +20,7 @@ def item(id: str, data: Data = DEFAULT_DATA, config: Config = None, json: Json =
     """Show an item's fields, its labels with their sources, its picks and related searches."""
     with reading(data, config) as service:
         details = service.item(id)
-    print_json([details]) if json else editor_tables.show_item(details)
+    show(details, json, editor_tables.show_item)
 
 
 @app.command()
@@ -45,4 +45,4 @@ def report(
     if csv:
         editor_tables.print_csv(result)
     else:
-        print_json([result]) if json else editor_tables.show_report(result)
+        show(result, json, editor_tables.show_report)

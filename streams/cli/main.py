@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 import sys
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -11,10 +12,10 @@ from typer import Argument, Exit, Option, Typer
 from schemas.errors import SeealsoError, UsageError
 from schemas.queries import ExplainQuery, SimilarQuery
 from schemas.settings import DEFAULT_CONTEXT, Settings
-from streams.cli import editor_commands, reader_commands, tables
+from streams.cli import editor_commands, reader_commands, tables, training_commands
 from streams.cli.data_file import write_data_file
 from streams.cli.importing import command as import_command
-from streams.cli.logs import start_logging
+from streams.cli.logging_setup import start_logging
 from streams.cli.options import (
     DEFAULT_DATA,
     Config,
@@ -30,7 +31,7 @@ from streams.cli.options import (
     query_of,
     reading,
 )
-from streams.cli.terminal import out, print_json, printable, say
+from streams.cli.terminal import out, print_json, printable, say, show
 from streams.service.backup import check_target, copy_out
 from streams.service.folder import SNAPSHOTS, DataFolder
 from streams.service.worker import Connections
@@ -61,7 +62,7 @@ def demo(
     config: Config = None,
     json: Json = False,
 ) -> None:
-    """Publish an article into a sample catalogue, and see where it lands. Leaves your data alone."""
+    """Publish an article into a sample catalogue, and see where it lands. It ignores --data and --json."""
     from streams.cli.demo.tour import run_demo
 
     run_demo(given_settings(config), serve, port)
@@ -150,7 +151,7 @@ def similar(
     query = query_of(SimilarQuery, locals())
     with reading(data, config) as service:
         page = service.similar(query)
-    print_json([page]) if json else tables.show_page(page, offset)
+    show(page, json, partial(tables.show_page, offset=offset))
 
 
 @app.command()
@@ -165,7 +166,7 @@ def explain(
     """Split the score of OTHER in the list of ID into its signals."""
     with reading(data, config) as service:
         why = service.explain(ExplainQuery(id=id, other=other, context=context))
-    print_json([why]) if json else tables.show_explanation(why)
+    show(why, json, tables.show_explanation)
 
 
 @app.command()
@@ -197,6 +198,7 @@ def export(
 
 app.add_typer(editor_commands.app)
 app.add_typer(reader_commands.app)
+app.add_typer(training_commands.app)
 
 
 @app.command()
@@ -210,9 +212,8 @@ def backup(
     check_target(target)
     with reading(data, config, catch_up=False, must_exist=True) as service:
         copy_out(data / SNAPSHOTS / service.snapshot(), target)
-    print_json([RootModel({"backup": str(target)})]) if json else out.print(
-        printable(f"The backup is in {target}.")
-    )
+    done = RootModel[dict[str, str]]({"backup": str(target)})
+    show(done, json, lambda _: out.print(printable(f"The backup is in {target}.")))
 
 
 @app.command()
@@ -227,7 +228,7 @@ def verify(
     """Compare the stored lists with a plain computation from the merged events."""
     with reading(data, config, must_exist=True) as service:
         verdict = service.verify(all)
-    print_json([verdict]) if json else tables.show_verdict(verdict)
+    show(verdict, json, tables.show_verdict)
     raise Exit(int(bool(verdict.faults)))
 
 
@@ -243,10 +244,14 @@ def rejected(
     """Show the events that could not be used, with their origin and the reason."""
     with reading(data, config, catch_up=False) as service:
         if clear:
-            say(f"Rejected events forgotten: {service.forget_rejected():,}.")
-            return
-        rejects = service.rejected(None if all else limit)
-        print_json(rejects) if json else tables.show_rejected(list(rejects))
+            count = service.forget_rejected()
+            show(
+                RootModel({"forgotten": count}), json, lambda _: say(f"Rejected events forgotten: {count:,}.")
+            )
+        elif json:
+            print_json(service.rejected(None if all else limit))
+        else:
+            tables.show_rejected(list(service.rejected(None if all else limit)))
 
 
 @app.command()
@@ -256,7 +261,7 @@ def status(data: Data = DEFAULT_DATA, config: Config = None, json: Json = False)
         if not service.has_server:
             service.let_work(_STATUS_WORK_SECONDS)  # a long backlog is reported, not waited for
         state = service.status()
-    print_json([state]) if json else tables.show_status(state)
+    show(state, json, tables.show_status)
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ Config = Annotated[
 Json = Annotated[bool, Option("--json", envvar="SEEALSO_JSON", help="Print JSON.")]
 Context = Annotated[str, Option(help="The context whose items and weights count.")]
 Language = Annotated[
-    str | None, Option(help="A language tag, or any. By default the item's or the reader's.")
+    str | None, Option(help="A language tag, or any. By default the item's, the reader's or the site's.")
 ]
 Limit = Annotated[int, Option(help="How many items.")]
 Offset = Annotated[int, Option(help="How many to skip.")]

@@ -47,9 +47,8 @@ def work_until_idle(service: Service) -> Status:
                 if stage in bars:
                     most[stage] = max(most.get(stage, 0), left)
                     progress.update(bars[stage], total=most[stage], completed=most[stage] - left)
-            if (
-                not err.is_terminal and time.monotonic() > tell_at
-            ):  # a log gets no bar, and still wants to know
+            # A log gets no bar, and still wants to know.
+            if not err.is_terminal and time.monotonic() > tell_at:
                 say(*(_time_left(task) for task in progress.tasks if not task.finished))
                 tell_at += _TELL_SECONDS
             service.let_work(0.1)

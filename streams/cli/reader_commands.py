@@ -1,8 +1,8 @@
-"""The commands about readers, and the models trained on what they do."""
+"""The commands about readers and what they read."""
 
-from typing import Annotated
+from functools import partial
 
-from typer import Exit, Option, Typer
+from typer import Typer
 
 from schemas.queries import FeedQuery, TrendingQuery
 from schemas.settings import DEFAULT_CONTEXT
@@ -19,7 +19,7 @@ from streams.cli.options import (
     query_of,
     reading,
 )
-from streams.cli.terminal import print_json, say
+from streams.cli.terminal import show
 
 app = Typer()
 
@@ -39,7 +39,7 @@ def feed(
     query = query_of(FeedQuery, locals())
     with reading(data, config) as service:
         page = service.feed(query)
-    print_json([page]) if json else reader_tables.show_feed(page, offset)
+    show(page, json, partial(reader_tables.show_feed, offset=offset))
 
 
 @app.command()
@@ -56,7 +56,7 @@ def trending(
     query = query_of(TrendingQuery, locals())
     with reading(data, config) as service:
         page = service.trending(query)
-    print_json([page]) if json else tables.show_page(page, offset)
+    show(page, json, partial(tables.show_page, offset=offset))
 
 
 @app.command()
@@ -64,36 +64,4 @@ def reader(id: str, data: Data = DEFAULT_DATA, config: Config = None, json: Json
     """Print all that is held on a reader."""
     with reading(data, config, must_exist=True) as service:
         dossier = service.reader(id)
-    print_json([dossier]) if json else reader_tables.show_dossier(dossier)
-
-
-@app.command()
-def train(data: Data = DEFAULT_DATA, config: Config = None, json: Json = False) -> None:
-    """Train a model, and publish it unless it is worse than what there is."""
-    with reading(data, config, must_exist=True) as service:
-        say("Training; this may take minutes.")
-        training = service.train()
-    print_json([training]) if json else reader_tables.show_training(training)
-    raise Exit(int(training.failed))
-
-
-@app.command()
-def evaluate(data: Data = DEFAULT_DATA, config: Config = None, json: Json = False) -> None:
-    """Train on the earlier feedback and judge on the latest, without publishing."""
-    with reading(data, config, must_exist=True) as service:
-        say("Training; this may take minutes.")
-        training = service.evaluate()
-    print_json([training]) if json else reader_tables.show_training(training)
-
-
-@app.command()
-def models(
-    use: Annotated[int | None, Option(metavar="VERSION", help="Switch to this version first.")] = None,
-    data: Data = DEFAULT_DATA,
-    config: Config = None,
-    json: Json = False,
-) -> None:
-    """List the model versions, or go back to one."""
-    with reading(data, config, catch_up=False) as service:
-        versions = service.models(use)
-    print_json([versions]) if json else reader_tables.show_versions(versions)
+    show(dossier, json, reader_tables.show_dossier)

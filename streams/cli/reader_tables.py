@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from schemas.results import Dossier, Feed, ModelVersions, ReasonKind, Training
+from schemas.results import Dossier, Feed, ReasonKind
 from streams.cli.tables import show_rejected, show_table
 from streams.cli.terminal import out, printable
 
@@ -62,36 +62,6 @@ def show_dossier(dossier: Dossier) -> None:
         out.print(f"\nModels know this reader as {dossier.model_key}.")
     if dossier.erased_until:
         out.print(f"A hash of the id is kept, to drop whatever else they did until {dossier.erased_until}.")
-
-
-def show_training(training: Training) -> None:
-    if evaluation := training.evaluation:
-        out.print(f"The first ten entries of {evaluation.feeds:,} feeds, against what was read")
-        out.print(f"from {evaluation.held_out_from} to {evaluation.held_out_until}:")
-        rows = (
-            (method, f"{figures.ndcg:.4f}", f"{figures.recall:.4f}", f"{figures.coverage:.4f}")
-            for method, figures in evaluation.methods.items()
-        )
-        show_table(("Method", "nDCG", "Recall", "Coverage"), rows)
-    version = f", as version {training.published}" if training.published else ""
-    out.print(printable(f"{training.outcome[:1].upper()}{training.outcome[1:]}{version}."), soft_wrap=True)
-
-
-def show_versions(models: ModelVersions) -> None:
-    if not models.versions:
-        out.print("No model yet; `seealso train` makes one.")
-        return
-    rows = (
-        (
-            str(version.version),
-            "in use" if version.current else "",
-            version.trained_at,
-            "content, towers, ranker" if version.towers else "content",
-            f"{version.evaluation.methods['feed'].ndcg:.4f}" if version.evaluation else "",
-        )
-        for version in models.versions
-    )
-    show_table(("Version", "", "Trained", "Holds", "nDCG"), rows)
 
 
 def _show_entries(entries: Sequence[Mapping[str, Any]]) -> None:

@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from pydantic import BaseModel
 from rich.console import Console
@@ -11,6 +12,7 @@ from rich.console import Console
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_Result = TypeVar("_Result", bound=BaseModel)
 
 
 def printable(text: str) -> str:
@@ -27,3 +29,10 @@ def print_json(results: Iterable[BaseModel]) -> None:
     for result in results:
         sys.stdout.buffer.write(result.model_dump_json().encode() + b"\n")
     sys.stdout.buffer.flush()
+
+
+def show(result: _Result, as_json: bool, for_people: Callable[[_Result], object]) -> None:
+    if as_json:
+        print_json([result])
+    else:
+        for_people(result)

@@ -17,9 +17,8 @@ _SIGNS = str.maketrans(
 )
 _WHOLE = re.compile(r"(\d{1,15}|\d{1,3}([., ])(?:\d{2,3}\2){0,4}\d{3})(?:[.,]0{1,2})?")
 _DECIMAL = re.compile(r"(?:\d{1,15}(?:[.,]\d+)?|[.,]\d+)(?:[Ee][+-]?\d\d?)?")
-_ONE_WAY = re.compile(
-    r"\d{4}[-/.]\d\d?[-/.]\d|.*[A-Za-z]{3}.*\b\d{4}\b"
-)  # the year first, or the month by name
+# The year first, or the month by name.
+_ONE_WAY = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|.*[A-Za-z]{3}.*\b\d{4}\b")
 _DEFAULT_DAYS = datetime(2000, 1, 1), datetime(2004, 3, 3)  # noqa: DTZ001 - the settings give the zone
 
 

@@ -1,1 +1,1 @@
-"""What the Kafka log and the dead-letter outlet share: the connection and the topics."""
+"""The connection to Kafka, our topics, and the workers' group."""

@@ -177,9 +177,8 @@ class Cluster:
     def _differences(self, topic: Topic) -> list[str]:
         resource = ConfigResource(ResourceType.TOPIC, topic.name)
         try:
-            entries = self._admin.describe_configs([resource], request_timeout=_ASK_SECONDS)[
-                resource
-            ].result()
+            asked = self._admin.describe_configs([resource], request_timeout=_ASK_SECONDS)
+            entries = asked[resource].result()
         except KafkaException as error:
             if error.args[0].code() != KafkaError.TOPIC_AUTHORIZATION_FAILED:
                 raise

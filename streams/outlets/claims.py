@@ -40,11 +40,9 @@ class SoleClaim:
     """A token names its run. A run that this store has never made means another data folder, or a copy."""
 
     def __init__(self, state: State) -> None:
-        self._store, self._key, self._run = (
-            state.store,
-            f"{state.settings.prefix}:writer",
-            secrets.token_hex(8),
-        )
+        self._store = state.store
+        self._key = f"{state.settings.prefix}:writer"
+        self._run = secrets.token_hex(8)
         with state.changing():
             self._store.delivery_runs.value = [*self._store.delivery_runs.value[-_RUNS_KEPT:], self._run]
             state.commit(sync=True)

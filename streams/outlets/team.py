@@ -62,9 +62,8 @@ class Team:
     def _compare_settings(self) -> None:
         self._check_at = time.monotonic() + _CHECK_SECONDS
         with suppress(KafkaException):
-            others = not self._cluster.health.problem and self._cluster.clients_in(self.group.name) - {
-                self._client
-            }
+            clients = set() if self._cluster.health.problem else self._cluster.clients_in(self.group.name)
+            others = clients - {self._client}
             self.health.warn(["another has other settings, so their lists do not agree"] * bool(others))
 
     def _assign(self, parts: frozenset[int]) -> None:

@@ -16,8 +16,8 @@ from streams.logs.kafka import append_to
 from streams.pixel.routes import pixel_routes
 from streams.pixel.screen import Screen
 from streams.server.guard import TokenGuard, token_from_environment
+from streams.server.listening import listen, web_server
 from streams.server.metrics import MEDIA_TYPE, pixel_metrics
-from streams.server.web import listen, web_server
 
 log = logging.getLogger(__name__)
 

@@ -14,8 +14,8 @@ from schemas.settings import Settings
 from streams.server.agents import running_agents
 from streams.server.api import build_api
 from streams.server.guard import token_from_environment
+from streams.server.listening import listen, web_server
 from streams.server.memory import loading
-from streams.server.web import listen, web_server
 from streams.service.access import lock_or_find_server
 from streams.service.folder import Address, DataFolder
 from streams.service.local import LocalService

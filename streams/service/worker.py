@@ -90,10 +90,8 @@ class Worker:
             self.outlets.append(DeadLetters(state, cluster))
             self.healths.append(cluster.health)
             if state.shared:
-                self._features_log, team = (
-                    logs[2],
-                    Team(state, self.sharing, cluster, self.progress.has_merged),
-                )
+                self._features_log = logs[2]
+                team = Team(state, self.sharing, cluster, self.progress.has_merged)
                 self._opened.callback(team.group.close)
                 self.outlets.append(team)
                 self.healths.append(team.health)

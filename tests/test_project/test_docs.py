@@ -9,6 +9,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from pydantic import BaseModel
 
 from schemas import limits
 from schemas.parsing import parse_event
@@ -20,6 +21,27 @@ from tests.support.command import SEEALSO, run
 from tests.support.events import tagged
 
 ROOT = Path(__file__).parents[2]
+LIMITS = {
+    "EVENT_BYTES": "An event | {}",
+    "REQUEST_BYTES": "A request over {}",
+    "REQUEST_EVENTS": "or {} events",
+    "WEBHOOK_BYTES": "A webhook's request | {}",
+    "BEACON_BYTES": "{} bytes",
+    "DOCUMENT_CHARS": "indented objects | {}",
+    "TABLE_BYTES": "unpacked | {}",
+    "ID_BYTES": "`id` | {} bytes",
+    "TEXT_CHARS": "`html` | {} characters",
+    "LINE_CHARS": "`image` | {} characters",
+    "NAME_CHARS": "`query` | {} characters",
+    "NAMES": "ids | {} entries",
+    "PINS": "; {} `pinned`",
+    "MARKUP_DEPTH": "{} deep",
+    "VECTOR_LENGTH": "of {} numbers",
+    "VECTOR_CHUNKS": "| {} chunks",
+    "PAGE_SIZE": "`--limit` (10, up to {})",
+    "PAGE_OFFSET": "`--offset` (up to {})",
+    "REPORT_ROWS": "up to {}",
+}
 
 
 def page(name):
@@ -73,13 +95,17 @@ def test_the_example_of_reading_redis(site, redis):
 
 
 def test_every_setting_weight_limit_and_topic_is_documented():
-    for name in (Settings.model_fields | ContextSettings.model_fields).keys() - {"contexts"}:
-        assert f"| `{name}" in page("docs/settings.md")
+    for name, value in [*Settings(), *ContextSettings()]:
+        section = isinstance(value, BaseModel) and name != "pixel"  # its caps have a page of their own
+        for key in [f"{name}.{key}`" for key, _ in value] if section else [name]:
+            assert f"`{key}" in page("docs/settings.md") or name == "contexts"
     weights = re.findall(r"^\| `(\w+)` \|.*\| ([\d.]+) \|$", page("docs/scoring.md"), re.MULTILINE)
     assert {signal: float(weight) for signal, weight in weights} == DEFAULT_WEIGHTS
-    stated = "".join(map(page, (ROOT / "docs").glob("*.md")))
-    for limit in (value for name, value in vars(limits).items() if name.isupper() and name != "MIB"):
-        assert (f"{limit:,}" if limit % limits.MIB else f"{limit // limits.MIB} MiB") in stated
+    stated = " ".join("".join(map(page, (ROOT / "docs").glob("*.md"))).split())
+    for name, limit in vars(limits).items():
+        if name.isupper() and name != "MIB":
+            figure = f"{limit:,}" if limit % limits.MIB else f"{limit // limits.MIB} MiB"
+            assert LIMITS[name].format(figure) in stated
     for topic in (
         content_topic("<prefix>"),
         feedback_topic("<prefix>"),

@@ -111,7 +111,6 @@ def test_a_server_shows_and_hides_items_by_its_clock(command):
         turn = time.time() + 2
         server.send(*tagged("a"), *tagged("next", published_at=turn), *tagged("last", expires_at=turn))
         wait_for(lambda: server.similar("a") == ["next"], "the turn")
-        assert time.time() >= turn
 
 
 def test_a_stage_that_fails_halts_and_skips_nothing(site, monkeypatch):

@@ -84,7 +84,8 @@ def test_kills_under_load_lose_nothing_and_count_nothing_twice(command, kafka, r
     settings = "top_k = 4\n[contexts.default]\nweights = { labels = 1, semantic = 1, date = 1 }\n"
     command.configure(settings)
     create(kafka, topic, partitions=3)
-    events = [{**event, "expires_at": None, "counted": 1} for event in random_events(rng, 3000, ids=300)]
+    content = (event for event in random_events(rng, 3500, ids=300) if "reader" not in event)
+    events = [{**event, "expires_at": None, "counted": 1} for event in content]
     rng.shuffle(events)
     server = command.serve("--kafka", kafka.address, "--redis", redis.url)
     for start in range(0, len(events), 1000):

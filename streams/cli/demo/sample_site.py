@@ -19,7 +19,7 @@ from schemas.times import DAY
 from streams.cli.terminal import out
 from streams.server.agents import running_agents
 from streams.server.api import build_api
-from streams.server.web import listen, web_server
+from streams.server.listening import listen, web_server
 from streams.service.interface import ImportPart
 from streams.service.local import LocalService
 from streams.service.worker import Worker
@@ -68,11 +68,9 @@ def _simulate_visits(service: LocalService) -> None:
     rng, events = random.Random(0), []
     ids = [stored.id for stored in service.export("default")]
     for _ in range(_VISITS):
-        reader, page, at = (
-            f"anon-{rng.getrandbits(128):032x}",
-            rng.choice(ids),
-            time.time() - rng.uniform(0.1, _DAYS) * DAY,
-        )
+        reader = f"anon-{rng.getrandbits(128):032x}"
+        page = rng.choice(ids)
+        at = time.time() - rng.uniform(0.1, _DAYS) * DAY
         while page:
             via = rng.choice(["similar", "similar", "tags"])
             query = SimilarQuery(id=page, by="tags" if via == "tags" else "content", limit=3)

@@ -87,11 +87,9 @@ class Hugo(Generator):
         if given := text_in(page.fields, "url"):
             ending = "" if "." in given.rpartition("/")[2] else "/"
             return link(f"{base}/{'' if given.startswith('/') else prefix}/{given}{ending}")
-        slug, title, section = (
-            text_in(page.fields, "slug"),
-            text_in(page.fields, "title"),
-            "".join(folders[:1]),
-        )
+        slug = text_in(page.fields, "slug")
+        title = text_in(page.fields, "title")
+        section = "".join(folders[:1])
         if self._dated_by_name and (dated := DATED_NAME.match(name)):
             slug = slug or dated[2]
         patterns = lower_keys(self._config.get("permalinks"))

@@ -14,6 +14,7 @@ from schemas.reader_events import RATE, VIEW
 from schemas.spelling import fold
 from streams.importers import posts
 from streams.importers.prose import without_shortcodes
+from streams.importers.standing import LIVE_STATUSES, WAITING_STATUSES, flag_name, is_a_date, standing_of
 from streams.importers.tables.search_console import search_events
 from streams.importers.tables.sheets import HEADER_LINES, Row, Sheet, check_width
 from streams.importers.values import names_in, small_number, written_id, written_time
@@ -118,15 +119,11 @@ def _feedback(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _item(fields: dict[str, Any], columns: Sequence[str]) -> dict[str, Any]:
     id = fields.pop("id", None) if "id" in columns else fields.get("url")
-    standing, status = posts.standing_of(fields, "published_at" in fields), fold(fields.get("status", ""))
-    if posts.is_a_date(fields.get("published")):
+    standing, status = standing_of(fields, "published_at" in fields), fold(fields.get("status", ""))
+    if is_a_date(fields.get("published")):
         fields.setdefault("published_at", written_time(fields["published"]))
     elif "published" in columns and "published" not in fields:  # a box that is not ticked, or no date yet
         standing = "hidden"
-    if (
-        "status" in columns
-        and standing != "hidden"
-        and status not in posts.LIVE_STATUSES | posts.WAITING_STATUSES
-    ):
+    if "status" in columns and standing != "hidden" and status not in LIVE_STATUSES | WAITING_STATUSES:
         raise ValueError(f"status: must be published, scheduled, draft or private; not {excerpt(status)}")
-    return posts.post_event(id, standing, {n: value for n, value in fields.items() if not posts.flag_name(n)})
+    return posts.post_event(id, standing, {n: value for n, value in fields.items() if not flag_name(n)})

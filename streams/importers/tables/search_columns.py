@@ -77,6 +77,5 @@ def _rates_fit(rows: Sequence[Row]) -> bool:
 
 def _are_queries(rows: Sequence[Row]) -> bool:
     """Search Console writes queries in lower case."""
-    return 2 * sum(
-        bool(_LINK_OR_DATE.match(cells[0])) or cells[0] != cells[0].lower() for _, cells in rows
-    ) < len(rows)
+    others = sum(bool(_LINK_OR_DATE.match(cells[0])) or cells[0] != cells[0].lower() for _, cells in rows)
+    return 2 * others < len(rows)

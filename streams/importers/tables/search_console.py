@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from msgspec import json
 
 from recsys_core.store.entries import Envelope
+from recsys_core.tags.searches import mean_position
 from schemas.errors import UsageError
 from schemas.spelling import fold
 from streams.importers.tables.search_columns import (
@@ -91,16 +92,13 @@ def _events(table: _Table, page: str | None) -> Iterator[Envelope]:
             yield Envelope(json.encode(row.cells), f"{table.name}:{row.number}", fault=str(error))
     for (_, url), rows in grouped.items():
         (number, first), parts = rows[0], [fields for _, fields in rows]
-        placed = [(part["position"], part["impressions"] or 1) for part in parts if part["position"]]
         event = {
             "event": "search",
             "query": first["query"],
             "url": url,
             "clicks": sum(part["clicks"] or 0 for part in parts),
             "impressions": sum(part["impressions"] or 0 for part in parts),
-            "position": round(sum(p * n for p, n in placed) / sum(n for _, n in placed), 2)
-            if placed
-            else None,
+            "position": mean_position((part["position"], part["impressions"]) for part in parts),
         }
         yield Envelope(json.encode(event), f"{table.name}:{number}")
 
