@@ -25,6 +25,7 @@ class Traffic:
         self.catalogue, self._redis, self._prefix = catalogue, redis.client, prefix
         self.readers = [f"anon-{number:032x}" for number in range(_READERS)]
         self.regulars = self.readers[:_REGULARS]
+        self.actions = 0  # made so far
         self.sending_seconds = 0.0  # how long the last flow took to send its feedback
         self._producer = Producer(
             {
@@ -56,6 +57,7 @@ class Traffic:
         return messages
 
     def _action(self, number: int, item: int, action: str, at: float | None = None) -> Message:
+        self.actions += 1
         reader = self.readers[number]
         event = {"event": "feedback", "reader": reader, "item": str(item), "action": action}
         return reader, json.dumps(event | {"at": at} if at else event)

@@ -93,6 +93,7 @@ def measure(catalogue: Catalogue, work: Path) -> Iterator[Result]:
             yield from _requests(server, traffic, "")
             yield from _feedback(server, traffic)
             yield from _requests(server, traffic, " while feeds are refreshed")
+            yield _memory_with_more_feedback(server, traffic)
             yield from _under_load(server, traffic)
 
 
@@ -120,38 +121,49 @@ def _trained(server: Any, traffic: Traffic) -> Iterator[Result]:
 
 def _feedback(server: Any, traffic: Traffic) -> Iterator[Result]:
     size = traffic.catalogue.size
-
-    def until_done(*stages: str) -> float:
-        return seconds(
-            lambda: _wait(server, lambda status: not any(status["pending"][s] for s in stages), "feedback")
-        )
-
-    def settled_memory() -> str:
-        time.sleep(_SETTLE_SECONDS)
-        return f"{_memory(server) / 1e6:,.0f} MB"
-
     progress(f"{_BURST:,} feedback events at once")
-    before, events = settled_memory(), traffic.feedback(_BURST)
-    stored = seconds(lambda: traffic.produce("feedback", events)) + until_done("events")
-    applied = stored + until_done("readers")
+    before, events = _settled_memory(server), traffic.feedback(_BURST)
+    stored = seconds(lambda: traffic.produce("feedback", events)) + _until_done(server, "events")
+    applied = stored + _until_done(server, "readers")
     rates = f"{_BURST / stored:,.0f} a second stored, {_BURST / applied:,.0f} applied"
     yield Result(f"A burst of {_BURST:,} feedback events", size, rates)
     yield Result(
         f"Memory after {_HISTORY:,} and {_HISTORY + _BURST:,} of them",
         size,
-        f"{before} and {settled_memory()}",
+        f"{before} and {_settled_memory(server)}",
     )
     yield Result("Feeds refreshed, with towers", size, f"{traffic.feeds_written(10) / 10:,.0f} a second")
     for rate in (5_000, 20_000):
         progress(f"{rate:,} feedback events a second")
         traffic.flow(20, feedback_rate=rate)
-        stored = until_done("events")
-        applied = stored + until_done("readers")
+        stored = _until_done(server, "events")
+        applied = stored + _until_done(server, "readers")
         yield Result(
             f"20 s of {20 * rate / traffic.sending_seconds:,.0f} feedback events a second",
             size,
             f"all stored {duration(stored)} after the last, all applied {duration(applied)} after",
         )
+
+
+def _memory_with_more_feedback(server: Any, traffic: Traffic) -> Result:
+    progress("more feedback")
+    while traffic.actions < 10 * (_HISTORY + _BURST):
+        traffic.produce("feedback", traffic.feedback(_BURST))
+        _until_done(server, "events", "readers")
+    return Result(
+        f"Memory after {traffic.actions:,} of them", traffic.catalogue.size, _settled_memory(server)
+    )
+
+
+def _until_done(server: Any, *stages: str) -> float:
+    return seconds(
+        lambda: _wait(server, lambda status: not any(map(status["pending"].get, stages)), "feedback")
+    )
+
+
+def _settled_memory(server: Any) -> str:
+    time.sleep(_SETTLE_SECONDS)
+    return f"{_memory(server) / 1e6:,.0f} MB"
 
 
 def _requests(server: Any, traffic: Traffic, when: str) -> Iterator[Result]:
@@ -170,14 +182,14 @@ def _under_load(server: Any, traffic: Traffic) -> Iterator[Result]:
         assert psutil.Process(server.process.pid).children(), "the training ended too soon"
         server.kill()
     yield Result(
-        "From Kafka to its list in Redis, at 20 publishes and 2,000 feedback events a second, during a retrain",
+        "From Kafka to its list in Redis, at 20 publishes and 2,000 feedback events a second, in a retrain",
         traffic.catalogue.size,
         spread(delays),
     )
 
 
 def measure_live_publishes(catalogue: Catalogue, work: Path) -> Iterator[Result]:
-    """Other weights make the server list every item anew. The default model makes it embed them anew."""
+    """Other weights make the server list every item anew, and another model embed them anew."""
     size, data = catalogue.size, imported(catalogue, work)[0]
     with _site(data, work) as (command, kafka, redis):
         traffic, server = Traffic(catalogue, kafka, redis, command.prefix), _filled(command, kafka, redis)

@@ -101,6 +101,8 @@ class Publish(_ItemEvent):
     """The item is visible and has exactly these fields; those left out are cleared."""
 
     event: Literal["publish"]
+    imported_from: Line | None = None
+    """Written by `export --events`, so that `import --sync` still knows the item's source."""
 
 
 class Edit(_ItemEvent):

@@ -4,8 +4,6 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from recsys_core.catalogue.features import shown_in
 from recsys_core.catalogue.record import Record, Stamp, merge
 from recsys_core.pipeline.reader_intake import take_in_reader_events
@@ -106,12 +104,7 @@ class Intake:
                     self._merge_search(event, logged)
             self._state.neighbours.tags.follow_weights()
             self._count_ignored([event for _, event in events])
-            self.keep(
-                [
-                    *batch.gaps,
-                    *(replace(reject, from_log=True) for reject in screened if isinstance(reject, Reject)),
-                ]
-            )
+            self.keep([*batch.gaps, *(reject for reject in screened if isinstance(reject, Reject))])
             timed = [
                 (event, self._times(event, logged)[0])
                 for logged, event in events
@@ -148,7 +141,7 @@ class Intake:
         at, sent = self._times(event, logged)
         old = self._store.records.get(event.id) or Record()
         new = merge(old, event, Stamp(at, logged.arrival, logged.partition, logged.offset))
-        if isinstance(event, Publish) and (source := logged.envelope.source):
+        if isinstance(event, Publish) and (source := event.imported_from or logged.envelope.source):
             self._store.sources[event.id] = source
             if file_time is not None and not new.published:
                 self.kept_hidden.append(event.id)

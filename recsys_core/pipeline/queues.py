@@ -2,6 +2,9 @@
 
 import heapq
 from itertools import count, cycle
+from time import monotonic
+
+from msgspec.structs import replace
 
 from recsys_core.store.database import Table
 from recsys_core.store.entries import Job, Mark
@@ -19,7 +22,7 @@ class JobQueue:
     def __init__(self, table: Table[str, Job]) -> None:
         self._table = table
         self._jobs: dict[str, Job] = {}
-        self.parked: dict[str, Job] = {}  # waiting for another worker's vector
+        self.parked: dict[str, float] = {}  # since when each has waited for another worker's vector
         self._by_date: list[_Turn] = []
         self._by_sending: list[_Turn] = []
         self._orders = cycle([self._by_date, self._by_sending])
@@ -29,14 +32,14 @@ class JobQueue:
             self._enter(id, job)
 
     def __len__(self) -> int:
-        return len(self._jobs) + len(self.parked)
+        return len(self._jobs)
 
     def __contains__(self, id: str) -> bool:
-        return id in self._jobs or id in self.parked
+        return id in self._jobs
 
     def add(self, id: str, job: Job) -> None:
         # A job never loses its place to a later, less urgent one.
-        if old := self._jobs.get(id) or self.parked.pop(id, None):
+        if old := self._jobs.get(id):
             dated, sent = max(job.dated, old.dated), max(job.sent, old.sent)
             job = Job(max(job.urgency, old.urgency), dated, sent, job.bulk and old.bulk)
         self._table[id] = job
@@ -58,16 +61,20 @@ class JobQueue:
         """Whether the item has not changed since this job was handed out."""
         return self._jobs.get(id) is job
 
+    def all_parked(self) -> bool:
+        return len(self.parked) == len(self._jobs)
+
     def has_urgent(self) -> bool:
         turn = self._first(self._by_date)
         return bool(turn and turn[1].urgency)
 
     def park(self, id: str) -> None:
-        self.parked[id] = self._jobs.pop(id)
+        self.parked[id] = monotonic()
+        self._jobs[id] = replace(self._jobs[id])  # which outdates its turns
 
     def resume(self, id: str) -> None:
-        if job := self.parked.pop(id, None):
-            self._enter(id, job)
+        if id in self.parked:
+            self._enter(id, self._jobs[id])
 
     def finish(self, id: str) -> None:
         del self._jobs[id], self._table[id]
@@ -85,6 +92,7 @@ class JobQueue:
 
     def _enter(self, id: str, job: Job) -> None:
         self._jobs[id] = job
+        self.parked.pop(id, None)
         latest_first = -next(self._sequence)
         heapq.heappush(self._by_date, (-job.urgency, -job.dated, latest_first, id, job))
         heapq.heappush(self._by_sending, (-job.urgency, -job.sent, latest_first, id, job))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import DecodeError, Struct, msgpack
 from msgspec.structs import replace
 
-from recsys_core.catalogue.features import digest
+from recsys_core.catalogue.features import Item, digest
 from recsys_core.catalogue.parts import LEADING_PART, part_of
 from recsys_core.pipeline.intake import Batch
 from recsys_core.pipeline.reconfigure import relist_all
@@ -14,8 +14,7 @@ from recsys_core.pipeline.state import State
 from recsys_core.store.entries import LOCAL_PARTITION, SharedVector, Sweep
 from recsys_core.tags.machine import Lexicon
 
-# When no vector has come for this long, a worker makes those that it waits for itself.
-_PATIENCE_SECONDS = 15
+_PATIENCE_SECONDS = 10  # for another worker's vector
 
 
 class _SharedLexicon(Struct, array_like=True, tag=1):
@@ -34,7 +33,7 @@ class Sharing:
         self._state, self._store = state, state.store
         self.outbox: dict[str, Gift] = {}  # by key
         self.lexicon_on_its_way = False
-        self._heard_at, self._impatient = time.monotonic(), False
+        self._taken_on = ""
         state.shared = shared
         if shared:
             state.neighbours.keep_to(frozenset())
@@ -55,7 +54,6 @@ class Sharing:
         state.neighbours.keep_to(parts)
         for id in [id for id in state.jobs.parked if part_of(id) in parts]:
             state.jobs.resume(id)
-        self._heard_at = time.monotonic()
 
     def vector_of(self, id: str, text: bytes) -> SharedVector | None:
         found = self._store.shared_vectors.get(id) if self._state.shared else None
@@ -66,16 +64,19 @@ class Sharing:
         )
 
     def leaves_to_others(self, id: str) -> bool:
-        return not self._state.neighbours.owns(id) and not self._impatient
+        return not self._state.neighbours.owns(id) and id != self._taken_on
 
     def check_patience(self) -> None:
-        jobs = self._state.jobs
-        if not jobs.parked:
-            self._heard_at, self._impatient = time.monotonic(), self._impatient and bool(jobs)
-        elif time.monotonic() > self._heard_at + _PATIENCE_SECONDS:
-            self._impatient = True
-            for id in list(jobs.parked):
-                jobs.resume(id)
+        """When idle, take on one that has waited long, from the end that its owner reaches last."""
+        jobs, long_ago = self._state.jobs, time.monotonic() - _PATIENCE_SECONDS
+        if jobs.all_parked():
+            self._taken_on = next((id for id, since in reversed(jobs.parked.items()) if since < long_ago), "")
+            jobs.resume(self._taken_on)
+
+    def give_if_missing(self, id: str, item: Item) -> None:
+        """A store that ran alone has vectors that no other worker has."""
+        if item.embedded and not self.vector_of(id, item.embedded):
+            self.give_vector(id, item.embedded, item.features.vector)
 
     def give_vector(self, id: str, text: bytes, vector: bytes | None) -> None:
         if self._state.shared:
@@ -118,7 +119,7 @@ class Sharing:
             except DecodeError:  # a vector that was taken back
                 continue
             if isinstance(given, SharedVector):
-                store.shared_vectors[given.id], self._heard_at = given, time.monotonic()
+                store.shared_vectors[given.id] = given
                 self._state.jobs.resume(given.id)
             else:
                 store.shared_lexicon[0], self.lexicon_on_its_way = given.packed, False

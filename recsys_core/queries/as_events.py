@@ -21,7 +21,9 @@ def as_events(state: State) -> Iterator[AnyEvent]:
         store = state.store
         records, searches, histories = store.records.items(), store.searches.items(), store.histories.items()
     for id, record in records:
-        yield from (AnyEvent(event | {"id": id}) for event in _of_record(record))
+        with state.reading():
+            source = store.sources.get(id)
+        yield from (AnyEvent(event | {"id": id}) for event in _of_record(record, source))
     for _, row in searches:
         fields = asdict(row)
         yield AnyEvent({"event": "search", "at": fields.pop("stamp").at, **fields})
@@ -30,12 +32,13 @@ def as_events(state: State) -> Iterator[AnyEvent]:
             yield AnyEvent({"event": _KINDS[type(deed)], "reader": reader, **asdict(deed)})
 
 
-def _of_record(record: Record) -> Iterator[dict[str, Any]]:
+def _of_record(record: Record, source: str | None) -> Iterator[dict[str, Any]]:
     fields = {name: _plain(value) for name, value in asdict(record.fields).items()}
     if record.reset:
         own = {
             name: value for name, value in fields.items() if value is not None and name not in record.edits
         }
+        own |= {"imported_from": source} if source and record.published else {}
         yield {"event": "publish" if record.published else "unpublish", "at": record.reset.at, **own}
     for name, stamp in record.edits.items():
         yield {"event": "edit", "at": stamp.at, name: fields[name]}

@@ -32,7 +32,6 @@ class Reject(Struct, frozen=True):
     origin: str
     reason: str
     at: float
-    from_log: bool = False  # every worker that reads the log rejects it too
 
 
 class Urgency(IntEnum):

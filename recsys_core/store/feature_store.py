@@ -106,6 +106,7 @@ class FeatureStore:
         self.sweep: Cell[Sweep | None] = Cell(db, "sweep", Sweep | None, None)
         self.marks = Table(db, "marks", Mark, bool)
         self.delivery_runs: Cell[list[str]] = Cell(db, "delivery_runs", list[str], [])
+        self.delivery_place = Cell(db, "delivery_place", int, 0)
         self.delivery_token = Cell(db, "delivery_token", str, "")
         self.rejects_forwarded = Cell(db, "rejects_forwarded", int, 0)
 

@@ -27,6 +27,7 @@ class Group:
             }
         )
         self.joined = self.assigned = False
+        self.problem: str | None = None  # until we are next given parts
         self._parts: set[int] = set()
         self.epochs: dict[int, int] = {}  # replaced whole, since other threads read it
 
@@ -43,7 +44,8 @@ class Group:
     def poll(self) -> bool:
         """Return whether our parts have changed."""
         before = set(self._parts), self.epochs
-        self._consumer.poll(0)
+        if (message := self._consumer.poll(0)) is not None and (error := message.error()) and not self._parts:
+            self.problem = f"{self.name}: {error.str()}"
         if unclaimed := self._parts - self.epochs.keys():
             self._claim(sorted(unclaimed))
         return before != (self._parts, self.epochs)
@@ -57,7 +59,7 @@ class Group:
         consumer.incremental_assign(idle)
         consumer.pause(idle)
         self._parts |= {partition.partition for partition in partitions} & ALL_PARTS
-        self.assigned = True
+        self.assigned, self.problem = True, None
         self._assign(frozenset(self._parts))
 
     def _lose(self, _: Consumer, partitions: Sequence[TopicPartition]) -> None:

@@ -1,5 +1,6 @@
 """The topics that we use, and how they must be set up."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from recsys_core.catalogue.parts import PARTS
@@ -25,6 +26,10 @@ class Topic:
     config: dict[str, str]
     kinds: tuple[str, ...] = ()  # of the events that it takes
     partitions: int = 1
+
+    def among(self, labels: Iterable[str]) -> list[str]:
+        """The labels of its partitions, and of those of earlier topics with its name."""
+        return [label for label in list(labels) if label.startswith(f"{self.name}/")]
 
     def differences(self, found: dict[str, str | None]) -> list[str]:
         return [

@@ -78,9 +78,14 @@ class KafkaLog:
         corrections = None
         if labels != self._labels:
             lost = [p for p in partitions if not p.start <= self._next.get(p.label, 0) <= p.end]
-            if lost:
-                corrections = Batch([], {p.label: p.start for p in lost}, [self._gap(p) for p in lost])
-            offsets = self._next | (corrections.positions if corrections else {})
+            moved, gaps = {p.label: p.start for p in lost}, [self._gap(p) for p in lost]
+            if (known := self._topic.among(self._next)) and not set(known) & {*labels.values()}:
+                moved = {p.label: p.start for p in partitions}
+                gaps.append(
+                    _loss(self._topic.name, "it is a new topic; what we had not read of the old one is lost")
+                )
+            corrections = Batch([], moved, gaps) if gaps else None
+            offsets = self._next | moved
             self._consumer.assign(
                 [
                     TopicPartition(self._topic.name, number, offsets.get(label, 0))
@@ -100,9 +105,7 @@ class KafkaLog:
             )
         else:
             reason = f"Kafka has lost offsets {partition.end} to {position - 1}; reading the partition again"
-        origin = f"{self._topic.name}:{partition.number}"
-        log.warning("%s: %s", origin, reason)
-        return Reject(b"", origin, reason, time.time())
+        return _loss(f"{self._topic.name}:{partition.number}", reason)
 
     def _poll(self, wait: float) -> Batch | None:
         records: list[Logged] = []
@@ -139,6 +142,11 @@ class KafkaLog:
         return Logged(
             Envelope(message.value() or b"", origin, file_time, source=source), arrival, partition, offset
         )
+
+
+def _loss(origin: str, reason: str) -> Reject:
+    log.warning("%s: %s", origin, reason)
+    return Reject(b"", origin, reason, time.time())
 
 
 def _headers(envelope: Envelope) -> dict[str, str]:

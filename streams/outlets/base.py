@@ -14,7 +14,9 @@ class Outlet(Protocol):
 
 
 class Progress(Protocol):
-    """How far the store has come with what the logs held when the server started."""
+    """How far the store has come with what the logs held when the server started, or last gained parts."""
+
+    def start_again(self) -> None: ...
 
     def has_merged(self) -> bool: ...
 

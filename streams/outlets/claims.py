@@ -6,6 +6,7 @@ or someone else has written.
 
 import secrets
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from recsys_core.catalogue.parts import ALL_PARTS
@@ -34,6 +35,14 @@ class Claim(Protocol):
 
     def written(self, tokens: Tokens) -> None:
         """Called while changing the state."""
+
+
+def disown_if_copied(state: State, folder: Path) -> None:
+    """A copy knows the runs of its original, which may still be going."""
+    store, place = state.store, folder.stat().st_ino
+    with state.changing():
+        if store.delivery_place.value != place:
+            store.delivery_place.value, store.delivery_runs.value, store.delivery_token.value = place, [], ""
 
 
 class SoleClaim:
@@ -98,4 +107,6 @@ class SharedClaim:
 
     @property
     def _name(self) -> str:
-        return f"workers of {self._cluster.id}"
+        """A store that began with a later content topic lacks what the earlier one held."""
+        first = next(iter(self._cluster.content.among(self._store.positions.value)), "")
+        return f"workers of {self._cluster.id} {first.rpartition('/')[0]}"

@@ -29,7 +29,6 @@ class DeadLetters:
             end = self._store.rejects_end.value
             numbers = range(end - self.waiting(), end)[:_AT_ONCE]
             rejects = [reject for number in numbers if (reject := self._store.rejects.get(number))]
-            rejects = [reject for reject in rejects if self._state.leads or not reject.from_log]
         if not numbers:
             self.problem = None
             return False

@@ -97,12 +97,15 @@ class RedisOutlet:
             raise UsageError(
                 f"the Redis keys under {self._prefix!r} are written from another data folder. Choose "
                 "another prefix in the settings, or pass --take-over to replace them with this store's."
+                + " To join those workers instead, start from a backup of one."
+                * self._state.shared
             )
         # A store that is behind could bring back a takedown. Until it is whole, the old lists are the better.
         if not (
             finding.intact or (self._progress.is_whole() if finding.foreign else self._progress.is_safe())
         ):
-            return False
+            sound = finding.parts - finding.stale
+            return bool(sound) and self._write(transaction, Finding(sound, frozenset()))
         if not finding.intact:
             log.info("Redis: writing all our keys, and removing any others among them")
         families = [keys for keys in self._families if not (finding.intact and keys.durable)]

@@ -78,6 +78,6 @@ async def _drain(worker: Worker, failure: "asyncio.Future[None]") -> None:
     service, deadline = LocalService(worker, has_server=True), time.monotonic() + _DRAIN_SECONDS
     while not failure.done() and time.monotonic() < deadline:
         status = await asyncio.to_thread(service.status)
-        if status.idle or any(health.problem for health in worker.healths):
+        if not any(dict(status.pending).values()):
             return
         await asyncio.sleep(0.05)

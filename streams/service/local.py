@@ -193,8 +193,9 @@ class LocalService:
         worker, ends, behind = self._worker, {}, 0
         outages = [health.problem for health in worker.healths if health.problem]
         try:
-            if not outages:
+            if not (worker.kafka_health and worker.kafka_health.problem):
                 ends = worker.progress.ends()
+            if not outages:
                 behind = sum(not outlet.in_step() for outlet in worker.outlets)
         except UnavailableError as error:
             outages.append(str(error))

@@ -66,13 +66,14 @@ class Worker:
             self.progress = CatchingUp(self.state, self.logs)
             self.outlets: list[Outlet] = []
             self.healths: list[Health] = []
+            self.kafka_health: Health | None = None
             self._opened = opened.pop_all()
 
     def connect(self, connections: Connections) -> None:
         # Imported here because commands that need neither should start quickly.
         from streams.kafka.cluster import Cluster
         from streams.logs.kafka import KafkaLog
-        from streams.outlets.claims import Claim, SharedClaim, SoleClaim
+        from streams.outlets.claims import Claim, SharedClaim, SoleClaim, disown_if_copied
         from streams.outlets.dead_letters import DeadLetters
         from streams.outlets.redis import RedisOutlet
         from streams.outlets.team import Team
@@ -88,15 +89,17 @@ class Worker:
                 self._opened.callback(log.close)
                 self.logs.append(log)
             self.outlets.append(DeadLetters(state, cluster))
+            self.kafka_health = cluster.health
             self.healths.append(cluster.health)
             if state.shared:
                 self._features_log = logs[2]
-                team = Team(state, self.sharing, cluster, self.progress.has_merged)
+                team = Team(state, self.sharing, cluster, self.progress)
                 self._opened.callback(team.group.close)
                 self.outlets.append(team)
                 self.healths.append(team.health)
                 claim = SharedClaim(state, cluster, team.group)
         if connections.redis:
+            disown_if_copied(state, self.folder / STORE)
             claim = claim or SoleClaim(state)
             redis = RedisOutlet(state, connections.redis, claim, self.progress, connections.take_over)
             self.outlets.append(redis)

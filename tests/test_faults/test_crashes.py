@@ -3,8 +3,10 @@
 import resource
 import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
+import psutil
 import pytest
 from redis.client import Pipeline
 
@@ -13,7 +15,8 @@ from recsys_core.pipeline.upkeep import Upkeep
 from recsys_core.store.database import Database
 from streams.service.worker import Connections
 from tests.servers.processes import wait_for
-from tests.support.events import NOW, did, publish, tagged, unpublish
+from tests.support.command import Command
+from tests.support.events import NOW, did, publish, unpublish
 from tests.support.ledger import SETTINGS, Ledger
 from tests.support.redis_keys import listed, values
 from tests.support.site import Site
@@ -82,11 +85,36 @@ def test_kills_at_random_moments(command, redis, through_kafka, request):
 
 
 def test_sigterm_delivers_what_was_accepted(command, redis):
+    command.configure(SETTINGS)
+    ledger = Ledger(12)
     with command.serve("--redis", redis.url) as server:
-        server.post(*tagged(*range(300)))
+        ledger.send(server, 600)
         server.process.terminate()
         assert server.process.wait(60) == 0
-    assert len(listed(redis, command.prefix)) == 300
+    delivered = values(redis, f"{command.prefix}:similar:default:")
+    with server:
+        ledger.check([server], redis, command.prefix)
+        assert server.lists() == delivered
+
+
+def test_a_dead_trainer_a_second_process_and_a_staging_server_harm_nothing(command, redis, tmp_path):
+    command.configure(SETTINGS)
+    (tmp_path / "staging").mkdir()
+    ledger, staging = Ledger(13), Command(tmp_path / "staging")
+    staging.config = command.config
+    with command.serve("--redis", redis.url) as server, ThreadPoolExecutor() as pool:
+        ledger.send(server, 300)
+        training = pool.submit(server.client.post, "/train")
+        (trainer,) = wait_for(psutil.Process(server.process.pid).children, "the trainer")
+        trainer.suspend()
+        ledger.send(server, 300)
+        ledger.check([server], redis, command.prefix)
+        trainer.kill()
+        assert training.result().json()["failed"]
+        assert "already running" in command.run("serve", "--port", 0, status=2).stderr
+        assert "--take-over" in staging.run("serve", "--port", 0, "--redis", redis.url, status=2).stderr
+        ledger.send(server, 300)
+        ledger.check([server], redis, command.prefix)
 
 
 def test_a_full_disk_ends_the_server_and_loses_nothing_that_was_acknowledged(command, redis):

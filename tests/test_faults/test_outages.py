@@ -1,8 +1,11 @@
-"""Kafka and Redis go away, and bring bad records."""
+"""Kafka and Redis go away, forget, and bring bad records."""
+
+from confluent_kafka import TopicPartition
+from confluent_kafka.admin import NewPartitions
 
 from schemas import limits
 from tests.servers.processes import KafkaBroker, wait_for
-from tests.support.events import publish
+from tests.support.events import EARLIER, edit, publish, tagged
 from tests.support.ledger import SETTINGS, Ledger
 from tests.support.topics import create, produce
 
@@ -58,3 +61,48 @@ def test_poison_records_stop_nothing(command, kafka, redis):
         ledger.send(server, 200)
         ledger.check([server], redis, command.prefix)
         assert server.status()["rejected"] == 2 * len(poison)
+
+
+def test_nothing_is_skipped_silently_when_the_topic_changes(command, kafka, redis):
+    command.configure(SETTINGS)
+    ledger, topic = Ledger(10), f"{command.prefix}.content"
+    server = command.serve("--kafka", kafka.address, "--redis", redis.url)
+
+    def produce_to_the_new_partition(*ids):
+        produce(kafka, topic, tagged(*ids), partition=1)
+        ledger.acknowledged += tagged(ids[-1])
+
+    with server:
+        ledger.send(server, 300)
+        kafka.admin.create_partitions([NewPartitions(topic, 2)])[topic].result()
+        produce_to_the_new_partition("first")
+        ledger.check([server], redis, command.prefix)
+    produce_to_the_new_partition("dropped", "kept")
+    (deleted,) = kafka.admin.delete_records([TopicPartition(topic, 1, 2)]).values()
+    deleted.result()
+    with server:
+        ledger.check([server], redis, command.prefix)
+        assert "offsets 1 to 1 were deleted" in command.json("rejected")["reason"]
+        kafka.admin.delete_topics([topic])[topic].result()
+        ledger.send(server, 300)
+        ledger.check([server], redis, command.prefix)
+        assert "it is a new topic" in command.json("rejected", "--limit", 1)["reason"]
+
+
+def test_redis_comes_back_with_old_data_and_only_one_write_a_key_has_waited(command, kafka, redis):
+    command.configure(SETTINGS)
+    ledger = Ledger(11)
+    with command.serve("--kafka", kafka.address, "--redis", redis.url) as server:
+        ledger.send(server, 300)
+        server.idle()
+        redis.client.save()
+        ledger.send(server, 300)
+        server.idle()
+        redis.kill()
+        edits = [edit(f"n{n % ledger.ids}", EARLIER + n, title=str(n)) for n in range(20_000)]
+        wait_for(lambda: health(server)["redis"] is False, "the truth about Redis")
+        assert ledger.offer(server, edits) and server.status()["pending"]["events"]
+        wait_for(lambda: not any(map(server.status()["pending"].get, ("events", "items"))), "the edits")
+        assert server.status()["pending"]["deliveries"] < 10 * ledger.ids
+        redis.start()
+        ledger.check([server], redis, command.prefix)

@@ -3,15 +3,20 @@
 import signal
 from collections import Counter
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka.admin import NewPartitions
 
+from recsys_core.pipeline import sharing
+from streams.kafka.topics import content_topic
 from streams.outlets.claims import SharedClaim
 from tests.servers.processes import wait_for
 from tests.support.command import workers
-from tests.support.events import NOW, publish, tagged, unpublish
+from tests.support.events import EARLIER, NOW, edit, publish, tagged, unpublish
 from tests.support.ledger import SETTINGS, Ledger, settle
 from tests.support.redis_keys import listed, values
+from tests.support.topics import consume, create, produce
 
 
 def parts(server):
@@ -48,6 +53,7 @@ def test_a_worker_that_was_frozen_cannot_overwrite_its_successor(tmp_path, kafka
         frozen.process.send_signal(signal.SIGSTOP)
         wait_for(lambda: len(parts(other)) == 32, "its parts to move")
         ledger.send(other, 300)
+        assert ledger.offer(other, [edit("busy", EARLIER + n) for n in range(60_000)])  # and much to read
         assert ledger.offer(other, [unpublish(n, NOW) for n in range(400)])
         settle([other])
         redis.client.config_set("notify-keyspace-events", "K$")
@@ -60,16 +66,31 @@ def test_a_worker_that_was_frozen_cannot_overwrite_its_successor(tmp_path, kafka
 
 
 def test_a_higher_epoch_in_redis_takes_a_part_away(site):
-    cluster, group = type("Cluster", (), {"id": "c"}), type("Group", (), {"epochs": {1: 50, 2: 50}})
-    found = {"seealso:writer": "workers of c", "seealso:writer:1": "51:x", "seealso:writer:2": "49:x"}
-    assert SharedClaim(site.open().state, cluster, group).judge(found)[:3] == ({2}, {2}, False)
+    cluster = SimpleNamespace(id="c", content=content_topic("seealso"))
+    claim = SharedClaim(site.open().state, cluster, SimpleNamespace(epochs={1: 50, 2: 50}))
+    found = claim.tokens(frozenset()) | {"seealso:writer:1": "51:x", "seealso:writer:2": "49:x"}
+    assert claim.judge(found)[:3] == ({2}, {2}, False)
+
+
+def test_a_worker_embeds_an_item_itself_when_its_vector_does_not_come(site, monkeypatch):
+    site.open("[embedding]").worker.sharing.assign(frozenset())
+    site.send(publish("a", title="Ferry"), publish("b", title="Tram"))
+    assert (site.status().items, site.status().pending.items) == (0, 2)
+    monkeypatch.setattr(sharing, "_PATIENCE_SECONDS", 0)
+    site.send()
+    assert (site.status().items, site.status().pending.items) == (2, 0)
 
 
 def test_each_text_is_embedded_by_one_worker(tmp_path, kafka, redis):
     (command, _), servers = workers(tmp_path, 2, "[embedding]", kafka, redis)
+    events = [publish(n, title=f"Ferry number {n} sails") for n in range(40)]
+    with command.serve("--kafka", kafka.address) as alone:
+        alone.send(*events[:20])
+    with servers[0]:
+        settle(servers[:1])
     with servers[0], servers[1]:
         settle(servers)
-        servers[0].post(*(publish(n, title=f"Ferry number {n} sails") for n in range(40)))
+        servers[0].post(*events[20:])
         settle(servers)
         assert servers[0].lists() == servers[1].lists() == values(redis, f"{command.prefix}:similar:default:")
         assert servers[1].client.get("/explain?id=1&other=2").json()["signals"]["semantic"]["value"] > 0.5
@@ -85,6 +106,8 @@ def test_a_store_with_items_that_kafka_lacks_says_so_until_they_are_produced(tmp
     (command, _), (old, new) = workers(tmp_path, 2, SETTINGS, kafka, redis)
     with command.serve("--redis", redis.url) as alone:
         ledger.send(alone, 400)
+        assert alone.client.post("/events?source=blog", json=publish("post")).is_success
+        ledger.acknowledged.append(publish("post"))
         alone.idle()
     before = listed(redis, command.prefix)
     with old:
@@ -94,5 +117,24 @@ def test_a_store_with_items_that_kafka_lacks_says_so_until_they_are_produced(tmp
         command.run("import", "all.jsonl")
         with new:
             ledger.check([old, new], redis, command.prefix)
+            assert new.client.get("/import?source=blog").json()["id"] == "post"
     refused = command.run("serve", "--port", 0, "--kafka", kafka.address, "--redis", redis.url, status=2)
     assert "--take-over" in refused.stderr
+
+
+def test_workers_say_what_is_wrong_with_their_topics(tmp_path, kafka, redis):
+    (command, empty), (server, _) = workers(tmp_path, 2, SETTINGS, kafka, redis)
+    ledger, content, features = Ledger(14), f"{command.prefix}.content", f"{command.prefix}.features"
+    create(kafka, features, 6, **{"cleanup.policy": "compact"})
+    with server:
+        ledger.send(server, 300)
+        produce(kafka, content, ["{}"])
+        wait_for(lambda: "has 6 partitions" in str(server.status()["problems"]), "the problem")
+        assert consume(kafka, f"{command.prefix}.dead", 1)[0].value() == b"{}"
+        kafka.admin.create_partitions([NewPartitions(features, 32)])[features].result()
+        ledger.check([server], redis, command.prefix)
+        kafka.admin.delete_topics([content])[content].result()
+        ledger.send(server, 100)
+        joining = "serve", "--port", 0, "--share", "--kafka", kafka.address, "--redis", redis.url
+        assert "start from a backup" in empty.run(*joining, status=2).stderr
+        ledger.check([server], redis, command.prefix)

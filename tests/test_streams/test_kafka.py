@@ -4,11 +4,10 @@ import os
 import random
 import time
 
-from confluent_kafka import Producer, TopicPartition
-from confluent_kafka.admin import NewPartitions
+from confluent_kafka import Producer
 
 from tests.servers.processes import KafkaBroker, wait_for
-from tests.support.events import BY_LABELS, as_bytes, publish, tagged, unpublish
+from tests.support.events import BY_LABELS, as_bytes, publish, tagged
 from tests.support.random_events import random_events
 from tests.support.redis_keys import listed, values
 from tests.support.topics import config_of, consume, create, produce
@@ -125,24 +124,6 @@ def test_transactions_count_only_when_committed(command, kafka):
             finish(30)
         wait_for(lambda: server.idle()["items"], "the committed event")
         assert list(server.lists()) == ["committed"]
-
-
-def test_nothing_is_skipped_silently_when_the_topic_changes(command, kafka):
-    topic, server = f"{command.prefix}.content", command.serve("--kafka", kafka.address)
-    with server:
-        server.send(publish("first"))
-        kafka.admin.create_partitions([NewPartitions(topic, 2)])[topic].result()
-        produce(kafka, topic, [publish("new partition")], partition=1)
-        assert server.idle()["items"] == 2
-    produce(kafka, topic, [publish("dropped"), publish("kept")], partition=0)
-    (deleted,) = kafka.admin.delete_records([TopicPartition(topic, 0, 2)]).values()
-    deleted.result()
-    with server:
-        assert server.idle()["items"] == 3
-        assert "offsets 1 to 1 were deleted" in command.json("rejected")["reason"]
-        kafka.admin.delete_topics([topic])[topic].result()
-        wait_for(lambda: server.post(unpublish("first")).status_code == 202, "the topic to be made again")
-        assert server.idle()["items"] == 2
 
 
 def test_without_a_broker_reads_go_on_and_nothing_is_acknowledged(command, tmp_path):

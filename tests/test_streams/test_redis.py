@@ -107,11 +107,8 @@ def test_another_stores_keys_are_replaced_only_when_asked(shelf, redis, tmp_path
     assert listed(redis) == {"x": []}
 
 
-def test_a_copy_of_the_data_folder_is_another_writer(shelf, redis, tmp_path):
-    shelf.close()
+def test_a_copy_of_a_data_folder_in_use_is_another_writer(shelf, redis, tmp_path):
     shutil.copytree(tmp_path / "store", tmp_path / "copy" / "store")
-    shelf.restart()
-    shelf.send()
     copy = Site(tmp_path / "copy")
     with pytest.raises(UsageError, match="--take-over"):
         copy.open(BY_LABELS + PAID, shelf.connections).send(unpublish("a"))
