@@ -67,7 +67,8 @@ def soak(folder, minutes, seed):
             counts[name := rng.choice(sorted(choices))] += 1
             choices[name](rng.randrange(len(servers)))
             time.sleep(rng.uniform(2, 10))
-            assert all(server.process.poll() is None for server in servers), "a worker ended by itself"
+            for server in servers:
+                assert server.process.poll() is None, f"after {name}: {server.log.read_text()[-3000:]}"
         done.set()
         sender.join()
         ledger.check(servers, redis, commands[0].prefix)

@@ -128,10 +128,6 @@ class Cluster:
         ends = self._offsets(topic, numbers, OffsetSpec.latest())  # type: ignore[no-untyped-call]
         return [Partition(n, f"{topic.name}/{found.topic_id}/{n}", starts[n], ends[n]) for n in numbers]
 
-    def clients_in(self, group: str) -> set[str]:
-        asked = self._admin.describe_consumer_groups([group], request_timeout=_ASK_SECONDS)
-        return {member.client_id for member in asked[group].result().members}
-
     def produce(self, topic: Topic, messages: Sequence[Outgoing]) -> set[int]:
         """Return once all are durable, with the positions of those that are too large for the topic."""
         if not self._ready.wait(_ASK_SECONDS):

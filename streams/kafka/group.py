@@ -1,7 +1,7 @@
 """Our membership of the workers' consumer group, which gives out the parts."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from confluent_kafka import OFFSET_END, Consumer, KafkaException, TopicPartition
 
@@ -13,13 +13,13 @@ class Group:
     """It fetches nothing: every worker reads the whole features topic, whichever parts it has."""
 
     def __init__(
-        self, cluster: Cluster, prefix: str, client: str, assign: Callable[[frozenset[int]], None]
+        self, cluster: Cluster, prefix: str, settings: str, assign: Callable[[frozenset[int]], None]
     ) -> None:
         self.name, self._topic, self._assign = f"{prefix}.workers", cluster.features.name, assign
+        self._settings = settings  # a digest, which goes with each epoch
         self._consumer = cluster.consumer(
             {
                 "group.id": self.name,
-                "client.id": client,
                 "partition.assignment.strategy": "cooperative-sticky",  # a part that moves needs new lists
                 "session.timeout.ms": 6_000,  # a killed worker keeps its parts that long; the least allowed
                 "heartbeat.interval.ms": 1_000,
@@ -50,6 +50,13 @@ class Group:
             self._claim(sorted(unclaimed))
         return before != (self._parts, self.epochs)
 
+    def disagrees(self) -> bool:
+        """Whether some part was last taken under other settings.
+
+        Describing the group would tell too, but librdkafka can abort the process if that times out.
+        """
+        return any(found.metadata not in (None, "", self._settings) for found in self._committed(ALL_PARTS))
+
     def close(self) -> None:
         self._assign = lambda _: None
         self._consumer.close()
@@ -68,6 +75,9 @@ class Group:
         self.assigned = bool(self._parts)
         self._assign(frozenset(self._parts))
 
+    def _committed(self, parts: Iterable[int]) -> list[TopicPartition]:
+        return self._consumer.committed([TopicPartition(self._topic, part) for part in parts], timeout=3)
+
     def _claim(self, parts: list[int]) -> None:
         """A part's epoch is its committed offset, which we raise.
 
@@ -75,13 +85,13 @@ class Group:
         The clock keeps it so after Kafka has forgotten the group.
         """
         try:
-            earlier = self._consumer.committed(
-                [TopicPartition(self._topic, part) for part in parts], timeout=3
-            )
+            earlier = self._committed(parts)
             if any(found.error for found in earlier):
                 return
             epochs = {found.partition: max(found.offset + 1, int(time.time() * 1000)) for found in earlier}
-            offsets = [TopicPartition(self._topic, part, epoch) for part, epoch in epochs.items()]
+            offsets = [
+                TopicPartition(self._topic, part, epoch, self._settings) for part, epoch in epochs.items()
+            ]
             done = self._consumer.commit(offsets=offsets, asynchronous=False)
         except KafkaException:
             return  # a rebalance is under way

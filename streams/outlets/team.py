@@ -26,9 +26,8 @@ _CHECK_SECONDS = 3
 class Team:
     def __init__(self, state: State, sharing: Sharing, cluster: Cluster, progress: Progress) -> None:
         self._state, self._sharing, self._cluster, self._progress = state, sharing, cluster, progress
-        prefix = state.settings.prefix
-        self._client = f"{prefix}-{digest(state.settings.model_dump_json()).hex()[:8]}"
-        self.group = Group(cluster, prefix, self._client, self._assign)
+        settings = digest(state.settings.model_dump_json()).hex()
+        self.group = Group(cluster, state.settings.prefix, settings, self._assign)
         self.health, self._check_at = Health("Workers"), 0.0
         self._ungiven = [] if state.settings.embedding.supplied else list(state.index.rows)
         self._problem: str | None = None
@@ -80,9 +79,10 @@ class Team:
 
     def _compare_settings(self) -> None:
         self._check_at = time.monotonic() + _CHECK_SECONDS
-        if not self._cluster.health.problem:
-            others = self._cluster.clients_in(self.group.name) - {self._client}
-            self.health.warn(["another has other settings, so their lists do not agree"] * bool(others))
+        if self.group.settled and not self._cluster.health.problem:
+            self.health.warn(
+                ["another has other settings, so their lists do not agree"] * self.group.disagrees()
+            )
 
     def _assign(self, parts: frozenset[int]) -> None:
         log.info("Workers: we have %d parts", len(parts))

@@ -138,3 +138,12 @@ def test_workers_say_what_is_wrong_with_their_topics(tmp_path, kafka, redis):
         joining = "serve", "--port", 0, "--share", "--kafka", kafka.address, "--redis", redis.url
         assert "start from a backup" in empty.run(*joining, status=2).stderr
         ledger.check([server], redis, command.prefix)
+
+
+def test_workers_with_different_settings_say_so_while_both_run(tmp_path, kafka, redis):
+    (_, changed), (server, other) = workers(tmp_path, 2, "", kafka, redis)
+    changed.configure("top_k = 7")
+    with server:
+        with other:
+            wait_for(lambda: "other settings" in str(server.status()["problems"]), "the problem")
+        wait_for(lambda: not server.status()["problems"], "its end")
