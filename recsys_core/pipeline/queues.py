@@ -1,6 +1,8 @@
 """Work that is still to do. Each queue lives in memory, and mirrors itself into the store."""
 
 import heapq
+from collections import OrderedDict
+from collections.abc import Iterable
 from itertools import count, cycle
 from time import monotonic
 
@@ -125,11 +127,11 @@ class Schedule:
 
 
 class Marks:
-    """Keys to deliver, the latest first, so that a full rewrite stays behind the news."""
+    """Keys to deliver, the latest first, and those of a full rewrite behind all others."""
 
     def __init__(self, table: Table[Mark, bool]) -> None:
         self._table = table
-        self._waiting = dict(table.items())
+        self._waiting = OrderedDict(table.items())
         self._taken: set[Mark] = set()
 
     def __len__(self) -> int:
@@ -140,12 +142,11 @@ class Marks:
             self._table[mark] = True
         self._waiting[mark] = True
 
-    def add_behind(self, marks: list[Mark]) -> None:
+    def add_behind(self, marks: Iterable[Mark]) -> None:
         for mark in marks:
-            self._table[mark] = True
-        self._waiting = (
-            dict.fromkeys((mark for mark in marks if mark not in self._waiting), True) | self._waiting
-        )
+            if mark not in self._waiting:
+                self._table[mark] = self._waiting[mark] = True
+                self._waiting.move_to_end(mark, last=False)
 
     def take(self, most: int) -> list[Mark]:
         """Hand out marks, which stay in the store until `delivered`."""

@@ -128,6 +128,9 @@ class ContentIndex:
     def ids_in(self, context: str) -> list[str]:
         return list(self.ids[self.members[context]])
 
+    def holds(self, id: str, context: str) -> bool:
+        return id in self.rows and context in self.members and bool(self.members[context][self.rows[id]])
+
     def contexts_of(self, row: int) -> list[str]:
         return [name for name, members in self.members.items() if members[row]]
 

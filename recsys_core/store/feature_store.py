@@ -108,6 +108,7 @@ class FeatureStore:
         self.delivery_runs: Cell[list[str]] = Cell(db, "delivery_runs", list[str], [])
         self.delivery_place = Cell(db, "delivery_place", int, 0)
         self.delivery_token = Cell(db, "delivery_token", str, "")
+        self.refill_due = Cell(db, "refill_due", bool, False)
         self.rejects_forwarded = Cell(db, "rejects_forwarded", int, 0)
 
     @property

@@ -1,5 +1,6 @@
 """Each item's `similar`, `tagged` and `item` keys."""
 
+from collections.abc import Iterator
 from typing import get_args
 
 from recsys_core.catalogue.parts import part_of
@@ -7,32 +8,32 @@ from recsys_core.pipeline.state import State
 from recsys_core.queries.similar import stored_list
 from recsys_core.similarity.plain import POINTS
 from recsys_core.store.entries import Mark, MarkKind
-from streams.outlets.keys import Value, Values, key, scored_list
+from streams.outlets.keys import Value, Values, key, name_in, scored_list
 
 _AT_ONCE = 200
+_KINDS: tuple[MarkKind, ...] = get_args(MarkKind)
 
 
 class ContentKeys:
-    kinds: tuple[str, ...] = get_args(MarkKind)
+    kinds: tuple[str, ...] = _KINDS
     durable = True
 
     def __init__(self, state: State) -> None:
         self._state, self._index, self._prefix = state, state.index, state.settings.prefix
 
-    def part_of(self, key: bytes) -> int:
-        return part_of(key.decode(errors="replace").split(":", 3)[-1])
+    def is_stray(self, key: bytes, parts: frozenset[int]) -> bool:
+        _, context, id = name_in(key)
+        return not self._index.holds(id, context) and part_of(id) in parts
 
-    def outdate_all(self, parts: frozenset[int]) -> set[bytes]:
-        with self._state.changing():
-            marks = [
-                Mark(kind, context, id)
-                for context in self._index.members
-                for id in self._index.ids_in(context)
-                if part_of(id) in parts
-                for kind in get_args(MarkKind)
-            ]
-            self._state.marks.add_behind(marks)
-        return {key(self._prefix, *mark) for mark in marks}
+    def outdate_all(self, parts: frozenset[int]) -> Iterator[None]:
+        for context in self._index.members:
+            with self._state.reading():
+                ids = self._index.ids_in(context)
+            for start in range(0, len(ids), _AT_ONCE):
+                own = [id for id in ids[start : start + _AT_ONCE] if part_of(id) in parts]
+                with self._state.changing():
+                    self._state.marks.add_behind(Mark(kind, context, id) for id in own for kind in _KINDS)
+                yield
 
     def take(self, parts: frozenset[int]) -> Values:
         with self._state.changing():
@@ -51,20 +52,19 @@ class ContentKeys:
 
     def _awaits_a_scan(self, mark: Mark) -> bool:
         """The scan marks it again. Until then, the old list is better than an empty one."""
-        row = self._index.rows.get(mark.id)
-        if row is None or mark.kind == "item" or mark.context not in self._index.contexts_of(row):
+        if mark.kind == "item" or not self._index.holds(mark.id, mark.context):
             return False
+        row = self._index.rows[mark.id]
         lists = self._state.neighbours.all_lists[mark.kind, mark.context]
         return not lists.has(row) or (
             mark.kind == "tagged" and row in lists.short and not len(lists.get(row)[0])
         )
 
     def _value(self, mark: Mark) -> Value | None:
-        row = self._index.rows.get(mark.id)
-        if row is None or mark.context not in self._index.contexts_of(row):
+        if not self._index.holds(mark.id, mark.context):
             return None
         if mark.kind == "item":
             item = self._state.store.items[mark.id]
             return Value(item.card().model_dump_json().encode(), item.display.expires_at)
-        entries = stored_list(self._state, mark.kind, mark.context, row)
+        entries = stored_list(self._state, mark.kind, mark.context, self._index.rows[mark.id])
         return scored_list((self._index.ids[other], points / POINTS) for other, points in entries)

@@ -1,6 +1,6 @@
 """What the Redis outlet needs of a family of keys."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 import msgspec
@@ -20,10 +20,11 @@ class Keys(Protocol):
     durable: bool
     """Whether it remembers across a restart which keys are outdated."""
 
-    def part_of(self, key: bytes) -> int: ...
+    def is_stray(self, key: bytes, parts: frozenset[int]) -> bool:
+        """Whether a key of its kinds is in these parts, and should not exist. Ask under the state's lock."""
 
-    def outdate_all(self, parts: frozenset[int]) -> set[bytes] | None:
-        """Queue every key that should exist in these parts, and return them. None if none can."""
+    def outdate_all(self, parts: frozenset[int]) -> Iterator[None]:
+        """Queue every key that should exist in these parts, in short steps."""
 
     def take(self, parts: frozenset[int]) -> Values:
         """Some outdated keys with their present values. Those of other parts are dropped."""
@@ -36,6 +37,12 @@ class Keys(Protocol):
 
 def key(*parts: str) -> bytes:
     return ":".join(parts).encode()
+
+
+def name_in(key: bytes) -> tuple[str, str, str]:
+    """The kind, context and id of a key that was found in Redis. Only an id can have colons."""
+    _, kind, context, id, *_ = *key.decode(errors="replace").split(":", 3), "", ""
+    return kind, context, id
 
 
 def scored_list(entries: Iterable[tuple[str, float]], expires_at: float | None = None) -> Value:

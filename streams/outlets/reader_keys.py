@@ -6,16 +6,16 @@ outdated is therefore kept in memory only, where it leaves no trace of an erased
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from recsys_core.catalogue.parts import ALL_PARTS, LEADING_PART
+from recsys_core.catalogue.parts import LEADING_PART
 from recsys_core.pipeline.state import State
 from recsys_core.pipeline.turns import Turns
 from recsys_core.queries.feeds import stored_feed, trending_list
 from recsys_core.queries.similar import read_together
 from recsys_core.text.terms import hashed
 from schemas.times import DAY
-from streams.outlets.keys import Value, Values, key, scored_list
+from streams.outlets.keys import Value, Values, key, name_in, scored_list
 
 FEED_DAYS = 30  # how long a reader may stay away before their feed expires
 _DRIFT_SECONDS, _REFRESH_SECONDS = 5, 600
@@ -65,16 +65,18 @@ class ReaderKeys:
     def model_changed(self) -> None:
         self._prompt[_MODEL], self._new_model = None, True
 
-    def part_of(self, key: bytes) -> int:
-        return LEADING_PART
+    def is_stray(self, key: bytes, parts: frozenset[int]) -> bool:
+        kind, context, id = name_in(key)
+        if kind == "also-read":
+            wanted = self._index.holds(id, context)
+        else:
+            wanted = id in self._state.languages if kind == "trending" else self._seconds_left(id) > 0
+        return LEADING_PART in parts and not (wanted and context in self._contexts)
 
-    def outdate_all(self, parts: frozenset[int]) -> set[bytes] | None:
-        if LEADING_PART not in parts:
-            return None
-        names = self._all_names()
-        with self._state.reading():
-            self._wholesale.update(dict.fromkeys(names))
-        return {self._key(name) for name in names}
+    def outdate_all(self, parts: frozenset[int]) -> Iterator[None]:
+        if LEADING_PART in parts:
+            self._outdate_all()
+        yield
 
     def take(self, parts: frozenset[int]) -> Values:
         queues = [self._urgent, self._prompt, self._wholesale, self._drifted, self._routine]
@@ -113,7 +115,7 @@ class ReaderKeys:
     def _queue_by_the_clock(self) -> None:
         now = time.monotonic()
         if self._new_model:
-            self.outdate_all(ALL_PARTS)
+            self._outdate_all()
             self._new_model = False
         if self._changed and now > self._refreshed_at + _REFRESH_SECONDS and not self._routine:
             self._changed, self._refreshed_at = False, now
@@ -123,6 +125,16 @@ class ReaderKeys:
                 names = [*self._in_every_context("also-read", self._drifting), *self._trending_names()]
                 self._drifted.update(dict.fromkeys(names))
                 self._drifting, self._drifted_at = set(), now
+
+    def _outdate_all(self) -> None:
+        names = dict.fromkeys(self._all_names())
+        with self._state.reading():
+            self._wholesale.update(names)
+
+    def _seconds_left(self, reader: str) -> float:
+        """Until their feed expires."""
+        activity = self._state.store.activity.get(reader)
+        return FEED_DAYS * DAY - max(0, self._state.audience.now - activity.latest) if activity else 0
 
     def _all_names(self) -> list[_Name]:
         state = self._state
@@ -153,13 +165,11 @@ class ReaderKeys:
         if kind == "trending":
             entries = trending_list(state, context, id, state.settings.top_k)
         elif kind == "also-read":
-            row = self._index.rows.get(id)
-            if row is None or not self._index.members[context][row]:
+            if not self._index.holds(id, context):
                 return None
             entries = read_together(state, id, context)
         else:
-            activity = state.store.activity.get(id)
-            if not activity or (away := max(0, state.audience.now - activity.latest)) >= FEED_DAYS * DAY:
+            if (left := self._seconds_left(id)) <= 0:
                 return None
-            entries, expires_at = stored_feed(state, id, context), time.time() + FEED_DAYS * DAY - away
+            entries, expires_at = stored_feed(state, id, context), time.time() + left
         return scored_list(((entry.id, entry.score) for entry in entries), expires_at)

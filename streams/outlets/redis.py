@@ -13,12 +13,12 @@ from streams.health import Health
 from streams.outlets.base import Progress
 from streams.outlets.claims import Claim, Finding
 from streams.outlets.content_keys import ContentKeys
-from streams.outlets.keys import Keys
+from streams.outlets.keys import Keys, Values
 from streams.outlets.reader_keys import ReaderKeys
+from streams.outlets.refill import Refill
 
 log = logging.getLogger(__name__)
 
-_KEYS_AT_ONCE = 500
 _TIMEOUT_SECONDS = 3
 
 
@@ -38,6 +38,7 @@ class RedisOutlet:
         except (ValueError, TypeError):  # its message may quote a password
             raise UsageError("--redis takes a URL such as redis://:password@localhost:6379/0") from None
         self._families: list[Keys] = [ContentKeys(state), ReaderKeys(state)]
+        self._refill: Refill | None = None
 
     def deliver(self) -> bool:
         try:
@@ -64,7 +65,7 @@ class RedisOutlet:
 
     def in_step(self) -> bool:
         try:
-            return not self._judge(self._redis, self._claim.keys()).stale
+            return not self._judge(self._redis, self._claim.keys()).stale and not self._refill
         except RedisError as error:
             raise UnavailableError(f"Redis: {error}") from error
 
@@ -76,11 +77,22 @@ class RedisOutlet:
         return self._claim.judge(dict(zip(keys, found, strict=True)))
 
     def _write(self, transaction: Any, finding: Finding) -> bool:
-        before = self.waiting()
-        values = {key: value for keys in self._families for key, value in keys.take(finding.parts).items()}
-        if not values:
+        before, refill = self.waiting(), self._refill
+        values = refill.step(finding.parts) if refill else {}
+        values |= {key: value for keys in self._families for key, value in keys.take(finding.parts).items()}
+        if values:
+            self._queue(transaction, values)
+            self._execute(transaction, finding.parts)
+        else:
             self._settle(delivered=True)  # what was taken is not for us to write
-            return 0 < self.waiting() < before
+        if refill:
+            refill.advance()
+            if refill.done:
+                with self._state.changing():
+                    self._refill, self._state.store.refill_due.value = None, False
+        return bool(values or refill) or 0 < self.waiting() < before
+
+    def _queue(self, transaction: Any, values: Values) -> None:
         transaction.multi()
         for key, value in values.items():
             if value is None:
@@ -89,8 +101,6 @@ class RedisOutlet:
                 transaction.set(key, value.json)
             else:
                 transaction.set(key, value.json, pxat=max(1, int(value.expires_at * 1000)))
-        self._execute(transaction, finding.parts)
-        return True
 
     def _start_over(self, transaction: Any, finding: Finding) -> bool:
         if finding.foreign and not self._take_over:
@@ -106,26 +116,19 @@ class RedisOutlet:
         ):
             sound = finding.parts - finding.stale
             return bool(sound) and self._write(transaction, Finding(sound, frozenset()))
-        if not finding.intact:
+        store = self._state.store
+        whole = not finding.intact or store.refill_due.value
+        if whole:
             log.info("Redis: writing all our keys, and removing any others among them")
-        families = [keys for keys in self._families if not (finding.intact and keys.durable)]
-        strays = [key for keys in families for key in self._strays(keys, finding.stale)]
+        families = [keys for keys in self._families if whole or not keys.durable]
+        unfinished = self._refill.parts if self._refill else frozenset()
+        self._refill = Refill(self._state, self._redis, families, finding.stale | unfinished)
+        with self._state.changing():
+            store.refill_due.value = whole  # so that a restart does not take Redis for complete
         transaction.multi()
-        for start in range(0, len(strays), _KEYS_AT_ONCE):
-            transaction.unlink(*strays[start : start + _KEYS_AT_ONCE])
         self._execute(transaction, finding.stale)
         self._take_over = False  # once is enough; two servers must not take turns
         return True
-
-    def _strays(self, keys: Keys, parts: frozenset[int]) -> list[bytes]:
-        if (wanted := keys.outdate_all(parts)) is None:
-            return []
-        found = (
-            key
-            for kind in keys.kinds
-            for key in self._redis.scan_iter(f"{self._prefix}:{kind}:*", count=10_000)
-        )
-        return [key for key in found if key not in wanted and keys.part_of(key) in parts]
 
     def _execute(self, transaction: Any, parts: frozenset[int]) -> None:
         transaction.mset(tokens := self._claim.tokens(parts))

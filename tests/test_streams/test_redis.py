@@ -158,3 +158,16 @@ def test_a_server_reads_on_while_redis_is_away_and_catches_up_by_itself(command,
         redis.start()
         server.idle()
         assert listed(redis, command.prefix) == {"a": ["b"], "b": ["a"]}
+
+
+def test_a_live_publish_overtakes_a_refill_and_a_restart_finishes_it(shelf, redis):
+    redis.client.flushall()
+    redis.client.mset({f"seealso:item:default:gone{n}": "{}" for n in range(5_000)})
+    shelf.worker.outlets[0].deliver()
+    shelf.take_in(*tagged("live"))
+    shelf.step()
+    shelf.worker.outlets[0].deliver()
+    assert "live" in listed(redis) and redis.client.keys("*gone*") and not shelf.status().idle
+    shelf.restart()
+    shelf.send()
+    assert listed(redis) == shelf.lists() and not redis.client.keys("*gone*")
