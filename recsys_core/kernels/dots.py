@@ -13,7 +13,7 @@ def _add(total: np.int32, a: int, b: int) -> np.int32:
 
 
 @compiled
-def _with_one(rows: Array, query: Array, dots: Array) -> None:
+def with_one(rows: Array, query: Array, dots: Array) -> None:
     """Four rows at a time, from far apart, so that their fetches from memory overlap."""
     last, apart = len(rows) - 1, (len(rows) + 3) // 4
     for a in range(apart):
@@ -36,7 +36,7 @@ def until_met(rows: Array, query: Array, dots: Array, begun: Array, backwards: b
             return
         begun[piece] = True
         span = slice(piece * length, (piece + 1) * length)
-        _with_one(rows[span], query, dots[span])
+        with_one(rows[span], query, dots[span])
 
 
 @compiled

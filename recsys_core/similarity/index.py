@@ -166,14 +166,14 @@ class ContentIndex:
             having[self.names[signal].of(name)] = True
         return having
 
-    def start_scan(self, source: Features, all_signals: bool = False) -> Coming:
+    def start_scan(self, source: Features, all_signals: bool = False, only: Array | None = None) -> Coming:
         """The source's own row may be added or changed before the result is asked for."""
         if (
             source.vector
             and self.vectors.length
             and (all_signals or "semantic" in self.settings.signals_in_use)
         ):
-            return self.vectors.start_scan(as_vector(source.vector), self.size)
+            return self.vectors.start_scan(as_vector(source.vector), self.size, only)
         return lambda: None
 
     def columns(self) -> Columns:

@@ -16,7 +16,7 @@ from recsys_core.similarity.vectors import RoughDots
 from recsys_core.tags.searches import Searches
 from schemas.settings import Settings
 
-_SHORT_AT_ONCE = 32
+_SHORT_AT_ONCE, _FEW_SHORT = 32, 8
 _Own = tuple[tuple[Rows, Points], tuple[Rows, Points]]  # an item's lists by content and by tags
 
 
@@ -87,16 +87,15 @@ class Neighbours:
         self.tags.follow_weights()
         self._touch_pinners(id)
 
-    def refill(self, row: int, features: Features, context: str) -> None:
-        """Compute an item's own lists anew."""
-        self._keep(row, context, self._own(row, context, Similarities(Scan(self.index, features), context)))
-
     def refill_short(self, features_of: Callable[[int], Features], busy: bool) -> bool:
         """Scan for some lists that are too short. When busy, those by tags wait to be done together."""
         for (kind, context), lists in self.all_lists.items():
             if len(lists.short) > (_SHORT_AT_ONCE if busy and kind == "tagged" else 0):
                 sources = [(row, features_of(row)) for row in islice(lists.short, _SHORT_AT_ONCE)]
-                self.refill(*sources[0], context) if len(sources) < 4 else self.refill_many(sources)
+                if len(sources) >= _FEW_SHORT:
+                    self.refill_many(sources)
+                else:
+                    (self._refill_by_tags if kind == "tagged" else self._refill)(*sources[0], context)
                 return True
         return False
 
@@ -113,6 +112,18 @@ class Neighbours:
             self._keep(row, context, own)
         for row, context, own in others():
             self._keep(row, context, own)
+
+    def _refill(self, row: int, features: Features, context: str) -> None:
+        self._keep(row, context, self._own(row, context, Similarities(Scan(self.index, features), context)))
+
+    def _refill_by_tags(self, row: int, features: Features, context: str) -> None:
+        """Only the rows with its first tag can be in that list."""
+        index, lists = self.index, self.tags.lists[context]
+        rough = index.start_scan(features, only=self.tags.members_of_leading(row)[0])
+        similarities = Similarities(Scan(index, features, rough), context)
+        rows, ranks = self.tags.best(row, similarities, index.candidates(row, context), lists.depth + 1)
+        lists.replace(row, rows, ranks, complete=len(rows) <= lists.depth)
+        self.tags.note_leading(row)
 
     def _compute(
         self, sources: Sequence[tuple[int, Features]], rough: Mapping[int, RoughDots]

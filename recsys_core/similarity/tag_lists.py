@@ -3,6 +3,7 @@
 import numpy as np
 
 from recsys_core import kernels
+from recsys_core.kernels.shapes import Array
 from recsys_core.similarity.arrays import Mask, Points, Rows, with_columns
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.similarity.lists import Lists
@@ -30,6 +31,10 @@ class TagLists:
     def leading(self, row: int) -> tuple[str, ...]:
         return self.weights.leading(self._index.traits[row].tags)
 
+    def members_of_leading(self, row: int) -> tuple[Array, Array]:
+        first, second, *_ = map(self.weights.members.of, (*self.leading(row), "", ""))
+        return first, second
+
     def note_leading(self, row: int) -> bool:
         """Return whether the row's leading tags have changed."""
         self._leading = with_columns(self._leading, self._index.size)
@@ -53,7 +58,7 @@ class TagLists:
 
     def best(self, row: int, similarities: Similarities, eligible: Mask, count: int) -> tuple[Rows, Points]:
         """Rows and their ranks."""
-        first, second, *_ = map(self.weights.members.of, (*self.leading(row), "", ""))
+        first, second = self.members_of_leading(row)
         return similarities.best_by_tags(eligible, count, first, second, _BONUS)
 
     def bonuses(self, row: int) -> Points:

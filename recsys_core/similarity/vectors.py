@@ -14,6 +14,7 @@ from recsys_core.text.vectors import Vector
 
 _FINE = 2047  # the most that keeps the sum for the longest vector within int32
 _ROWS_AT_ONCE = 2048
+_FEW = 0.08  # up to this share of the rows, picking them out is faster than reading all
 
 
 class RoughDots(NamedTuple):
@@ -53,10 +54,19 @@ class Vectors:
         self.exact[rows] = vectors
         self._rounded[rows], self.steps[rows], self.errors[rows] = _rounded(vectors, 127)
 
-    def start_scan(self, vector: Vector, size: int) -> Coming:
-        """The second core starts at once. The caller helps with what is left when it asks for the result."""
+    def start_scan(self, vector: Vector, size: int, only: Array | None = None) -> Coming:
+        """The second core starts at once. The caller helps with what is left when it asks for the result.
+
+        If `only` some rows are of interest, the products with the others may be wrong.
+        """
         numbers, (step,), (error,) = _rounded(vector[None], _FINE)
         query, dots = numbers[0].astype(np.int16), np.zeros(size + 1, np.int32)
+        result = RoughDots(dots, float(step), float(error))
+        if only is not None and len(only) < size * _FEW:
+            theirs = np.empty(len(only), np.int32)
+            kernels.dots.with_one(self._rounded[only], query, theirs)
+            dots[only] = theirs
+            return lambda: result
         begun = np.zeros(size // _ROWS_AT_ONCE + 1, bool)
         scan = partial(kernels.dots.until_met, self._rounded[:size], query, dots, begun)
         first = meanwhile(partial(scan, False), size)
@@ -64,7 +74,7 @@ class Vectors:
         def finish() -> RoughDots:
             scan(True)
             first()
-            return RoughDots(dots, float(step), float(error))
+            return result
 
         return finish
 

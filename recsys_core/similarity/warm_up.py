@@ -17,5 +17,6 @@ def warm_up() -> None:
     for id in "aba":
         neighbours.put(id, features)
     neighbours.refill_many([(0, features)])
+    neighbours.index.start_scan(features, only=np.zeros(0, np.int32))
     for type in (np.float32, np.float64):
         kernels.selection.highest(np.zeros(1, type), np.ones(1, bool), 0.0, 1)

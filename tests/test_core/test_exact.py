@@ -19,7 +19,8 @@ from tests.support.random_events import random_event, random_events, random_sett
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_lists_are_exact_after_every_event(site, seed):
+def test_lists_are_exact_after_every_event(site, monkeypatch, seed):
+    monkeypatch.setattr(vectors, "_FEW", seed % 2)
     rng = random.Random(seed)
     site.open(random_settings(rng))
     for event in random_events(rng, 180, ids=30):
