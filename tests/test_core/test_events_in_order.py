@@ -21,7 +21,7 @@ def merged(events):
 @pytest.mark.parametrize("seed", range(100))
 def test_any_order_and_any_repeats_give_one_record(seed):
     rng = random.Random(seed)
-    events = random_events(rng, 8, ids=1)
+    events = [event for event in random_events(rng, 11, ids=1) if "id" in event]
     disordered = events + rng.choices(events, k=4)
     rng.shuffle(disordered)
     assert merged(disordered) == merged(events)

@@ -7,7 +7,6 @@ import pytest
 import tensorflow as tf
 from pytest import approx
 
-from recsys_core.feeds.candidates import best
 from recsys_core.feeds.taste import Taste
 from recsys_core.models import network
 from recsys_core.models.inputs import InputMaker, Past
@@ -45,7 +44,7 @@ def past_of(site, reader):
 
 def topics_by_towers(site, past):
     scores = site.state.versions.model.tower_scores(past, "default")
-    return {audience.topic_of(id) for id in site.state.index.ids[best(np.arange(len(scores)), scores, 5)]}
+    return {audience.topic_of(id) for id in site.state.index.ids[np.argsort(-scores)[:5]]}
 
 
 def test_the_model_beats_the_simple_methods_on_the_held_out_period(trained):
