@@ -12,6 +12,7 @@ from recsys_core.store.database import Table
 from recsys_core.store.entries import Job, Mark
 
 _Turn = tuple[int, float, int, str, Job]
+_MOST_FRESH_MARKS = 2_000
 
 
 class JobQueue:
@@ -127,20 +128,23 @@ class Schedule:
 
 
 class Marks:
-    """Keys to deliver, the latest first, and those of a full rewrite behind all others."""
+    """Keys to deliver, the latest first, and those of a rebuild or a full rewrite behind all others."""
 
     def __init__(self, table: Table[Mark, bool]) -> None:
         self._table = table
         self._waiting = OrderedDict(table.items())
         self._taken: set[Mark] = set()
+        self._fresh = 0  # added since the last were taken
 
     def __len__(self) -> int:
         return len(self._waiting) + len(self._taken)
 
-    def add(self, mark: Mark) -> None:
-        if not self._waiting.pop(mark, False):
-            self._table[mark] = True
-        self._waiting[mark] = True
+    def add(self, marks: Iterable[Mark]) -> None:
+        for mark in marks:
+            if not self._waiting.pop(mark, False):
+                self._table[mark] = True
+            self._waiting[mark] = True
+            self._fresh += 1
 
     def add_behind(self, marks: Iterable[Mark]) -> None:
         for mark in marks:
@@ -148,8 +152,12 @@ class Marks:
                 self._table[mark] = self._waiting[mark] = True
                 self._waiting.move_to_end(mark, last=False)
 
-    def take(self, most: int) -> list[Mark]:
-        """Hand out marks, which stay in the store until `delivered`."""
+    def take(self, usual: int) -> list[Mark]:
+        """Hand out marks, which stay in the store until `delivered`.
+
+        If more than usual are fresh, take them all, or a backfill's marks would bury a live event's.
+        """
+        most, self._fresh = max(usual, min(self._fresh, _MOST_FRESH_MARKS)), 0
         marks = [self._waiting.popitem()[0] for _ in range(min(most, len(self._waiting)))]
         self._taken.update(marks)
         return marks

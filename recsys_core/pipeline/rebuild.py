@@ -75,7 +75,7 @@ class Rebuild:
         self._store.sweep.value = Sweep("reweigh")
 
     def _advance(self, sweep: Sweep) -> None:
-        index, neighbours = self._state.index, self._state.neighbours
+        index = self._state.index
         if sweep.row >= index.size:
             self._store.sweep.value = Sweep("relist") if sweep.phase == "reweigh" else None
             return
@@ -85,13 +85,17 @@ class Rebuild:
             if (id := index.ids[row]) and (reweighing or self._needs_lists(id, row, sweep)):
                 ids.append(id)
             row += 1
-        self._store.sweep.value = Sweep(sweep.phase, row)
         if reweighing and ids:
             self._reweigh(ids[0])
         elif ids:
-            neighbours.refill_many(
-                [(item.row, item.features) for item in map(self._store.items.__getitem__, ids)]
-            )
+            self._relist(ids)
+        self._store.sweep.value = Sweep(sweep.phase, row)
+
+    def _relist(self, ids: list[str]) -> None:
+        self._state.commit()  # so that what live events have changed is not taken for routine
+        items = [self._store.items[id] for id in ids]
+        self._state.neighbours.refill_many([(item.row, item.features) for item in items])
+        self._state.commit(routine=True)
 
     def _needs_lists(self, id: str, row: int, sweep: Sweep) -> bool:
         neighbours = self._state.neighbours

@@ -77,9 +77,13 @@ class State:
         """A step that leaves the state whole, so that any thread may commit after it."""
         return self._lock.changing
 
-    def commit(self, sync: bool = False) -> None:
-        """Write all that changed in one batch: a crash then repeats work, and loses none."""
+    def commit(self, sync: bool = False, routine: bool = False) -> None:
+        """Write all that changed in one batch: a crash then repeats work, and loses none.
+
+        The lists of a `routine` commit are delivered behind all others.
+        """
         with self.changing():
+            marks = []
             for (kind, context), lists in self.neighbours.all_lists.items():
                 for row, shown in lists.take_changes().items():
                     # 1. Changed lists join the offsets, records, features and jobs that wait in the store.
@@ -89,7 +93,8 @@ class State:
                     self.store.lists[kind, context, row] = lists.packed(row)
                     # 2. So does a mark for each list that readers would see change.
                     if shown:
-                        self.marks.add(Mark(kind, context, self.index.ids[row]))
+                        marks.append(Mark(kind, context, self.index.ids[row]))
+            (self.marks.add_behind if routine else self.marks.add)(marks)
             # 3. One write makes it all true at once.
             self.store.database.commit(sync)
 
@@ -101,11 +106,10 @@ class State:
             del self.store.items[id], self.store.word_counts[id]
         before, after = self._contexts(old), self._contexts(new)
         looks_the_same = old and new and (old.display, old.card()) == (new.display, new.card())
-        for context in before ^ after if looks_the_same else before | after:
-            self.marks.add(Mark("item", context, id))
+        changed_in = before ^ after if looks_the_same else before | after
+        self.marks.add(Mark("item", context, id) for context in changed_in)
         for context in before - after:
-            self.marks.add(Mark("similar", context, id))
-            self.marks.add(Mark("tagged", context, id))
+            self.marks.add([Mark("similar", context, id), Mark("tagged", context, id)])
         was, now = (item and (item.features.language, item.features.blocked) for item in (old, new))
         if before != after or was != now:
             for watcher in self.watchers:

@@ -7,7 +7,7 @@ import pytest
 from schemas.errors import UsageError
 from streams.service.worker import Connections
 from tests.servers.processes import wait_for
-from tests.support.events import BY_LABELS, NOW, context, edit, tagged, unpublish
+from tests.support.events import BY_LABELS, NOW, context, edit, publish, tagged, unpublish
 from tests.support.random_events import random_events
 from tests.support.redis_keys import listed, values
 from tests.support.site import Site
@@ -171,3 +171,30 @@ def test_a_live_publish_overtakes_a_refill_and_a_restart_finishes_it(shelf, redi
     shelf.restart()
     shelf.send()
     assert listed(redis) == shelf.lists() and not redis.client.keys("*gone*")
+
+
+def pairs(count):
+    return [publish(f"old{number}", labels=[f"pair {number // 2}"], type="Essay") for number in range(count)]
+
+
+def test_a_takedown_goes_out_before_the_lists_of_a_rebuild(site, redis):
+    connections = Connections(redis=redis.url)
+    site.open(BY_LABELS, connections).send(*tagged("a", "b"), *pairs(2_400))
+    site.open(context(labels=1, type=1), connections)
+    site.worker.outlets[0].deliver()  # which only begins the refill
+    site.take_in(unpublish("a"))
+    while site.step():
+        pass
+    site.worker.outlets[0].deliver()
+    assert redis.client.mget("seealso:item:default:a", "seealso:similar:default:a") == [None, None]
+    assert site.status().pending.deliveries > 2_000
+
+
+def test_a_publish_is_not_buried_by_what_upkeep_does_after_it(shelf, redis):
+    shelf.take_in(*tagged("news"))
+    shelf.step()
+    shelf.take_in(*pairs(100))
+    while shelf.state.jobs:
+        shelf.step()
+    shelf.worker.outlets[0].deliver()
+    assert listed(redis)["news"] == ["a", "b:1"]
