@@ -81,8 +81,9 @@ class Database:
             self._rocks.compact_range(prefix, prefix + b"\xff", options)
 
     def checkpoint(self, path: Path) -> None:
-        """A consistent copy of what is committed, made of hard links."""
+        """A consistent copy of what is committed, made of hard links. Another thread may write meanwhile."""
         with _writing():
+            self._rocks.flush()  # the checkpoint would do this too, but holding the interpreter's lock
             Checkpoint(self._rocks).create_checkpoint(str(path))
 
     def close(self) -> None:

@@ -93,9 +93,8 @@ class Trainer:
 
     def _run(self, task: str) -> Training:
         self._work.mkdir(mode=0o700)
-        with self._state.reading():
-            self._state.commit()
-            self._store.database.checkpoint(self._work / "store")
+        self._state.commit()
+        self._store.database.checkpoint(self._work / "store")
         line = [*COMMAND, task, str(self._work), str(self._state.versions.folder)]
         environment = os.environ | {"KERAS_BACKEND": "tensorflow", "TF_CPP_MIN_LOG_LEVEL": "2"}
         with (
