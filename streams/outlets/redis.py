@@ -37,7 +37,8 @@ class RedisOutlet:
             self._redis.connection_pool.make_connection()  # checks the URL's options, and does not connect
         except (ValueError, TypeError):  # its message may quote a password
             raise UsageError("--redis takes a URL such as redis://:password@localhost:6379/0") from None
-        self._families: list[Keys] = [ContentKeys(state), ReaderKeys(state)]
+        # Content is taken last, so that a publish does not wait for the feeds of the same write.
+        self._families: list[Keys] = [ReaderKeys(state), ContentKeys(state)]
         self._refill: Refill | None = None
 
     def deliver(self) -> bool:
