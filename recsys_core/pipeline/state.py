@@ -17,6 +17,7 @@ from recsys_core.pipeline.reader_queue import ReaderQueue
 from recsys_core.pipeline.rejects import Rejects
 from recsys_core.pipeline.versions import Versions
 from recsys_core.readers.audience import Audience
+from recsys_core.similarity.cores import meanwhile
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.store.entries import Mark
 from recsys_core.store.feature_store import FeatureStore
@@ -177,8 +178,10 @@ class State:
             self.neighbours.load({item.row: (id, item.features) for id, item in batch})
             for id, item in batch:
                 self._count(id, item, 1)
+        settled = meanwhile(self.index.keywords.settle_if_large, self.index.size)
         for (kind, context, row), packed in self.store.lists.items():
             self.neighbours.all_lists[kind, context].restore(row, *packed.unpacked(), packed.complete)
         self.neighbours.tags.weights.settle()
         for row in self.index.traits:
             self.neighbours.tags.note_leading(row)
+        settled()

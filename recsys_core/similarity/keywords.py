@@ -51,6 +51,10 @@ class KeywordPostings:
         sums = self.sums(query)
         return sums[self.slots[:size]]
 
+    def settle_if_large(self) -> None:
+        if self._held.used[1]:
+            self.settle()
+
     def settle(self) -> None:
         """Enter the postings that wait. It may change `slots`."""
         if not self._waiting:

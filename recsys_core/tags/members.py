@@ -1,6 +1,7 @@
 """For each name, the rows that have it."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -9,14 +10,14 @@ from numpy.typing import NDArray
 
 class Members:
     def __init__(self) -> None:
-        self._rows: dict[str, array[int]] = {}
+        self._rows: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._rows)
 
     def add(self, row: int, names: Iterable[str]) -> None:
         for name in names:
-            self._rows.setdefault(name, array("i")).append(row)
+            self._rows[name].append(row)
 
     def remove(self, row: int, names: Iterable[str]) -> None:
         for name in names:

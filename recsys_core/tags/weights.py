@@ -75,8 +75,8 @@ class TagWeights:
         return rows
 
     def settle(self) -> None:
-        while self._changed:
-            tag = self._changed.pop()
+        changed, self._changed = self._changed, set()  # an emptied set would stay as slow to walk as it was
+        for tag in changed:
             self._standing[:, self.numbers[tag]] = self.use(tag), self.weight(tag)
 
     def _introduce(self, tag: str) -> None:
