@@ -13,14 +13,17 @@ PARTS = ("index", "peers", "service", "live", "workers")
 _MOST_FOR_ALL_PARTS = 100_000  # a larger catalogue has only the index step, beside faiss flat
 
 
+def in_memory(parts: list[str], catalogue: Catalogue) -> Iterator[Result]:
+    flat = peers.Flat(catalogue, index.PUBLISHES)
+    if "index" in parts:
+        yield from index.measure(catalogue, flat)
+    if "peers" in parts:
+        yield from peers.measure(flat, approximate=catalogue.size <= _MOST_FOR_ALL_PARTS)
+
+
 def results(parts: list[str], sizes: list[int], work: Path) -> Iterator[Result]:
     for size in sizes if {"index", "peers"} & {*parts} else ():
-        catalogue = Catalogue(size)
-        flat = peers.Flat(catalogue, index.PUBLISHES)
-        if "index" in parts:
-            yield from index.measure(catalogue, flat)
-        if "peers" in parts:
-            yield from peers.measure(flat, approximate=size <= _MOST_FOR_ALL_PARTS)
+        yield from in_memory(parts, Catalogue(size))
     catalogue = Catalogue(min(max(sizes), _MOST_FOR_ALL_PARTS))
     if "service" in parts:
         yield from service.measure(catalogue, work)
