@@ -6,10 +6,15 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_ARENA_MAX = -8
+
 
 @contextmanager
 def loading() -> Iterator[None]:
     """What is made meanwhile stays, so the collector need not walk it, now or later."""
+    if _GLIBC:
+        _GLIBC.mallopt(_M_ARENA_MAX, 1)  # an arena for each thread would keep the most that each ever needed
     gc.disable()
     try:
         yield
@@ -21,5 +26,5 @@ def loading() -> Iterator[None]:
 
 def give_back_memory() -> None:
     """glibc keeps what was freed, which after a load or a backlog is a quarter of the process."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
