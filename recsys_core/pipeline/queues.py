@@ -155,7 +155,7 @@ class Marks:
     def take(self, usual: int) -> list[Mark]:
         """Hand out marks, which stay in the store until `delivered`.
 
-        If more than usual are fresh, take them all, or a backfill's marks would bury a live event's.
+        Fresh ones are taken beyond `usual`, up to a cap, or a backfill's marks would bury a live event's.
         """
         most, self._fresh = max(usual, min(self._fresh, _MOST_FRESH_MARKS)), 0
         marks = [self._waiting.popitem()[0] for _ in range(min(most, len(self._waiting)))]

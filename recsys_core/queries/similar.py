@@ -22,8 +22,7 @@ def similar(state: State, query: SimilarQuery, public: bool = False) -> Page:
     """With `public`, items outside the context do not exist, and nothing tells why one is hidden."""
     query = query.model_copy(update={"context": state.settings.context_for(query.context, query.reader)})
     with state.reading():
-        row = state.index.rows.get(query.id)
-        if public and (row is None or not state.index.members[query.context][row]):
+        if public and not state.index.holds(query.id, query.context):
             raise UnknownItemError(f"unknown item {excerpt(query.id)}")
         return page_of(state, _ranked(state, visible_item(state, query.id), query))
 
@@ -74,10 +73,9 @@ def title_of(state: State, id: str | None) -> str | None:
 def list_of(state: State, id: str, context: str, limit: int) -> list[Scored] | None:
     """None unless the item is in the context."""
     with state.reading():
-        item = state.store.items.get(id)
-        if not item or not state.index.members[context][item.row]:
+        if not state.index.holds(id, context):
             return None
-        return _ranked(state, item, SimilarQuery(id=id, context=context, limit=limit))
+        return _ranked(state, state.store.items[id], SimilarQuery(id=id, context=context, limit=limit))
 
 
 def _ranked(state: State, source: Item, query: SimilarQuery) -> list[Scored]:

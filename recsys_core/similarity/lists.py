@@ -82,14 +82,14 @@ class Lists:
         changes, self._changes = self._changes, {}
         return changes
 
-    def replace(self, owner: int, rows: Rows, points: Points, complete: bool) -> None:
-        """Set a list from its best candidates; `complete` says that there are no others."""
+    def replace(self, owner: int, rows: Rows, points: Points) -> None:
+        """Set a list from its best `depth + 1` candidates. Fewer mean that there are no others."""
         old_rows, old_points = self.get(owner)
         shown = not self.is_whole(owner) or (
             old_rows[: self.top_k].tobytes() != rows[: self.top_k].tobytes()
             or old_points[: self.top_k].tobytes() != points[: self.top_k].tobytes()
         )
-        self.restore(owner, rows, points, complete)
+        self.restore(owner, rows, points, complete=len(rows) <= self.depth)
         self._note([owner], [shown])
 
     def restore(self, owner: int, rows: Rows, points: Points, complete: bool) -> None:

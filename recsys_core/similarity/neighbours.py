@@ -122,7 +122,7 @@ class Neighbours:
         rough = index.start_scan(features, only=self.tags.members_of_leading(row)[0])
         similarities = Similarities(Scan(index, features, rough), context)
         rows, ranks = self.tags.best(row, similarities, index.candidates(row, context), lists.depth + 1)
-        lists.replace(row, rows, ranks, complete=len(rows) <= lists.depth)
+        lists.replace(row, rows, ranks)
         self.tags.note_leading(row)
 
     def _compute(
@@ -162,7 +162,7 @@ class Neighbours:
 
     def _keep(self, row: int, context: str, own: _Own) -> None:
         for lists, (rows, points) in zip((self.lists[context], self.tags.lists[context]), own, strict=True):
-            lists.replace(row, rows, points, complete=len(rows) <= lists.depth)
+            lists.replace(row, rows, points)
         if self.index.traits[row].pinned:  # their scores may have moved
             self.lists[context].touch(row)
         self.tags.note_leading(row)
