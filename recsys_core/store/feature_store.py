@@ -109,6 +109,7 @@ class FeatureStore:
         self.delivery_place = Cell(db, "delivery_place", int, 0)
         self.delivery_token = Cell(db, "delivery_token", str, "")
         self.refill_due = Cell(db, "refill_due", bool, False)
+        self.take_over_spent = Cell(db, "take_over_spent", bool, False)
         self.rejects_forwarded = Cell(db, "rejects_forwarded", int, 0)
 
     @property
