@@ -13,6 +13,11 @@ from schemas.times import Time
 
 _SYNONYMS = {"tags": "labels", "category": "categories", "collection": "collections", "context": "contexts"}
 
+ItemField = Literal[
+    "title", "text", "url", "image", "language", "mime", "type", "categories", "labels", "collections",
+    "contexts", "embedding", "published_at", "expires_at",
+]  # fmt: skip
+
 _Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 _Vector = Annotated[list[_Number], Field(max_length=limits.VECTOR_LENGTH, fail_fast=True)]
 _VECTOR_SCHEMA = {"type": "array", "items": {"type": "number"}, "maxItems": limits.VECTOR_LENGTH}
@@ -103,12 +108,22 @@ class Publish(_ItemEvent):
     event: Literal["publish"]
     imported_from: Line | None = None
     """Written by `export --events`, so that `import --sync` still knows the item's source."""
+    keep_fields: list[ItemField] | None = None
+    """Fields that stay as they are when this event leaves them out."""
 
 
 class Edit(_ItemEvent):
-    """Changes the fields named; null clears one. Never changes visibility."""
+    """Changes the fields named; null clears one. It never shows a hidden item."""
 
     event: Literal["edit"]
+    members_only: bool | None = None
+    """True moves the item to the context `members`, unless it is in `paid`."""
+
+    def changes(self) -> dict[str, Any]:
+        changes = super().changes()
+        if self.members_only or "contexts" in changes:
+            changes["members_only"] = self.members_only
+        return changes
 
 
 class Unpublish(_ContentEvent):

@@ -1,6 +1,7 @@
 """From the bytes of one record to an event, or to the reason why it is none."""
 
 import re
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import from_json
@@ -8,7 +9,14 @@ from pydantic_core import from_json
 from schemas import limits
 from schemas.errors import describe, excerpt
 from schemas.events import EVENT_TYPES, Event
-from schemas.spelling import fold
+from schemas.flags import flag_name, with_flags_applied
+from schemas.spelling import bare_name, fold
+
+_FIELDS = {name for model in EVENT_TYPES.values() for name in model.model_fields}
+_NAMES_BY_KIND = {
+    kind: {bare_name(name): name for name in model.model_fields if not flag_name(name)}
+    for kind, model in EVENT_TYPES.items()
+}
 
 
 class BadEventError(ValueError):
@@ -16,27 +24,47 @@ class BadEventError(ValueError):
 
 
 def parse_event(raw: bytes) -> Event:
-    fields = _json_object(raw)
+    fields = with_usual_names(_json_object(raw))
     kind = fields.get("event")
     if not isinstance(kind, str) or (kind := fold(kind)) not in EVENT_TYPES:
         found = "it is missing" if kind is None else f"not {excerpt(kind)}"
         raise BadEventError(f"event: must be one of {', '.join(EVENT_TYPES)}; {found}")
+    fields["event"] = kind
     try:
-        return EVENT_TYPES[kind].model_validate(fields | {"event": kind})
+        if kind in ("publish", "edit"):
+            fields = with_flags_applied(fields)
+        return EVENT_TYPES[fields["event"]].model_validate(fields)
     except ValidationError as error:
         raise BadEventError(describe(error.errors(include_input=False))) from None
+    except ValueError as error:
+        raise BadEventError(str(error)) from None
+
+
+def with_usual_names(fields: dict[str, Any]) -> dict[str, Any]:
+    """A field's name counts in any letter case, or `Contexts` would be ignored and its item public."""
+    if fields.keys() <= _FIELDS:
+        return fields
+    kind = next((value for name, value in fields.items() if name.lower() == "event"), None)
+    names, renamed = _NAMES_BY_KIND.get(fold(str(kind)), {"event": "event"}), dict[str, Any]()
+    for written, value in fields.items():
+        name = names.get(bare_name(written), written)
+        if renamed.get(name) is None:
+            renamed[name] = value
+        elif value not in (None, renamed[name]):
+            raise BadEventError(f"{name}: is given twice, in two spellings and with different values")
+    return renamed
 
 
 def reader_named_in(raw: bytes) -> str | None:
     """Whom a rejected event concerns, even if the rest of it is not JSON."""
-    found = re.search(rb'"reader"\s*:\s*("(?:[^"\\]|\\.){1,6200}"|\d{1,1024})', raw)
+    found = re.search(rb'(?i)"reader"\s*:\s*("(?:[^"\\]|\\.){1,6200}"|\d{1,1024})', raw)
     try:
         return str(from_json(found[1])) if found else None
     except ValueError:
         return None
 
 
-def _json_object(raw: bytes) -> dict[str, object]:
+def _json_object(raw: bytes) -> dict[str, Any]:
     if len(raw) > limits.EVENT_BYTES:
         raise BadEventError(f"the event is larger than the limit of {limits.EVENT_BYTES // limits.MIB} MiB")
     if not raw:

@@ -18,6 +18,11 @@ def fold(name: str) -> str:
     return " ".join(folded.split())
 
 
+def bare_name(field: str) -> str:
+    """The form in which `published_at`, `publishedAt` and `Published-At` are one field."""
+    return field.lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
 def main_language(tag: str) -> str:
     main, *parts = re.split(r"[-_.]", tag.strip().lower())
     if not re.fullmatch(r"[a-z]{2,3}", main):

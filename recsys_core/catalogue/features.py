@@ -85,7 +85,7 @@ def features_of(record: Record, settings: Settings, keywords: Terms, vector: byt
         categories=_folded(fields.categories),
         labels=record.labels(),
         collections=_folded(fields.collections),
-        contexts=_folded(fields.contexts),
+        contexts=record.contexts(),
         keywords=keywords,
         vector=vector,
         pinned=record.picks.pinned,
@@ -102,7 +102,7 @@ def shown_in(record: Record, settings: Settings, now: float) -> set[str | None]:
     """The contexts that show the item, and None if it is visible at all."""
     if record.why_hidden(now, settings.zone):
         return set()
-    return {None, *settings.contexts_of(_folded(record.fields.contexts))}
+    return {None, *settings.contexts_of(record.contexts())}
 
 
 def language_of(record: Record, settings: Settings) -> str:

@@ -1,5 +1,6 @@
 """Merging an item's events into one record, with the same result in any order."""
 
+import math
 from datetime import tzinfo
 from typing import NamedTuple
 
@@ -22,6 +23,9 @@ class Stamp(NamedTuple):
     offset: int
 
 
+NEVER = Stamp(-math.inf, 0.0, 0, 0)
+
+
 class Fields(Struct, frozen=True, omit_defaults=True):
     title: str | None = None
     text: str | None = None
@@ -37,6 +41,7 @@ class Fields(Struct, frozen=True, omit_defaults=True):
     embedding: bytes | None = None
     published_at: Moment | None = None
     expires_at: Moment | None = None
+    members_only: bool | None = None
 
 
 class Picks(Struct, frozen=True, omit_defaults=True):
@@ -49,8 +54,8 @@ class Picks(Struct, frozen=True, omit_defaults=True):
 class Record(Struct, frozen=True):
     fields: Fields = Fields()
     published: bool = False
-    reset: Stamp | None = None  # the latest publish or unpublish, which both set every field
-    edits: dict[str, Stamp] = {}  # the fields changed since then
+    reset: Stamp | None = None  # the latest publish or unpublish
+    edits: dict[str, Stamp] = {}  # the fields that another event set: edited since then, or kept from before
     # These are not the CMS's, so neither a publish nor an unpublish touches them.
     picks: Picks = Picks()
     picked: Stamp | None = None
@@ -60,6 +65,11 @@ class Record(Struct, frozen=True):
         """Folded and sorted. Readers overrule the author, and an editor overrules both."""
         labels = {*map(fold, self.fields.labels or ()), *self.voted, *map(fold, self.picks.with_labels)}
         return tuple(sorted(labels - self.refused_labels()))
+
+    def contexts(self) -> tuple[str, ...]:
+        """Folded and sorted. An edit's flag only restricts, so it leaves a paid item paid."""
+        named = tuple(sorted({*map(fold, self.fields.contexts or ())}))
+        return ("members",) if self.fields.members_only and named != ("paid",) else named
 
     def refused_labels(self) -> set[str]:
         voted_out = {label for label, kept in self.voted.items() if not kept}
@@ -100,15 +110,21 @@ def merge(record: Record, event: RecordEvent, stamp: Stamp) -> Record:
         return (
             record if record.picked and stamp < record.picked else replace(record, picks=picks, picked=stamp)
         )
-    if record.reset and stamp < record.reset:
+    given = event.changes()
+    if isinstance(event, Edit):
+        sets = set(given)
+    else:
+        kept = set[str](event.keep_fields or ()) - given.keys() if isinstance(event, Publish) else set()
+        sets = {*Fields.__struct_fields__} - kept - ({"members_only"} if "contexts" in kept else set())
+    stamps = {name: record.edits.get(name, record.reset or NEVER) for name in Fields.__struct_fields__}
+    changes = {name: given.get(name) for name in sets if stamps[name] <= stamp}
+    resets = not isinstance(event, Edit) and (record.reset or NEVER) <= stamp
+    if not changes and not resets:
         return record
-    later = {name: edited for name, edited in record.edits.items() if edited > stamp}
-    changes = {name: value for name, value in event.changes().items() if name not in later}
     if "embedding" in changes:
         changes["embedding"] = pooled(changes["embedding"]) if changes["embedding"] else None
-    if isinstance(event, Edit):
-        edits = record.edits | dict.fromkeys(changes, stamp)
-        return replace(record, fields=replace(record.fields, **changes), edits=edits)
-    kept = {name: getattr(record.fields, name) for name in later}
-    fields, published = Fields(**changes, **kept), isinstance(event, Publish)
-    return replace(record, fields=fields, published=published, reset=stamp, edits=later)
+    if resets:
+        record = replace(record, published=isinstance(event, Publish), reset=stamp)
+    stamps |= dict.fromkeys(changes, stamp)
+    edits = {name: own for name, own in stamps.items() if own != (record.reset or NEVER)}
+    return replace(record, fields=replace(record.fields, **changes), edits=edits)

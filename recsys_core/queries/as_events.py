@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 
 from msgspec.structs import asdict
 
-from recsys_core.catalogue.record import Record
+from recsys_core.catalogue.record import NEVER, Record
 from recsys_core.pipeline.state import State
 from recsys_core.readers.history import Action, Choices, Vote
 from recsys_core.text.vectors import as_vector
+from schemas.events import ItemField
 from schemas.results import AnyEvent
 
 _KINDS = {Action: "feedback", Choices: "profile", Vote: "tag"}
@@ -39,9 +40,14 @@ def _of_record(record: Record, source: str | None) -> Iterator[dict[str, Any]]:
             name: value for name, value in fields.items() if value is not None and name not in record.edits
         }
         own |= {"imported_from": source} if source and record.published else {}
+        if kept := [
+            name for name in get_args(ItemField) if record.edits.get(name, record.reset) < record.reset
+        ]:
+            own["keep_fields"] = kept
         yield {"event": "publish" if record.published else "unpublish", "at": record.reset.at, **own}
     for name, stamp in record.edits.items():
-        yield {"event": "edit", "at": stamp.at, name: fields[name]}
+        if stamp != NEVER:
+            yield {"event": "edit", "at": stamp.at, name: fields[name]}
     if record.picked:
         yield {"event": "curate", "at": record.picked.at, **asdict(record.picks)}
 

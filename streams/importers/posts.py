@@ -8,15 +8,12 @@ from msgspec import json
 from recsys_core.store.entries import Envelope
 from schemas import limits
 from schemas.errors import TooLargeError
-from streams.importers.standing import Standing
+from schemas.flags import Standing, restricted
 
 
 def post_event(id: object, standing: Standing, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """A hidden post is unpublished, since an earlier import may have shown it. Its words stay behind."""
-    if standing == "hidden":
-        return {"event": "unpublish", "id": id, **({"at": fields["at"]} if fields.get("at") else {})}
     event = {"event": "publish", "id": id, **{name: value for name, value in fields.items() if value}}
-    return event if standing == "public" else event | {"contexts": [standing], "context": None}
+    return restricted(event, standing)
 
 
 def enveloped(

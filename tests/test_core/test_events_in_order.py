@@ -22,6 +22,10 @@ def merged(events):
 def test_any_order_and_any_repeats_give_one_record(seed):
     rng = random.Random(seed)
     events = [event for event in random_events(rng, 11, ids=1) if "id" in event]
+    for event in events:
+        if event["event"] == "publish":
+            event["keep_fields"] = rng.sample(["labels", "contexts", "url"], rng.randrange(3))
+        event["paywall"] = rng.random() < 0.2
     disordered = events + rng.choices(events, k=4)
     rng.shuffle(disordered)
     assert merged(disordered) == merged(events)
@@ -133,3 +137,13 @@ def test_the_first_vector_sets_the_length(shelf):
         ("test:3", "embedding: has 3 numbers, and the vectors of this store have 2")
     ]
     assert (shelf.status().items, shelf.status().rejected) == (3, 1)
+
+
+def test_a_publish_may_keep_fields_and_an_export_keeps_them_too(shelf):
+    shelf.send(
+        publish("b", NOW, title="New", keep_fields=["labels", "url", "title"]), *tagged("b", image="/b")
+    )
+    details = shelf.service.item("b")
+    assert (shelf.similar("a"), details.title, details.image) == (["b"], "New", None)
+    exported = [event.root for event in shelf.service.export_events() if event.root["id"] == "b"]
+    assert merged(exported) == merged(exported[::-1]) == (shelf.state.store.records["b"].fields, True, NOW)

@@ -151,7 +151,7 @@ def test_any_value_is_taken_or_refused_by_name(field, value):
     except BadEventError as error:
         assert str(error).startswith(field)
     else:
-        assert len(event.changes()) == (field not in ("event", "id", "at", "imported_from"))
+        assert len(event.changes()) == (field not in ("event", "id", "at", "imported_from", "keep_fields"))
 
 
 def test_the_json_schemas_are_those_of_the_models():

@@ -9,8 +9,8 @@ from msgspec import Struct, ValidationError, convert, json
 
 from recsys_core.store.entries import Envelope
 from schemas.errors import UsageError
+from schemas.flags import Standing, standing_of
 from streams.importers.posts import enveloped, post_event, refused
-from streams.importers.standing import Standing, standing_of
 
 _SOURCE = "ghost"
 _OWN_ADDRESS = "__GHOST_URL__"

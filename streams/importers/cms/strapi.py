@@ -9,10 +9,10 @@ from urllib.parse import quote
 from msgspec import Struct, field, json
 
 from recsys_core.store.entries import Envelope
+from schemas.flags import standing_of
 from schemas.settings import StrapiType
 from streams.importers.posts import enveloped, post_event
 from streams.importers.prose import markdown_as_html
-from streams.importers.standing import standing_of
 
 _BODIES = ("description", "summary", "excerpt", "content", "body", "text", "blocks", "sections")
 _IMAGES = ("cover", "image", "coverImage", "featuredImage", "thumbnail")

@@ -8,9 +8,9 @@ from typing import Any
 
 from recsys_core.store.entries import Envelope
 from schemas.errors import UsageError
+from schemas.flags import is_a_date, standing_of
 from streams.importers.posts import enveloped, post_event, refused
 from streams.importers.prose import markdown_as_html
-from streams.importers.standing import is_a_date, standing_of
 from streams.importers.static.front_matter import Fields, lower_keys, read_page, text_in
 from streams.importers.static.generator import Generator, Page
 from streams.importers.static.hugo import hugo_at

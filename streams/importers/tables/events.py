@@ -10,11 +10,11 @@ from msgspec import json
 
 from recsys_core.store.entries import Envelope
 from schemas.errors import UsageError, excerpt
+from schemas.flags import LIVE_STATUSES, WAITING_STATUSES, flag_name, is_a_date, standing_of
 from schemas.reader_events import RATE, VIEW
 from schemas.spelling import fold
 from streams.importers import posts
 from streams.importers.prose import without_shortcodes
-from streams.importers.standing import LIVE_STATUSES, WAITING_STATUSES, flag_name, is_a_date, standing_of
 from streams.importers.tables.search_console import search_events
 from streams.importers.tables.sheets import HEADER_LINES, Row, Sheet, check_width
 from streams.importers.values import names_in, small_number, written_id, written_time
