@@ -4,6 +4,7 @@ import re
 import tomllib
 from functools import cached_property
 from hashlib import sha256
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Literal, Self, get_args
 from zoneinfo import ZoneInfo
@@ -127,8 +128,11 @@ class FeedbackSettings(_Section):
         }
 
 
+_LOOPBACK_AND_PRIVATE = ("127.0.0.0/8", "::1", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7")
+
+
 class PixelSettings(_Section):
-    trusted_proxies: list[IPvAnyNetwork] = []
+    trusted_proxies: list[IPvAnyNetwork] = [ip_network(network) for network in _LOOPBACK_AND_PRIVATE]
     # Each is a cap per day.
     events_per_reader: int = Field(2_000, ge=1)
     events_per_address: int = Field(20_000, ge=1)

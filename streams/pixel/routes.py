@@ -34,7 +34,7 @@ def pixel_routes(screen: Screen, append: Callable[[Sequence[tuple[str, Envelope]
             try:
                 await run_in_threadpool(append, admitted)
             except UnavailableError:
-                screen.drops["kafka_away"] += len(admitted)
+                screen.drops.by_reason["kafka_away"] += len(admitted)
 
     @routes.get("/pixel.gif")
     async def image(request: Request) -> Response:
@@ -49,7 +49,7 @@ def pixel_routes(screen: Screen, append: Callable[[Sequence[tuple[str, Envelope]
         try:
             async for piece in request.stream():
                 if len(body := body + piece) > limits.BEACON_BYTES:
-                    screen.drops["too_large"] += 1
+                    screen.drops.by_reason["too_large"] += 1
                     return Response(status_code=413)
         except ClientDisconnect:
             return Response(status_code=400)

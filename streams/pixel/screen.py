@@ -1,21 +1,18 @@
 """Deciding which of a browser's hits are recorded."""
 
-import logging
 import time
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from crawlerdetect import CrawlerDetect
 from pydantic import ValidationError
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
 
 from recsys_core.store.entries import Envelope
 from schemas.reader_events import VIEW, Feedback, Tag, is_anonymous
 from schemas.settings import Settings
 from streams.pixel.caps import Caps
 from streams.pixel.identity import may_speak_for, visitor_address
-
-log = logging.getLogger(__name__)
+from streams.pixel_drops import PixelDrops
 
 # No `at` among them: a browser's clock has no say.
 _FIELDS = {
@@ -28,26 +25,20 @@ _PURPOSE_HEADERS = ("sec-purpose", "purpose", "x-purpose", "x-moz")
 class Screen:
     """For one thread. What it drops is only counted, or bad hits could fill the disk."""
 
-    def __init__(self, settings: Settings, drops: Counter[str]) -> None:
+    def __init__(self, settings: Settings, drops: PixelDrops) -> None:
         self._settings, self.drops = settings, drops
         self._caps, self._crawlers = Caps(settings.pixel), CrawlerDetect()
-        self._warned_of_proxy = False
 
     def admit(self, hits: Sequence[object], headers: Headers, peer: str) -> list[tuple[str, Envelope]]:
         """The hits that count, as events keyed by their reader."""
         if reason := self._objection_to_sender(headers):
-            self.drops[reason] += len(hits)
+            self.drops.by_reason[reason] += len(hits)
             return []
         forwarded, proxies = headers.getlist("x-forwarded-for"), self._settings.pixel.trusted_proxies
-        if forwarded and not proxies and not self._warned_of_proxy:
-            log.warning(
-                "pixel: all visitors behind a proxy count as one until pixel.trusted_proxies names it"
-            )
-            self._warned_of_proxy = True
         address, admitted = visitor_address(peer, forwarded, proxies), []
         for hit in hits:
             if isinstance(event := self._judge(hit, address), str):
-                self.drops[event] += 1
+                self.drops.by_reason[event] += 1
             else:
                 admitted.append(
                     (event.reader, Envelope(event.model_dump_json(exclude_none=True).encode(), "pixel"))
@@ -66,6 +57,10 @@ class Screen:
     def _judge(self, hit: object, address: str) -> Feedback | Tag | str:
         if not isinstance(hit, Mapping) or (kind := str(hit.get("event", "feedback"))) not in _FIELDS:
             return "invalid"
+        if isinstance(hit, QueryParams) and any(
+            len(hit.getlist(name)) > 1 for name in ("event", "signature", *_FIELDS[kind])
+        ):
+            return "invalid"
         given = {"event": kind} | {
             name: hit[name] for name in _FIELDS[kind] if hit.get(name) not in (None, "")
         }
@@ -83,4 +78,6 @@ class Screen:
             return "anonymous_vote"
         if not may_speak_for(event.reader, str(hit.get("signature", ""))):
             return "unsigned_reader"
-        return self._caps.exceeded_by(event, address, time.time()) or event
+        cap = self._caps.exceeded_by(event, address, time.time())
+        self.drops.note_verdict(cap)
+        return cap or event

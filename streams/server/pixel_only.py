@@ -2,19 +2,20 @@
 
 import asyncio
 import logging
-from collections import Counter
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from confluent_kafka import KafkaException
 from fastapi import FastAPI, Response
+from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from schemas.settings import Settings
 from streams.kafka.cluster import Cluster
 from streams.logs.kafka import append_to
 from streams.pixel.routes import pixel_routes
 from streams.pixel.screen import Screen
+from streams.pixel_drops import PixelDrops
 from streams.server.guard import TokenGuard, token_from_environment
 from streams.server.listening import listen, web_server
 from streams.server.metrics import MEDIA_TYPE, pixel_metrics
@@ -25,10 +26,14 @@ _CHECK_SECONDS = 5
 
 
 def serve_pixel(settings: Settings, kafka: str, kafka_config: Path | None, host: str, port: int) -> None:
-    cluster, screen = Cluster(kafka, settings.prefix, kafka_config), Screen(settings, Counter())
+    cluster, screen = Cluster(kafka, settings.prefix, kafka_config), Screen(settings, PixelDrops())
     api = FastAPI(openapi_url=None)
     api.add_middleware(TokenGuard, tokens=list(filter(None, [token_from_environment()])))
     api.include_router(pixel_routes(screen, partial(append_to, cluster, cluster.feedback)))
+
+    registry = CollectorRegistry()
+    problems = Gauge("seealso_problems", "1 while caps drop most hits.", registry=registry)
+    problems.set_function(lambda: len(screen.drops.problems()))
 
     @api.get("/healthz")
     async def healthz() -> dict[str, bool]:
@@ -36,7 +41,9 @@ def serve_pixel(settings: Settings, kafka: str, kafka_config: Path | None, host:
 
     @api.get("/metrics")
     async def metrics() -> Response:
-        return Response(pixel_metrics(screen.drops), media_type=MEDIA_TYPE)
+        return Response(
+            generate_latest(registry) + pixel_metrics(screen.drops.by_reason), media_type=MEDIA_TYPE
+        )
 
     async def watch_kafka() -> None:
         while True:

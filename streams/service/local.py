@@ -206,6 +206,7 @@ class LocalService:
                 events=worker.progress.lag(ends or worker.logs[0].ends()),
                 deliveries=sum(outlet.waiting() for outlet in worker.outlets) or behind,
                 outages=outages,
-                warnings=[warning for health in worker.healths for warning in health.warnings],
-                pixel_drops=dict(worker.pixel_drops),
+                warnings=[warning for health in worker.healths for warning in health.warnings]
+                + worker.pixel_drops.problems(),
+                pixel_drops=dict(worker.pixel_drops.by_reason),
             )

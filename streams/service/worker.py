@@ -1,7 +1,6 @@
 """An open store with its stages, and the logs and outlets around them."""
 
 import time
-from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,7 @@ from streams.health import Health
 from streams.logs.base import Log
 from streams.logs.local import LocalLog
 from streams.outlets.base import Outlet
+from streams.pixel_drops import PixelDrops
 from streams.service.catching_up import CatchingUp
 from streams.service.folder import MODELS, STORE
 from streams.service.trainer import Trainer
@@ -58,7 +58,7 @@ class Worker:
             self.folder, self.sharing = folder, Sharing(self.state, shared)
             self.intake, self.upkeep = Intake(self.state), Upkeep(self.state, embedder, self.sharing)
             self.reader_upkeep, self.trainer = ReaderUpkeep(self.state), Trainer(self.state, folder)
-            self.pixel_drops: Counter[str] = Counter()
+            self.pixel_drops = PixelDrops()
             # The local log is read even beside Kafka: it may hold events accepted before.
             self.logs: list[Log] = [LocalLog(self.state)]
             self.content_log = self.feedback_log = self.logs[0]  # those that take new events

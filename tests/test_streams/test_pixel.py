@@ -1,5 +1,4 @@
 import hmac
-from collections import Counter
 from ipaddress import ip_network
 
 import pytest
@@ -8,6 +7,7 @@ from starlette.datastructures import Headers
 from schemas.settings import Settings
 from streams.pixel.identity import visitor_address
 from streams.pixel.screen import Screen
+from streams.pixel_drops import PixelDrops
 from tests.support.command import BROWSER, Command, anonymous
 from tests.support.events import publish, unpublish
 
@@ -24,7 +24,7 @@ def admitted(screen, hits, peer="192.0.2.1", **headers):
 
 
 def screen(**pixel):
-    return Screen(Settings.model_validate({"pixel": pixel}), Counter())
+    return Screen(Settings.model_validate({"pixel": pixel}), PixelDrops())
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def screen(**pixel):
 def test_drops_are_counted_by_reason(monkeypatch, hit, headers, reason):
     monkeypatch.setenv("SEEALSO_SIGNING_KEY", KEY)
     pixel, good = screen(), {"reader": anonymous(1), "item": "a"}
-    assert admitted(pixel, [good | hit], **headers) == 0 and pixel.drops == {reason: 1}
+    assert admitted(pixel, [good | hit], **headers) == 0 and pixel.drops.by_reason == {reason: 1}
     assert admitted(pixel, [good, good | {"reader": "user-7", "signature": signed("user-7")}]) == 2
 
 
@@ -61,7 +61,8 @@ def test_drops_are_counted_by_reason(monkeypatch, hit, headers, reason):
 )
 def test_a_loop_is_capped_and_other_visitors_are_not(loop, passes, cap):
     pixel = screen()
-    assert admitted(pixel, [loop(n) for n in range(2100)]) == passes and pixel.drops == {cap: 2100 - passes}
+    assert admitted(pixel, [loop(n) for n in range(2100)]) == passes
+    assert pixel.drops.by_reason == {cap: 2100 - passes}
     assert admitted(pixel, [{"reader": anonymous(9999), "item": "a"}], peer="192.0.2.2") == 1
 
 
