@@ -4,7 +4,7 @@ from collections.abc import Collection
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request, Response, Security
+from fastapi import Depends, FastAPI, Request, Response, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
@@ -15,6 +15,7 @@ from streams.pixel.routes import pixel_routes
 from streams.pixel.screen import Screen
 from streams.server.cors import PublicCors
 from streams.server.guard import TokenGuard
+from streams.server.parameters import refuse_repeats
 from streams.server.routes.editing import editing_routes
 from streams.server.routes.events import event_routes
 from streams.server.routes.lists import list_routes
@@ -27,7 +28,13 @@ from streams.service.worker import Worker
 
 def build_api(worker: Worker, tokens: Collection[str]) -> FastAPI:
     # The pages /docs and /redoc are off: they load scripts from a CDN.
-    api = FastAPI(title="seealso", version=version("seealso"), docs_url=None, redoc_url=None)
+    api = FastAPI(
+        title="seealso",
+        version=version("seealso"),
+        docs_url=None,
+        redoc_url=None,
+        dependencies=[Depends(refuse_repeats)],
+    )
     api.add_middleware(TokenGuard, tokens=tokens)
     api.add_middleware(PublicCors, origins=worker.state.settings.http.allowed_origins)
     for error in (SeealsoError, RequestValidationError, HTTPException):

@@ -7,9 +7,31 @@ import uvicorn
 from fastapi import FastAPI
 
 from schemas.errors import UsageError
+from streams.server.connections import Connection, connection_limit
+
+_ACCEPTED_AT_ONCE = 16
+_BACKLOG = 2_048
+_TICKS_PER_SECOND = 10
+
+
+class _WebServer(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        # asyncio has one number for the kernel's queue, which should be long, and for how many connections
+        # it accepts before we can count them, which must be few.
+        for listener in sockets or ():
+            listener.listen(_BACKLOG)
+
+    async def on_tick(self, counter: int) -> bool:
+        if counter % _TICKS_PER_SECOND == 0:
+            for connection in list(self.server_state.connections):
+                if isinstance(connection, Connection):
+                    connection.close_if_overdue()
+        return await super().on_tick(counter)
 
 
 def listen(host: str, port: int) -> socket.socket:
+    connection_limit()  # raises the limit on open files before the store needs them
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -24,13 +46,16 @@ def web_server(api: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(
         api,
         lifespan="off",
+        http=Connection,
         ws="none",
+        backlog=_ACCEPTED_AT_ONCE,
         log_config=None,
+        log_level="error",  # it warns of every malformed request, so anyone could fill the log
         access_log=False,  # it would hold visitors' addresses and ids
         proxy_headers=False,  # the pixel decides which proxies to believe
         timeout_graceful_shutdown=15,
     )
-    server = uvicorn.Server(config)
+    server = _WebServer(config)
     # uvicorn raises the signal again once it has stopped, which must not cut our own tidying short.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)

@@ -52,7 +52,7 @@ def test_a_stranger_sees_only_the_public_context(server):
     for id in ("premium", "later", "never"):
         assert (ask(id=id).status_code, ask(id=id).json()) == (404, {"error": f"unknown item '{id}'"})
     assert ask(id="premium", context="paid").status_code == ask(id="a", context="unknown").status_code == 401
-    assert server.stranger.get("/similar?id=premium&context=default&context=paid").status_code == 401
+    assert server.stranger.get("/similar?id=premium&context=default&context=paid").status_code == 400
     assert server.similar("premium") == ["a", "b"]
 
 
