@@ -4,6 +4,7 @@ from collections import Counter
 
 from recsys_core.pipeline.state import State
 from recsys_core.queries.similar import list_of, title_of
+from recsys_core.reports.contexts import ContextFilter
 from recsys_core.reports.period import period_of
 from recsys_core.reports.split import Trial
 from recsys_core.reports.visits import rate, visits_by_reader
@@ -23,12 +24,14 @@ class _Tally:
 
 
 def clicks(state: State, query: ReportQuery) -> ClickReport:
-    state.settings.context(query.context)
+    context = ContextFilter(state, [query.context])
     period, split = period_of(query, state.settings.zone, state.clock()), state.settings.split
-    trial = Trial(split, state.store.split_since.value) if split else None
+    trial = (
+        Trial(split, state.store.split_since.value, ContextFilter(state, split.contexts)) if split else None
+    )
     kinds, items = _Tally(), _Tally()
     for reader, visits in visits_by_reader(state, period):
-        for visit in visits:
+        for visit in context.narrowed(visits):
             kinds.shows.update(via or "" for via, _, _ in visit.shown)
             kinds.clicks.update(via or "" for via, _, _ in visit.clicked)
             items.shows.update(item for _, _, item in visit.shown)

@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import datetime
 
 from recsys_core.pipeline.state import State
+from recsys_core.reports.contexts import ContextFilter
 from recsys_core.reports.period import period_of
 from recsys_core.reports.visits import rate, visits_by_reader
 from schemas.queries import ReportQuery
@@ -13,13 +14,13 @@ _LEAST_STEPS = 3
 
 
 def flow(state: State, query: ReportQuery) -> FlowReport:
-    zone = state.settings.zone
+    zone, context = state.settings.zone, ContextFilter(state, [query.context])
     period = period_of(query, zone, state.clock())
     depths: Counter[int] = Counter()
     began: Counter[str] = Counter()
     went_on: Counter[str] = Counter()
     for _, visits in visits_by_reader(state, period):
-        for visit in visits:
+        for visit in context.narrowed(visits):
             if pages := len(visit.pages):
                 day = datetime.fromtimestamp(max(0, visit.start), zone).date().isoformat()
                 depths[pages] += 1

@@ -6,6 +6,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 _Z = NormalDist().inv_cdf(0.975)
+_PRIOR_READERS = 4  # chosen with benchmarks/intervals.py
 
 
 class Estimate(NamedTuple):
@@ -44,11 +45,16 @@ class ClusteredRate:
     def _worth(self) -> float:
         """One keen reader's hundred clicks tell less than those of a hundred readers."""
         rate = self.count / self.trials
+        # The worst case: each reader does the same at every trial. This is Kish's effective sample size.
+        least = self.trials**2 / self._trials_squared
+        if self.readers < 2 or not 0 < rate < 1:  # nothing shows how much readers differ
+            return least
         deviations = self._counts_squared - 2 * rate * self._products + rate**2 * self._trials_squared
-        if self.readers < 2 or deviations < 1e-9:  # nothing shows how much readers differ
-            return self.readers
         variance = deviations / self.trials**2 * self.readers / (self.readers - 1)
-        return min(self.trials, rate * (1 - rate) / variance)
+        observed = max(variance / (rate * (1 - rate)), 1 / self.trials)
+        # A small sample often lacks the keen readers, and then looks more certain than it is. So the variance
+        # is shrunk towards the worst case, which fades as readers come.
+        return (least + _PRIOR_READERS) / (least * observed + _PRIOR_READERS / least)
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:

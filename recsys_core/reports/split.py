@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from recsys_core.reports.contexts import ContextFilter
 from recsys_core.reports.intervals import ClusteredRate, Estimate, difference
 from recsys_core.reports.visits import Visit
 from schemas.reports import Comparison
@@ -12,15 +13,16 @@ _Measure = Literal["click rate", "second page"]
 
 
 class Trial:
-    def __init__(self, split: SplitSettings, since: float) -> None:
-        self._split, self._since = split, since
+    def __init__(self, split: SplitSettings, since: float, contexts: ContextFilter) -> None:
+        self._split, self._since, self._contexts = split, since, contexts
         self._arms: dict[_Measure, list[ClusteredRate]] = {
             "click rate": [ClusteredRate(), ClusteredRate()],
             "second page": [ClusteredRate(), ClusteredRate()],
         }
 
     def add(self, reader: str, visits: Sequence[Visit]) -> None:
-        arm, visits = self._split.arm(reader), [visit for visit in visits if visit.start > self._since]
+        arm = self._split.arm(reader)
+        visits = self._contexts.narrowed([visit for visit in visits if visit.start > self._since])
         self._arms["click rate"][arm].add(
             sum(len(v.clicked) for v in visits), sum(len(v.shown) for v in visits)
         )

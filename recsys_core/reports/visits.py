@@ -18,8 +18,8 @@ class Visit:
     start: float
     pages: set[str] = field(default_factory=set)
     shown: set[Link] = field(default_factory=set)
-    latest_show: dict[str, Link] = field(default_factory=dict)
     clicked: set[Link] = field(default_factory=set)
+    latest_show: dict[str, Link] = field(default_factory=dict)
 
 
 def visits_by_reader(state: State, period: Period) -> Iterator[tuple[str, list[Visit]]]:

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from benchmarks.intervals import AUDIENCES, coverage
 from recsys_core.reports.intervals import ClusteredRate, difference
 from schemas.errors import UsageError
 from schemas.times import DAY
@@ -146,6 +147,12 @@ def test_equal_arms_differ_in_about_one_trial_of_twenty_however_unlike_the_reade
 
     gains = [difference(arm(), arm()) for _ in range(400)]
     assert 8 <= sum(not gain.low <= 0 <= gain.high for gain in gains) <= 32
+
+
+@pytest.mark.parametrize("readers", [10, 30])
+@pytest.mark.parametrize("audience", AUDIENCES)
+def test_intervals_hold_the_truth_with_few_readers(audience, readers):
+    assert min(coverage(audience, readers, trials=500)) > 0.9
 
 
 def test_searches_in_demand_poorly_placed_and_unanswered(site):
