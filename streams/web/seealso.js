@@ -16,7 +16,9 @@
   const lists = new WeakMap();
   const requests = new WeakMap();
   const reported = new Set();
-  let consented = window.seealso?.consented ?? !("consent" in options);
+  const earlyAnswer = window.seealso?.consented;
+  let consented = Boolean(earlyAnswer ?? !("consent" in options));
+  let knownId = storedId();
   let reader = null;
   let queue = [];
   let stopWatching = () => {};
@@ -30,23 +32,48 @@
     return `anon-${[...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("")}`;
   }
 
-  function identify() {
-    if (!consented || navigator.globalPrivacyControl) return null;
-    if (options.reader) return { reader: options.reader, signature: options.signature };
+  function storedId() {
     try {
-      if (!/^anon-[0-9a-f]{32}$/.test(localStorage.getItem(STORED))) localStorage.setItem(STORED, newId());
-      return { reader: localStorage.getItem(STORED) };
+      const id = localStorage.getItem(STORED);
+      return /^anon-[0-9a-f]{32}$/.test(id) ? id : null;
     } catch {
-      return null; // with a new id on every page, each would count as a visit that went nowhere
+      return null;
     }
   }
 
+  function stopReporting() {
+    consented = false;
+    knownId = reader = null;
+    queue = [];
+  }
+
+  // The id is gone when another page has withdrawn consent. A page in the back/forward cache gets no
+  // storage event for that, so we look before each use.
+  function noticeWithdrawal() {
+    if (knownId && knownId !== storedId()) stopReporting();
+  }
+
+  function identify() {
+    noticeWithdrawal();
+    if (!consented || navigator.globalPrivacyControl) return null;
+    try {
+      // For a signed reader too, whose other pages learn of a withdrawal only by its removal.
+      if (!storedId()) localStorage.setItem(STORED, newId());
+    } catch {
+      // With a new id on every page, each would count as a visit that went nowhere. So there is none.
+    }
+    knownId = storedId();
+    if (options.reader) return { reader: options.reader, signature: options.signature };
+    return knownId && { reader: knownId };
+  }
+
   function flush() {
+    noticeWithdrawal();
     while (queue.length) navigator.sendBeacon(address("pixel"), JSON.stringify(queue.splice(0, 20)));
   }
 
   function report(action, item, link = {}) {
-    const key = JSON.stringify([action, item, link]);
+    const key = JSON.stringify([reader, action, item, link]);
     if (!reader || reported.has(key)) return;
     reported.add(key);
     queue.push({ ...reader, action, item, ...link });
@@ -164,10 +191,13 @@
   }
 
   function consent(given) {
+    noticeWithdrawal();
     const changed = Boolean(given) !== consented;
-    consented = Boolean(given);
-    if (!consented) {
-      queue = [];
+    if (given) {
+      consented = true;
+      knownId = storedId();
+    } else {
+      stopReporting();
       try {
         localStorage.removeItem(STORED);
       } catch {
@@ -185,5 +215,6 @@
 
   window.seealso = { consent, refresh: () => whenShown(refresh) };
   addEventListener("pagehide", flush);
+  if (!(earlyAnswer ?? true)) consent(false);
   whenShown(refresh);
 })();

@@ -9,7 +9,12 @@ from tests.support.command import BROWSER
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(**launch_options(TOOLS))
+        # Readers have the back/forward cache. Playwright turns it off, and so does the headless shell.
+        yield playwright.chromium.launch(
+            **launch_options(TOOLS),
+            args=["--enable-bfcache"],
+            ignore_default_args=["--disable-back-forward-cache"],
+        )
 
 
 @pytest.fixture

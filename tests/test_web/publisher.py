@@ -1,0 +1,54 @@
+"""A publisher's pages on one origin, and seealso on another."""
+
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.events import MARKUP, context, publish
+
+SIGNING_KEY = "a key for tests"
+ASIDE = '<aside data-seealso data-item="{id}" hidden><h2>Read on</h2></aside>'
+
+
+class Publisher:
+    def __init__(self, folder, origin, server):
+        self.folder, self.origin, self.server = folder, origin, server
+
+    def page(self, id, options="", body=ASIDE):
+        script = f'<script src="{self.server.stranger.base_url}/seealso.js" defer {options}></script>'
+        (self.folder / f"{id}.html").write_text(
+            f"<!doctype html>{script}<article>Text</article>{body.format(id=id)}"
+        )
+        return f"{self.origin}/{id}.html"
+
+    def actions(self, page):
+        reader = page.evaluate("localStorage.getItem('seealso-reader')") or "nobody"
+        held = self.server.client.get("/reader", params={"id": reader}).json()
+        return sorted((action["action"], action["item"]) for action in held["actions"])
+
+
+@contextmanager
+def publishing(command):
+    (folder := command.folder / "pages").mkdir()
+    pages = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
+    threading.Thread(target=pages.serve_forever, args=[0.05]).start()
+    origin = f"http://127.0.0.1:{pages.server_port}"
+    command.configure(
+        f'http.allowed_origins = ["{origin}/"]\n'
+        + context(labels=1, more="public = true\n[contexts.members]")
+    )
+    server = command.serve()
+    server.environment["SEEALSO_SIGNING_KEY"] = SIGNING_KEY
+    try:
+        with server:
+            server.send(
+                publish("a", labels="x", title="A", url="/a.html"),
+                publish("b", labels="x", title=MARKUP, url="/b.html"),
+                publish("c", labels="x", title="Runs a script", url=" java\nscript:alert(1)"),
+                publish("d", labels="x", title="Has no url"),
+            )
+            yield Publisher(folder, origin, server)
+    finally:
+        pages.shutdown()
+        pages.server_close()
