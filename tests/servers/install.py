@@ -11,6 +11,7 @@ from tests.servers.chromium import install_chromium
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 PROGRAMS = TOOLS / "conda" / "bin"
 KAFKA_JARS = TOOLS / "kafka"
+PHP = TOOLS / "php" / "bin" / "php"  # apart from the other programs, since it would hold Java back
 
 PACKAGES = ["redis-server=8", "openjdk=21", "maven=3.9", "docker-compose", "hugo"]
 POM = Path(__file__).with_name("pom.xml")
@@ -18,11 +19,11 @@ POM = Path(__file__).with_name("pom.xml")
 SYSTEM_TRUST = [Path("/etc/ssl/certs/java/cacerts"), Path("/etc/pki/java/cacerts")]
 
 
-async def install_programs():
+async def install_programs(packages, folder):
     from rattler import VirtualPackage, install, solve
 
-    records = await solve(["conda-forge"], PACKAGES, virtual_packages=VirtualPackage.detect())
-    await install(records, TOOLS / "conda", show_progress=False)
+    records = await solve(["conda-forge"], packages, virtual_packages=VirtualPackage.detect())
+    await install(records, folder, show_progress=False)
 
 
 def install_kafka():
@@ -42,9 +43,12 @@ def main():
     wanted, installed = f"{TOOLS}\n{PACKAGES}\n{POM.read_text()}", TOOLS / "installed.txt"
     if not installed.exists() or installed.read_text() != wanted:
         print(f"Installing Kafka, Redis, Hugo and docker-compose into {TOOLS}", flush=True)
-        asyncio.run(install_programs())
+        asyncio.run(install_programs(PACKAGES, TOOLS / "conda"))
         install_kafka()
         installed.write_text(wanted)
+    if not PHP.exists():
+        print(f"Installing PHP into {TOOLS}", flush=True)
+        asyncio.run(install_programs(["php=8"], TOOLS / "php"))
     install_chromium(TOOLS)
 
 
