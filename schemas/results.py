@@ -155,6 +155,13 @@ class Holding(_Result):
     title: str | None
     type: str | None
     published: float
+    """The time of its latest `publish`."""
+    source: str | None = None
+    date: float | None = None
+    """Its `published_at`."""
+    language: str | None = None
+    contexts: tuple[str, ...] = ()
+    text_length: int = 0
 
 
 class RejectedEvent(Refusal):

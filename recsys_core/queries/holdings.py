@@ -1,4 +1,4 @@
-"""Which items came from an export or folder."""
+"""What the store holds of the items that came from an export, a folder or a webhook."""
 
 from collections.abc import Iterator
 
@@ -11,10 +11,23 @@ def holdings(state: State, source: str) -> Iterator[Holding]:
     with state.reading():
         state.commit()
         sources = state.store.sources.items()
-    for id in (id for id, name in sources if name == source):
-        with state.reading():
-            record = state.store.records[id]
-        if record.published and record.reset:
-            yield Holding(
-                id=id, title=record.fields.title, type=record.fields.type, published=record.reset.at
-            )
+    return filter(None, (holding(state, id) for id, name in sources if name == source))
+
+
+def holding(state: State, id: str) -> Holding | None:
+    with state.reading():
+        record, source = state.store.records.get(id), state.store.sources.get(id)
+    if not (record and record.published and record.reset):
+        return None
+    fields = record.fields
+    return Holding(
+        id=id,
+        title=fields.title,
+        type=fields.type,
+        published=record.reset.at,
+        source=source,
+        date=None if fields.published_at is None else record.date(state.settings.zone),
+        language=fields.language,
+        contexts=record.contexts(),
+        text_length=len(fields.text or ""),
+    )

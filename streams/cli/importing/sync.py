@@ -1,5 +1,6 @@
 """Finding the items that a source once had and has no longer."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,8 +12,9 @@ from recsys_core.store.entries import Envelope
 from schemas.errors import UsageError
 from schemas.results import Holding
 from schemas.spelling import Id
+from streams.cli.importing.feed_window import window_start
 from streams.cli.terminal import say
-from streams.importers.cms import wordpress
+from streams.importers.cms import feeds, wordpress
 from streams.importers.files import Source
 from streams.importers.posts import enveloped
 from streams.service.interface import Service
@@ -28,9 +30,14 @@ class _Scope:
     written: float = 0.0
     prefixes: set[str] = field(default_factory=set)
     types: set[str] = field(default_factory=set)
+    window_start: float | None = None  # for a feed, which holds only the latest entries
 
     def covers(self, item: Holding) -> bool:
         return item.id.startswith(tuple(self.prefixes)) and (not self.types or item.type in self.types)
+
+    def should_hold(self, item: Holding) -> bool:
+        in_window = self.window_start is None or (item.date is not None and item.date > self.window_start)
+        return in_window and item.published <= self.written
 
 
 def removals(
@@ -40,6 +47,7 @@ def removals(
     present: set[str | None] = set()
     scopes: defaultdict[str, _Scope] = defaultdict(_Scope)
     for source in sources:
+        entries = []
         for envelope in source:
             id, type = _id_and_type(envelope)
             present.add(id)
@@ -48,11 +56,18 @@ def removals(
             scope.prefixes.add(source.prefix)
             if (envelope.source or "").startswith(wordpress.SOURCE):
                 scope.types.add(type)
+            if (envelope.source or "").startswith(feeds.SOURCE):
+                entries.append(envelope)
+        if entries:
+            start = window_start(entries, service.settings().zone)
+            if start == math.inf:
+                say(f"{source.name} has no dates, so --sync cannot tell what it has lost.")
+            scope.window_start = start if scope.window_start is None else max(start, scope.window_start)
     events = []
     for own, scope in scopes.items():
         if not (held := list(filter(scope.covers, service.holdings(own)))):
             say(f"Nothing came from {own!r} before, so nothing is removed. --source gives sources one name.")
-        gone = [item for item in held if item.id not in present and item.published <= scope.written]
+        gone = [item for item in held if item.id not in present and scope.should_hold(item)]
         if dry_run:
             say(*(f"Would unpublish {item.id}: {item.title or ''}" for item in gone))
         if len(gone) > _MOST_GONE * len(held) and not force:

@@ -14,6 +14,7 @@ from schemas.markup import plain_text
 from streams.importers.posts import enveloped, post_event, refused
 from streams.importers.prose import without_shortcodes
 
+SOURCE = "feed:"
 _END = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 
 
@@ -26,7 +27,8 @@ def feed_events(content: bytes, name: str) -> Iterator[Envelope]:
         raise UsageError(f"{name}: not a WordPress export, nor an RSS or Atom feed")
     if parsed.bozo and not _END.search(content[-65_536:]):
         raise UsageError(f"{name}: the feed is cut short")
-    source = f"feed:{parsed.feed.get('id') or parsed.feed.get('link') or parsed.feed.get('title')}"
+    site = parsed.feed.get("id") or parsed.feed.get("link") or parsed.feed.get("title")
+    source = f"{SOURCE}{site}"
     for number, entry in enumerate(parsed.entries, 1):
         id, origin = entry.get("id") or entry.get("link"), f"{name}:entry {number}"
         try:
@@ -88,7 +90,7 @@ def is_json_feed(document: Mapping[str, Any]) -> bool:
 
 
 def json_feed_events(feed: Mapping[str, Any], name: str) -> Iterator[Envelope]:
-    source = f"feed:{feed.get('home_page_url') or feed.get('title')}"
+    source = f"{SOURCE}{feed.get('home_page_url') or feed.get('title')}"
     for number, entry in enumerate(feed["items"], 1):
         origin = f"{name}:entry {number}"
         try:
