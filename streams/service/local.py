@@ -117,6 +117,9 @@ class LocalService:
     def holdings(self, source: str) -> Iterator[Holding]:
         return holdings.holdings(self._state, source)
 
+    def holding(self, id: str) -> Holding | None:
+        return holdings.holding(self._state, id)
+
     def settings(self) -> Settings:
         return self._state.settings
 

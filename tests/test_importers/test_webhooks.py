@@ -63,6 +63,11 @@ def test_ghost_from_an_export_through_edits_to_deletion(command, server):
     assert after(server, edited) == []  # a replay
 
 
+def test_a_first_ghost_post_for_members_is_not_taken_for_a_password(server):
+    assert after(server, ghost_request(ghost_post("a", visibility="members"))) == []
+    assert after(server, ghost_request(ghost_post("b"))) == ["B"]
+
+
 def test_a_strapi_draft_changes_nothing(server):
     assert after(server, strapi_request("create", None, title="Draft")) == []
     assert after(server, strapi_request("publish", True, title="Live")) == ["Live"]

@@ -10,9 +10,9 @@ from msgspec import Struct, ValidationError, convert, json
 from recsys_core.store.entries import Envelope
 from schemas.errors import UsageError
 from schemas.flags import Standing, standing_of
+from streams.importers.cms.ghost_site import SOURCE, Site, Sites
 from streams.importers.posts import enveloped, post_event, refused
 
-_SOURCE = "ghost"
 _OWN_ADDRESS = "__GHOST_URL__"
 
 
@@ -80,6 +80,8 @@ def export_events(document: Mapping[str, Any], name: str, notes: set[str]) -> It
         settings = {setting.key: setting.value for setting in tables.settings}
         if private := str(settings.get("is_private")).lower() == "true":
             notes.add("This Ghost site has a password, so its posts are in the context `members`.")
+        # Webhooks learn of the password only from posts that have a language. Ghost's default is English.
+        language = settings.get("locale") or settings.get("lang") or ("en" if private else None)
         tags, tags_of = {tag.id: tag for tag in tables.tags}, defaultdict[str | int, list[_Tag]](list)
         for link in tables.posts_tags:
             tags_of[link.post_id] += [tags[link.tag_id]] if link.tag_id in tags else []
@@ -89,12 +91,12 @@ def export_events(document: Mapping[str, Any], name: str, notes: set[str]) -> It
             try:
                 post = convert(row | {"tags": []}, _Post)
             except ValidationError as error:
-                yield refused(row.get("id"), origin, error, _SOURCE)
+                yield refused(row.get("id"), origin, error, SOURCE)
                 continue
             post.tags, post.email_only = tags_of[post.id or ""], post.id in only_sent
-            post.locale = post.locale or settings.get("locale") or settings.get("lang")
+            post.locale = post.locale or language
             live = post.status == "published" or (post.status == "scheduled" and bool(post.published_at))
-            yield enveloped(_event(post, live, private), origin, _SOURCE, written)
+            yield enveloped(_event(post, live, private), origin, SOURCE, written)
 
 
 class _Change(Struct):
@@ -107,14 +109,17 @@ class _Hook(Struct):
     page: _Change | None = None
 
 
-def webhook_events(body: bytes, sent: float) -> list[Envelope]:
+def webhook_events(body: bytes, sent: float, sites: Sites) -> list[Envelope]:
     """A scheduled post stays hidden: Ghost says when it goes out, and may not say when it is withdrawn."""
     hook = json.decode(body, type=_Hook)
     if not (change := hook.post or hook.page):
         return []
     post = change.current if change.current.id else _Post(id=change.previous.id if change.previous else None)
     post.type = "post" if hook.post else "page"
-    return [enveloped(_event(post, post.status == "published") | {"at": sent}, "ghost webhook", _SOURCE)]
+    live = post.status == "published"
+    site = sites.of_post(str(post.id)) if live else Site()
+    post.locale = post.locale or site.language
+    return [enveloped(_event(post, live, site.has_password) | {"at": sent}, "ghost webhook", site.source)]
 
 
 def _event(post: _Post, live: bool, private: bool = False) -> dict[str, Any]:

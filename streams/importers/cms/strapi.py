@@ -1,6 +1,6 @@
 """Strapi's webhooks. An item's id is its `documentId`, followed by `:` and its locale if it has one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from html import escape
 from string import Formatter
 from typing import Any
@@ -10,11 +10,14 @@ from msgspec import Struct, field, json
 
 from recsys_core.store.entries import Envelope
 from schemas.flags import standing_of
+from schemas.markup import plain_text
+from schemas.results import Holding
 from schemas.settings import StrapiType
 from streams.importers.posts import enveloped, post_event
 from streams.importers.prose import markdown_as_html
 
-_BODIES = ("description", "summary", "excerpt", "content", "body", "text", "blocks", "sections")
+_SUMMARIES = ("description", "summary", "excerpt")
+_BODIES = ("content", "body", "text", "blocks", "sections")
 _IMAGES = ("cover", "image", "coverImage", "featuredImage", "thumbnail")
 
 
@@ -29,37 +32,85 @@ def read_hook(body: bytes) -> Hook:
     return json.decode(body, type=Hook)
 
 
-def hook_events(hook: Hook, rules: StrapiType) -> list[Envelope]:
-    """A draft lives beside the published version, so what happens to it changes nothing."""
-    entry = hook.entry
+def hook_events(hook: Hook, rules: StrapiType, holding: Callable[[str], Holding | None]) -> list[Envelope]:
+    entry, has_versions = hook.entry, "documentId" in hook.entry
     published = entry.get("publishedAt", entry.get("published_at", entry.get("createdAt")))
     id = (
         ":".join(map(str, filter(None, [entry["documentId"], entry.get("locale")])))
-        if "documentId" in entry
+        if has_versions
         else f"{hook.model}:{entry['id']}"
     )
-    if hook.event == "entry.unpublish" or (hook.event == "entry.delete" and published):
+    if has_versions:
+        # In Strapi 5 a draft lives beside the published version, so what happens to it changes nothing.
+        withdrawn = hook.event == "entry.delete" and bool(published)
+    else:
+        is_draft = not published and bool(entry.keys() & {"publishedAt", "published_at"})
+        withdrawn = hook.event == "entry.delete" or (hook.event == "entry.update" and is_draft)
+    if withdrawn or hook.event == "entry.unpublish":
         event = post_event(id, "hidden", {"at": hook.at})
     elif hook.event in ("entry.create", "entry.update", "entry.publish") and published:
-        images = (entry[name].get("url") for name in _IMAGES if isinstance(entry.get(name), dict))
         fields = {
             "at": hook.at,
             "title": entry.get("title") or entry.get("name"),
-            "html": "".join(piece for name in _BODIES for piece in _html(entry.get(name))),
-            "url": _url(rules.url, entry) if rules.url else entry.get("url"),
-            "image": next(images, None),
             "type": hook.model,
             "language": entry.get("locale"),
-            "labels": _names(entry.get("tags")),
-            "categories": _names(entry.get("categories") or entry.get("category")),
-            "collections": _names(entry.get("series")),
             "contexts": rules.contexts,
             "published_at": published,
         }
-        event = post_event(id, standing_of(entry), fields)
+        held = None if has_versions else holding(id)  # Strapi 5 always sends an entry's components
+        event = post_event(id, standing_of(entry), fields | _populated_fields(entry, rules, held))
     else:
         return []
     return [enveloped(event, "strapi webhook")]
+
+
+def _populated_fields(entry: Mapping[str, Any], rules: StrapiType, held: Holding | None) -> dict[str, Any]:
+    """Those that can come from relations, media or components. What Strapi did not populate is kept."""
+    images = (entry[name].get("url") for name in _IMAGES if isinstance(entry.get(name), dict))
+    fields = {
+        "html": (html := _body(entry, held)),
+        "url": _url(rules.url, entry) if rules.url else entry.get("url"),
+        "image": next(filter(None, images), None),
+        "labels": _names(entry.get("tags")),
+        "categories": _names(entry.get("categories")) or _names(entry.get("category")),
+        "collections": _names(entry.get("series")),
+    }
+    origins = {
+        "url": [path for _, path, _, _ in Formatter().parse(rules.url) if path] if rules.url else ["url"],
+        "image": _IMAGES,
+        "labels": ["tags"],
+        "categories": ["categories", "category"],
+        "collections": ["series"],
+    }
+    kept = [name for name, paths in origins.items() if not _is_cleared(entry, paths)]
+    return fields | {"keep_fields": [*kept, "text"] if html is None else kept}
+
+
+def _body(entry: Mapping[str, Any], held: Holding | None) -> str | None:
+    """None when it was not sent."""
+    html = "".join(piece for name in _SUMMARIES + _BODIES for piece in _html(entry.get(name)))
+    bodies = [_lookup(entry, name) for name in _BODIES]
+    if any(body is not ... and not (isinstance(body, dict) and "count" in body) for body in bodies):
+        return html
+    # A summary is the whole text of some types, and all that is sent of others. The stored text tells which.
+    was_longer = held and held.text_length > 2 * len(plain_text(html) or "")
+    return html if entry.keys() & _SUMMARIES and not was_longer else None
+
+
+def _is_cleared(entry: Mapping[str, Any], paths: Iterable[str]) -> bool:
+    """Whether the entry says that one of these is empty, and that none has something in it."""
+    values = [_lookup(entry, path) for path in paths]
+    return None in values and not any(isinstance(value, dict | list) for value in values)
+
+
+def _lookup(entry: Mapping[str, Any], path: str) -> object:
+    """`category.slug` reaches into a relation. None is what is empty, and `...` what was not sent."""
+    value: Any = entry
+    for name in path.split("."):
+        value = value.get(name, ...) if isinstance(value, dict) else ...
+        if value in (None, "", [], {"count": 0}):
+            return None
+    return value
 
 
 def _html(value: object) -> Iterator[str]:
@@ -75,26 +126,22 @@ def _html(value: object) -> Iterator[str]:
             yield from _html(children)
             yield "" if node.get("type") == "link" else "<br>"
         case dict():
-            yield from _html([value.get(name) for name in ("title", "heading", *_BODIES)])
+            yield from _html([value.get(name) for name in ("title", "heading", *_SUMMARIES, *_BODIES)])
 
 
 def _names(value: object) -> list[object]:
     related = value if isinstance(value, list) else [value]
-    return [
-        entry.get("name") or entry.get("title") if isinstance(entry, dict) else entry
-        for entry in related
-        if entry
-    ]
+    names = (
+        entry.get("name") or entry.get("title") if isinstance(entry, dict) else entry for entry in related
+    )
+    return list(filter(None, names))
 
 
 def _url(pattern: str, entry: Mapping[str, Any]) -> str | None:
-    """`{category.slug}` reaches into a relation."""
     url = ""
     for text, path, _, _ in Formatter().parse(pattern):
-        value: Any = entry if path else ""
-        for name in path.split(".") if path else ():
-            value = value.get(name) if isinstance(value, dict) else None
-        if value is None:
+        value = _lookup(entry, path) if path else ""
+        if value in (None, ...):
             return None
         url += text + quote(str(value))
     return url

@@ -15,6 +15,7 @@ from schemas import limits
 from schemas.errors import excerpt
 from schemas.results import Receipt
 from streams.importers.cms import ghost, strapi
+from streams.importers.cms.ghost_site import Sites
 from streams.server.routes.bodies import read_body
 from streams.service.local import LocalService
 
@@ -25,6 +26,7 @@ _GHOST_SIGNATURE = re.compile(r"sha256=([0-9a-f]{64}), ?t=(\d{1,15})", re.ASCII)
 
 def webhook_routes(service: LocalService) -> APIRouter:
     routes = APIRouter(prefix="/webhooks", responses={422: {"model": Receipt}})
+    sites = Sites(service)
 
     async def submit(sender: str, events: Callable[[], list[Envelope]], response: Response) -> Receipt:
         try:
@@ -48,7 +50,8 @@ def webhook_routes(service: LocalService) -> APIRouter:
             hmac.new(secret, body + signed[2].encode(), "sha256").hexdigest(), signed[1]
         ):
             raise refusal
-        return await submit("ghost", lambda: ghost.webhook_events(body, int(signed[2]) / 1000), response)
+        sent = int(signed[2]) / 1000
+        return await submit("ghost", lambda: ghost.webhook_events(body, sent, sites), response)
 
     @routes.post("/strapi", status_code=202)
     async def from_strapi(request: Request, response: Response) -> Receipt:
@@ -61,7 +64,7 @@ def webhook_routes(service: LocalService) -> APIRouter:
         def events() -> list[Envelope]:
             hook = strapi.read_hook(body)
             if rules := service.settings().strapi.get(hook.model):
-                return strapi.hook_events(hook, rules)
+                return strapi.hook_events(hook, rules, service.holding)
             if hook.model:
                 _mention_once(hook.model)
             return []
