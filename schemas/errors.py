@@ -29,6 +29,10 @@ class UnavailableError(SeealsoError):
     exit_status, http_status = 1, 503
 
 
+class DamagedStoreError(UnavailableError):
+    """A file of the store is not as it was written."""
+
+
 def describe(errors: Iterable[Mapping[str, Any]]) -> str:
     """Put pydantic's first few findings on one line, each as `field: cause`."""
     findings = []

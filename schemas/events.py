@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSche
 from schemas import limits
 from schemas.editor_events import Curate, Search
 from schemas.markup import MarkupAsText
-from schemas.reader_events import READER_EVENTS, ReaderEvent
+from schemas.reader_events import READER_EVENTS, Erase, ReaderEvent
 from schemas.spelling import Id, Language, Line, Mime, Name, Names, Text
 from schemas.times import Time
 
@@ -152,4 +152,6 @@ def key_of(event: Event) -> str:
     """Events with one key keep their order in a log."""
     if isinstance(event, RecordEvent):
         return event.id
+    if isinstance(event, Erase):
+        return event.reader or event.reader_hash or ""
     return event.query if isinstance(event, Search) else event.reader

@@ -1,6 +1,7 @@
 """From the bytes of one record to an event, or to the reason why it is none."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -55,13 +56,13 @@ def with_usual_names(fields: dict[str, Any]) -> dict[str, Any]:
     return renamed
 
 
-def reader_named_in(raw: bytes) -> str | None:
+def readers_named_in(raw: bytes) -> list[str]:
     """Whom a rejected event concerns, even if the rest of it is not JSON."""
-    found = re.search(rb'(?i)"reader"\s*:\s*("(?:[^"\\]|\\.){1,6200}"|\d{1,1024})', raw)
-    try:
-        return str(from_json(found[1])) if found else None
-    except ValueError:
-        return None
+    readers = []
+    for found in re.findall(rb'(?i)"reader"\s*:\s*("(?:[^"\\]|\\.){1,6200}"|\d{1,1024})', raw):
+        with suppress(ValueError):
+            readers.append(str(from_json(found)))
+    return readers
 
 
 def _json_object(raw: bytes) -> dict[str, Any]:

@@ -36,12 +36,15 @@ def _from_text(vote: object) -> object:
 ReaderId = Annotated[Id, AfterValidator(_real_reader)]
 
 
-class _ReaderEvent(BaseModel):
+class _Event(BaseModel):
     model_config = ConfigDict(extra="allow", frozen=True, use_attribute_docstrings=True)
 
-    reader: ReaderId
     at: Time | None = None
     """When it happened: RFC 3339, a date, or Unix seconds or milliseconds."""
+
+
+class _ReaderEvent(_Event):
+    reader: ReaderId
 
 
 class Feedback(_ReaderEvent):
@@ -88,10 +91,19 @@ class Tag(_ReaderEvent):
     """0 withdraws a vote."""
 
 
-class Erase(_ReaderEvent):
+class Erase(_Event):
     """Forgets all that the reader did up to `at`, also where it arrives later."""
 
     event: Literal["erase"]
+    reader: ReaderId | None = None
+    reader_hash: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")] | None = None
+    """In place of `reader`: the first 32 hex digits of the id's SHA-256."""
+
+    @model_validator(mode="after")
+    def _names_one_reader(self) -> Self:
+        if (self.reader is None) == (self.reader_hash is None):
+            raise ValueError("reader: an erase needs either this or reader_hash")
+        return self
 
 
 ReaderEvent = Feedback | Profile | Tag | Erase

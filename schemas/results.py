@@ -291,7 +291,11 @@ class Status(_Result):
     ignored_embeddings: int
     unknown_contexts: dict[str, int]
     languages_without_model: dict[str, int]
+    overruled_takedowns: list[str]
+    """Items whose unpublish lost to a publish with a later time; the latest 1,000."""
+    overruled_erases: int
+    """Readers who had done something after the time of their erase."""
     notes: list[str]
-    """The four counts above, in words."""
+    """The six fields above, in words."""
     problems: list[str]
     """What an operator has to look at."""

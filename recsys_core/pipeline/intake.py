@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from recsys_core.catalogue.features import shown_in
 from recsys_core.catalogue.record import Record, Stamp, merge
+from recsys_core.pipeline.event_times import stamp_of
 from recsys_core.pipeline.reader_intake import take_in_reader_events
 from recsys_core.pipeline.state import State
 from recsys_core.store.entries import Envelope, Ignored, Job, Logged, Reject, Urgency
@@ -13,12 +14,11 @@ from recsys_core.tags.searches import SearchRow
 from schemas import limits
 from schemas.editor_events import Search
 from schemas.errors import excerpt
-from schemas.events import EVENT_TYPES, Edit, Event, Publish, RecordEvent
+from schemas.events import EVENT_TYPES, Edit, Event, Publish, RecordEvent, Unpublish
 from schemas.parsing import BadEventError, parse_event
-from schemas.reader_events import Feedback, ReaderEvent, Tag, is_anonymous
+from schemas.reader_events import Erase, Feedback, Tag, is_anonymous
 from schemas.settings import Settings
 from schemas.spelling import fold
-from schemas.times import unix_time
 
 # An event with no time at all may be news or a backfill. It ranks between the two, as if this old.
 _AGE_OF_UNDATED = 3600
@@ -64,7 +64,7 @@ class Intake:
         for envelope in envelopes:
             try:
                 event = event_in(envelope, self._state.settings)
-                if event.event not in kinds:
+                if event.event not in kinds and not (isinstance(event, Erase) and event.reader_hash):
                     raise BadEventError(f"event: this topic takes {', '.join(kinds)}; not {event.event!r}")
                 length = self._vector_length(event)
                 expected = expected or length
@@ -95,30 +95,23 @@ class Intake:
             if not isinstance(event, Reject)
         ]
         with self._state.changing():
+            now, timed = self._state.time(), []
             for logged, event in events:
+                stamp = stamp_of(self._state, event, logged, now)
                 if length := self._vector_length(event):
                     self._state.accepts_vector(length)
                 if isinstance(event, RecordEvent):
-                    self._merge(event, logged)
+                    self._merge(event, logged, stamp)
                 elif isinstance(event, Search):
-                    self._merge_search(event, logged)
+                    self._merge_search(event, stamp)
+                else:
+                    timed.append((event, stamp))
             self._state.neighbours.tags.follow_weights()
             self._count_ignored([event for _, event in events])
             self.keep([*batch.gaps, *(reject for reject in screened if isinstance(reject, Reject))])
-            timed = [
-                (event, self._times(event, logged)[0])
-                for logged, event in events
-                if isinstance(event, ReaderEvent)
-            ]
-            take_in_reader_events(self._state, timed)
+            take_in_reader_events(self._state, timed, lasting="erase" not in batch.kinds)
             self._store.positions.value |= batch.positions
             self._state.commit()
-
-    def _times(self, event: Event, logged: Logged) -> tuple[float, float]:
-        """When the event counts as having happened, and when it was sent."""
-        file_time, zone = logged.envelope.file_time, self._state.settings.zone
-        sent = logged.arrival if file_time is None else min(file_time, logged.arrival)
-        return sent if event.at is None else min(unix_time(event.at, zone), logged.arrival), sent
 
     def _vector_length(self, event: Event) -> int:
         """0 for an event that brings no vector that counts."""
@@ -126,8 +119,7 @@ class Intake:
         counts = chunks and self._state.settings.embedding.supplied and any(map(any, chunks))
         return len(chunks[0]) if chunks and counts else 0
 
-    def _merge_search(self, event: Search, logged: Logged) -> None:
-        stamp = Stamp(self._times(event, logged)[0], logged.arrival, logged.partition, logged.offset)
+    def _merge_search(self, event: Search, stamp: Stamp) -> None:
         key = fold(event.query), event.url
         if not (old := self._store.searches.get(key)) or old.stamp <= stamp:
             row = SearchRow(
@@ -136,11 +128,15 @@ class Intake:
             self._store.searches[key] = row
             self._state.neighbours.tags.weights.put_search(row)
 
-    def _merge(self, event: RecordEvent, logged: Logged) -> None:
+    def _merge(self, event: RecordEvent, logged: Logged, stamp: Stamp) -> None:
         state, zone, file_time = self._state, self._state.settings.zone, logged.envelope.file_time
-        at, sent = self._times(event, logged)
+        at, sent = stamp.at, stamp.arrival if file_time is None else min(file_time, stamp.arrival)
         old = self._store.records.get(event.id) or Record()
-        new = merge(old, event, Stamp(at, logged.arrival, logged.partition, logged.offset))
+        new = merge(old, event, stamp)
+        if isinstance(event, Unpublish):
+            state.overruled_takedowns.set(event.id, new.published)
+        elif old.reset and new.reset and new.reset.at > old.reset.at:
+            state.overruled_takedowns.set(event.id, False)
         if isinstance(event, Publish) and (source := event.imported_from or logged.envelope.source):
             self._store.sources[event.id] = source
             if file_time is not None and not new.published:

@@ -1,7 +1,7 @@
 """Readers whose new deeds wait to be counted."""
 
 from recsys_core.pipeline.turns import Turns
-from recsys_core.readers.history import Deed
+from recsys_core.readers.history import Arrived
 from recsys_core.store.feature_store import FeatureStore
 
 
@@ -17,7 +17,7 @@ class ReaderQueue:
     def __len__(self) -> int:
         return len(self._parcels)
 
-    def add(self, reader: str, deeds: list[Deed], urgent: bool = False) -> None:
+    def add(self, reader: str, deeds: list[Arrived], urgent: bool = False) -> None:
         parcels = self._parcels.get(reader, 0)
         if deeds:
             self._inbox[reader, parcels] = deeds
@@ -25,10 +25,10 @@ class ReaderQueue:
         if urgent:
             self._urgent.add(reader)
 
-    def waiting(self, reader: str) -> list[Deed]:
+    def waiting(self, reader: str) -> list[Arrived]:
         return [deed for n in range(self._parcels.get(reader, 0)) for deed in self._inbox[reader, n]]
 
-    def take(self) -> tuple[str, list[Deed]]:
+    def take(self) -> tuple[str, list[Arrived]]:
         reader = self._urgent.pop() if self._urgent else self._parcels.next()
         deeds = self.waiting(reader)
         for n in range(self._parcels.pop(reader)):

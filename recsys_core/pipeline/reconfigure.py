@@ -1,11 +1,13 @@
 """Bringing a store in line with changed settings, before it is loaded."""
 
 from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from recsys_core.pipeline.reader_queue import ReaderQueue
+from recsys_core.pipeline.vector_space import adopt_model
 from recsys_core.pipeline.votes import recount
 from recsys_core.similarity.lists import PackedList
 from recsys_core.store.entries import Job, Sweep, Urgency
@@ -14,27 +16,46 @@ from recsys_core.text.embedding import Embedder
 from schemas.settings import Settings
 
 
+class GivenSettings(NamedTuple):
+    settings: Settings
+    file: Path | None = None
+    binding: bool = True  # whether they are surely meant for this store
+
+
 def remembered_settings(store: FeatureStore) -> Settings | None:
     return Settings.model_validate_json(store.settings.value) if store.settings.value else None
 
 
-def adopt(store: FeatureStore, settings: Settings, embedder: Embedder, now: float) -> list[str]:
+def settings_in_force(store: FeatureStore, given: GivenSettings | None) -> Settings:
+    """A file that merely lies in the working directory may be meant for another store."""
+    remembered = remembered_settings(store)
+    if not given:
+        return remembered or Settings()
+    file = bytes(given.file) if given.file else b""
+    if given.binding or remembered in (None, given.settings) or file == store.settings_file.value:
+        if given.binding or not store.settings_file.value:
+            store.settings_file.value = file
+        return given.settings
+    return remembered or given.settings
+
+
+def adopt(
+    store: FeatureStore, settings: Settings, embedder: Embedder, will_embed: bool, now: float
+) -> list[str]:
     """Remember the settings and queue what they outdate, in one commit. Return the keys that changed."""
     old = remembered_settings(store) or settings
-    if old.embedding.model != settings.embedding.model:
-        if not settings.embedding.supplied:
-            embedder.load()  # a mistyped name must not cost the vectors that we have
-        _forget_vectors(store)
+    looks = will_embed or settings.embedding.supplied or old.embedding.model != settings.embedding.model
+    new_vectors = looks and adopt_model(store, old, settings, embedder)
     if _vote_rules(old) != _vote_rules(settings):
         _recount_votes(store, old, settings)
-    if old.split != settings.split:
+    if old.split != settings.split or not store.settings.value:
         store.split_since.value = now
-    if _item_rules(old) != _item_rules(settings):
+    if _item_rules(old) != _item_rules(settings) or new_vectors:
         _queue_all_items(store)
     if _list_rules(old) != _list_rules(settings):
         _prune_lists(store, settings)
         store.delivery_token.value = ""  # matches nothing, so every key is written again and strays go
-    if _list_rules(old) != _list_rules(settings) or old.embedding.model != settings.embedding.model:
+    if _list_rules(old) != _list_rules(settings) or new_vectors:
         relist_all(store)
     if old.feedback != settings.feedback:
         readers_due = ReaderQueue(store)
@@ -45,7 +66,9 @@ def adopt(store: FeatureStore, settings: Settings, embedder: Embedder, now: floa
     if store.settings.value != settings.model_dump_json():
         store.settings.value = settings.model_dump_json()
     store.database.commit(sync=True)
-    return [key for key, value in settings if value != getattr(old, key)]
+    return [
+        key for key, value in settings if value != getattr(old, key) or (key == "embedding" and new_vectors)
+    ]
 
 
 def relist_all(store: FeatureStore) -> None:
@@ -72,13 +95,6 @@ def _recount_votes(store: FeatureStore, old: Settings, new: Settings) -> None:
         recount(store, old.tags, reader, history.votes, ())
     for reader, history in store.histories.items():
         recount(store, new.tags, reader, (), history.votes)
-
-
-def _forget_vectors(store: FeatureStore) -> None:
-    for id, item in store.items.items():
-        store.items[id] = replace(item, features=replace(item.features, vector=None), embedded=None)
-    store.vector_length.value = 0
-    store.ignored.value = replace(store.ignored.value, embeddings=0)
 
 
 def _queue_all_items(store: FeatureStore) -> None:

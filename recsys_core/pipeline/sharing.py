@@ -57,11 +57,7 @@ class Sharing:
 
     def vector_of(self, id: str, text: bytes) -> SharedVector | None:
         found = self._store.shared_vectors.get(id) if self._state.shared else None
-        return (
-            found
-            if found and (found.model, found.text) == (self._state.settings.embedding.model, text)
-            else None
-        )
+        return found if found and (found.model, found.text) == (self._store.model_files.value, text) else None
 
     def leaves_to_others(self, id: str) -> bool:
         return not self._state.neighbours.owns(id) and id != self._taken_on
@@ -80,7 +76,7 @@ class Sharing:
 
     def give_vector(self, id: str, text: bytes, vector: bytes | None) -> None:
         if self._state.shared:
-            made = SharedVector(id, self._state.settings.embedding.model, text, vector)
+            made = SharedVector(id, self._store.model_files.value, text, vector)
             self.outbox[f"vector:{id}"] = Gift(part_of(id), msgpack.encode(made))
 
     def forget_vector(self, id: str) -> None:

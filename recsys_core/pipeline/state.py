@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
@@ -10,13 +9,16 @@ from typing import Protocol
 
 from recsys_core.catalogue.features import Item
 from recsys_core.catalogue.parts import LEADING_PART
+from recsys_core.pipeline.clock import Clock, StoreClock
 from recsys_core.pipeline.freshness import Freshness
 from recsys_core.pipeline.lock import FairLock
+from recsys_core.pipeline.overruled import Overruled
 from recsys_core.pipeline.queues import JobQueue, Marks, Schedule
 from recsys_core.pipeline.reader_queue import ReaderQueue
 from recsys_core.pipeline.rejects import Rejects
 from recsys_core.pipeline.versions import Versions
 from recsys_core.readers.audience import Audience
+from recsys_core.readers.history import Retention
 from recsys_core.similarity.cores import meanwhile
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.store.entries import Mark
@@ -24,10 +26,10 @@ from recsys_core.store.feature_store import FeatureStore
 from recsys_core.tags.searches import Searches
 from schemas.settings import Settings
 from schemas.spelling import fold
-
-Clock = Callable[[], float]
+from schemas.times import DAY
 
 _LOAD_BATCH = 4_096
+_CLOCK_SAVED_SECONDS = 60
 
 
 class Watcher(Protocol):
@@ -51,12 +53,15 @@ class State:
         self, store: FeatureStore, settings: Settings, models: Path, clock: Clock = time.time
     ) -> None:
         self.store, self.settings, self.clock = store, settings, clock
+        self.time = StoreClock(clock, store.clock.value)
         self.neighbours = Neighbours(settings, Searches(row for _, row in store.searches.items()))
         self.index = self.neighbours.index
         self.jobs = JobQueue(store.jobs)
         self.schedule = Schedule(store.schedule)
         self.marks = Marks(store.marks)
         self.rejects = Rejects(store)
+        self.overruled_takedowns = Overruled(store.overruled_takedowns)
+        self.overruled_erases = Overruled(store.overruled_erases)
         self.readers_due = ReaderQueue(store)
         self.audience = Audience(self.index, store.tallies, store.partners, store.feedback_clock.value)
         self.versions = Versions(models, store, self.index)
@@ -96,6 +101,9 @@ class State:
                     if shown:
                         marks.append(Mark(kind, context, self.index.ids[row]))
             (self.marks.add_behind if routine else self.marks.add)(marks)
+            unsaved = abs(self.time() - self.store.clock.value.wall - self.store.clock.value.ahead)
+            if self.store.database.has_changes or unsaved > _CLOCK_SAVED_SECONDS:
+                self.store.clock.value = self.time.readings
             # 3. One write makes it all true at once.
             self.store.database.commit(sync)
 
@@ -152,9 +160,25 @@ class State:
         return sum(len(lists.short) for lists in self.neighbours.all_lists.values())
 
     def readers_waiting(self) -> int:
-        """Those who are not counted yet, or 1 while what they read together is not."""
+        """Those who are not counted yet, or 1 while what they read together is not, or some may expire."""
         pairing = self.store.pairing.value
-        return len(self.readers_due) or int(pairing.start < pairing.end)
+        return len(self.readers_due) or int(pairing.start < pairing.end or self.expiry_due())
+
+    def retention(self) -> Retention:
+        """One limit follows the newest feedback, as a replay needs. The other holds on a quiet site too."""
+        settled, seconds = self.time.settled(), self.settings.feedback.retention_days * DAY
+        return Retention(min(self.audience.now, settled) - seconds, settled - seconds)
+
+    def expiry_due(self) -> bool:
+        """Once for each day that a limit moves, or more often under a short retention."""
+        store, step = self.store, DAY * min(1, self.settings.feedback.retention_days / 10)
+        moved = any(
+            abs(new - old) >= step for new, old in zip(self.retention(), store.expired.value, strict=True)
+        )
+        erased = store.hashed_erases.value != store.hashed_erases_applied.value
+        return (moved or erased) and bool(
+            store.reader_count.value or len(self.rejects) or store.latest_early.value
+        )
 
     def items_due(self) -> int:
         return len(self.jobs) or int(self.schedule.first_due(self.clock()) is not None)

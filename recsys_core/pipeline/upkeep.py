@@ -131,14 +131,17 @@ class Upkeep:
     def _computed_vector(self, id: str, text: str) -> bytes | None:
         with self._state.reading():
             given = self._sharing.vector_of(id, digest(text))
+        if not given and self._store.model_files.value not in ("", self._embedder.digest()):
+            raise UsageError(
+                "embedding.model: its files have changed. Run `seealso import` or `seealso serve`, "
+                "which embed every item again."
+            )
         vector = given.vector if given else self._embedder.embed(text)
         if not given:
             with self._state.changing():
                 self._sharing.give_vector(id, digest(text), vector)
         if vector and not self._state.accepts_vector(len(as_vector(vector))):
-            raise UsageError(
-                "embedding.model: its vectors changed in length; give another model another name"
-            )
+            raise UsageError("embedding.model: its vectors have changed in length; run `seealso import`")
         return vector
 
     def _apply(self, id: str, old: Item | None, new: Item | None, job: Job) -> None:

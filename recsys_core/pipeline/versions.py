@@ -14,9 +14,15 @@ MANIFEST = "manifest.json"
 _KEPT = 5
 
 
+class Manifest(ModelVersion):
+    vector_space: str = ""  # that the towers were trained in; without it, `embedding_model` names it
+    catalogue: str = ""  # a digest of what the content model holds
+
+
 class Versions:
     def __init__(self, folder: Path, store: FeatureStore, index: ContentIndex) -> None:
         self.folder, self._number, self._index = folder, store.model_version, index
+        self._vector_space = store.vector_space
         self._loaded: tuple[int, Model | None] = (0, None)
         self.problem: str | None = None
 
@@ -45,16 +51,16 @@ class Versions:
             raise UsageError(f"there is no model version {number}")
         if not version.towers:
             return None
-        if version.embedding_model != self._index.settings.embedding.model:
+        if (version.vector_space or version.embedding_model) != self._vector_space.value:
             raise UsageError(f"model version {number} was trained with another embedding.model")
         try:
             return Model.load(self.folder / str(number), self._index)
         except (OSError, ValueError, EOFError, BadZipFile) as error:
             raise UsageError(f"model version {number} cannot be read: {error}") from error
 
-    def describe(self, number: int) -> ModelVersion | None:
+    def describe(self, number: int) -> Manifest | None:
         try:
-            version = ModelVersion.model_validate_json((self.folder / str(number) / MANIFEST).read_bytes())
+            version = Manifest.model_validate_json((self.folder / str(number) / MANIFEST).read_bytes())
         except (OSError, ValueError):
             return None
         return version.model_copy(
@@ -72,7 +78,9 @@ class Versions:
         return number
 
     def prune(self) -> None:
-        for number in set(self._numbers()[:-_KEPT]) - {self.number}:
+        """Versions that only renew the content model must not push out all earlier towers."""
+        trainings = {version.trained_at: version.version for version in self.all() if version.towers}
+        for number in set(self._numbers()[:-_KEPT]) - {self.number, *sorted(trainings.values())[-_KEPT:]}:
             shutil.rmtree(self.folder / str(number))
 
     def _numbers(self) -> list[int]:

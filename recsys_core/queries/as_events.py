@@ -21,6 +21,7 @@ def as_events(state: State) -> Iterator[AnyEvent]:
         state.commit()
         store = state.store
         records, searches, histories = store.records.items(), store.searches.items(), store.histories.items()
+        erases = store.erased.items()
     for id, record in records:
         with state.reading():
             source = store.sources.get(id)
@@ -28,9 +29,15 @@ def as_events(state: State) -> Iterator[AnyEvent]:
     for _, row in searches:
         fields = asdict(row)
         yield AnyEvent({"event": "search", "at": fields.pop("stamp").at, **fields})
+    for reader_hash, at in erases:
+        yield AnyEvent(erase_event(reader_hash, at))
     for reader, history in histories:
         for deed in history.deeds():
             yield AnyEvent({"event": _KINDS[type(deed)], "reader": reader, **asdict(deed)})
+
+
+def erase_event(reader_hash: bytes, at: float) -> dict[str, Any]:
+    return {"event": "erase", "reader_hash": reader_hash.hex(), "at": at}
 
 
 def _of_record(record: Record, source: str | None) -> Iterator[dict[str, Any]]:

@@ -11,7 +11,7 @@ from recsys_core.models.vocabulary import Trait
 from recsys_core.pipeline.reader_intake import erased_until
 from recsys_core.pipeline.state import State
 from recsys_core.queries.rejected import shown
-from recsys_core.readers.history import Deed, History, history_of
+from recsys_core.readers.history import Deed, History, fingerprint, history_of
 from recsys_core.readers.observations import Reader, settled
 from recsys_core.text.terms import hashed
 from schemas.results import Dossier, LatestReaders, Sighting
@@ -24,8 +24,8 @@ def dossier(state: State, id: str) -> Dossier:
     store = state.store
     with state.reading():
         erased, reader = erased_until(state, id), store.readers.get(id) or Reader()
-        deeds = [*(store.histories.get(id) or History()).deeds(), *state.readers_due.waiting(id)]
-        history, taste = history_of(deeds, erased, -math.inf), Taste(reader, state.index)
+        deeds = [*(store.histories.get(id) or History()).arrived(), *state.readers_due.waiting(id)]
+        history, taste = history_of(deeds, erased), Taste(reader, state.index)
         items = {hashed(action.item): action.item for action in history.actions}
         observations = settled(reader.observations, state.audience.now)[["item", "at", "outcome", "weight"]]
         return Dossier(
@@ -49,7 +49,7 @@ def dossier(state: State, id: str) -> Dossier:
             },
             languages=sorted(languages_read(reader, state.index)),
             model_key=str(reader.key) if reader.key else None,
-            rejected=[shown(store.rejects[number]) for number in state.rejects.of_reader(id)],
+            rejected=[shown(store.rejects[number]) for number in state.rejects.of_reader(fingerprint(id))],
             erased_until=rfc3339(erased) if math.isfinite(erased) else None,
         )
 

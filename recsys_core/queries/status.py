@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 
 from recsys_core.pipeline.state import State
+from schemas.errors import excerpt
 from schemas.results import Pending, Share, Status, Training
+from schemas.times import DAY, rfc3339
 
 
 def status(
@@ -25,7 +27,12 @@ def status(
             deliveries=deliveries,
         )
         training = Training.model_validate_json(store.training.value) if store.training.value else None
-        failures = [state.versions.problem, training.outcome if training and training.failed else None]
+        failures = [
+            store.database.damage,
+            _clock_problem(state),
+            state.versions.problem,
+            training.outcome if training and training.failed else None,
+        ]
         embedded = state.languages if settings.embedding.supplied else settings.embedding.languages
         model = state.versions.describe(state.versions.number)
         share = Share(parts=sorted(state.neighbours.parts), lexicon=store.lexicon_adopted.value.hex())
@@ -52,6 +59,8 @@ def status(
             languages_without_model={
                 name: n for name, n in state.languages.items() if n and name not in embedded
             },
+            overruled_takedowns=state.overruled_takedowns.names,
+            overruled_erases=len(state.overruled_erases.names),
             notes=[],
             problems=[*outages, *warnings, *filter(None, failures)],
         )
@@ -59,8 +68,30 @@ def status(
     return result
 
 
+def _clock_problem(state: State) -> str | None:
+    readings = state.time.readings
+    if readings.ahead <= DAY:
+        return None
+    return (
+        f"The server's clock has gone back to {rfc3339(readings.back_to)}. If that is right, the dates of "
+        f"events that were sent without one are {readings.ahead / DAY:,.0f} days ahead, and are corrected "
+        "after seven days."
+    )
+
+
 def _notes(status: Status, supplied: bool) -> list[str]:
     notes = []
+    if ids := status.overruled_takedowns:
+        some = ", ".join(map(excerpt, ids[:10])) + f" and {len(ids) - 10:,} more" * (len(ids) > 10)
+        notes.append(
+            f"These items stay published, since a publish has a later time than their unpublish: {some}. "
+            "To take one down, send its unpublish without `at`."
+        )
+    if status.overruled_erases:
+        notes.append(
+            f"Some erased readers ({status.overruled_erases:,}) had done something after the time of their "
+            "erase, and that is kept. To forget it all, send the erase without `at`."
+        )
     if status.ignored_fields:
         notes.append(f"Unknown fields were ignored: {_counted(status.ignored_fields)}.")
     if status.ignored_embeddings:

@@ -48,6 +48,7 @@ class _Snapshot:
 
 
 def verify(state: State, everything: bool = False) -> Verdict:
+    state.store.database.check()
     snapshot, settings = _snapshot_at_rest(state), state.settings
     stored_items, stored_lists = dict(snapshot.items), dict(snapshot.lists)
     ids = {item.row: id for id, item in stored_items.items()}

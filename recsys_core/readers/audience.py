@@ -32,6 +32,9 @@ class Audience:
         self._touched.update(rows)
         return rows
 
+    def reload(self) -> None:
+        self._touched.update(range(self.index.size))
+
     def levels(self, half_life: int) -> Values:
         """For each row, a number that grows with its decayed count, and is -inf without one."""
         self._refresh()

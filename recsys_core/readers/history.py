@@ -4,10 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from operator import attrgetter
+from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from schemas.reader_events import SEEN, Erase, Feedback, Profile, ReaderEvent, Tag
+from schemas.reader_events import SEEN, Feedback, Profile, Tag
 from schemas.spelling import fold
 
 # Shows are far more frequent than other actions, and must not push those out.
@@ -41,15 +43,33 @@ class Vote(Struct, frozen=True, array_like=True, tag=2):
 
 
 Deed = Action | Choices | Vote
+Arrived = tuple[Deed, float]  # with the time of its arrival
+
+
+class Retention(NamedTuple):
+    """The earliest times that are still kept."""
+
+    happened_from: float = -math.inf
+    arrived_from: float = -math.inf
+
+    def keeps(self, at: float, arrival: float) -> bool:
+        return at >= self.happened_from and arrival >= self.arrived_from
+
+
+_EVERYTHING = Retention()
 
 
 class History(Struct, frozen=True):
     actions: Sequence[Action] = ()  # oldest first
     choices: Choices | None = None
     votes: Sequence[Vote] = ()
+    arrivals: Sequence[float] = ()  # of the deeds, in their order
 
     def deeds(self) -> list[Deed]:
         return [*self.actions, *filter(None, [self.choices]), *self.votes]
+
+    def arrived(self) -> list[Arrived]:
+        return list(zip(self.deeds(), self.arrivals, strict=True))
 
 
 def fingerprint(reader: str) -> bytes:
@@ -57,7 +77,7 @@ def fingerprint(reader: str) -> bytes:
     return sha256(reader.encode()).digest()[:16]
 
 
-def deed_of(event: ReaderEvent, at: float) -> Deed | None:
+def deed_of(event: Feedback | Profile | Tag, at: float) -> Deed:
     match event:
         case Feedback():
             return Action(at, event.item, event.action, event.value, event.session, event.source, event.via)
@@ -68,23 +88,25 @@ def deed_of(event: ReaderEvent, at: float) -> Deed | None:
             return Choices(at, interests, signals, event.languages or ())
         case Tag():
             return Vote(at, event.item, event.label, event.vote)
-        case Erase():
-            return None
 
 
-def history_of(deeds: Iterable[Deed], erased_until: float, kept_from: float) -> History:
+def history_of(
+    arrived: Iterable[Arrived], erased_until: float = -math.inf, retention: Retention = _EVERYTHING
+) -> History:
     """Deeds come in their order of arrival, which decides between equal times."""
-    latest_first = dict.fromkeys(deed for deed in reversed(list(deeds)) if deed.at > erased_until)
-    in_order = list(reversed(latest_first))
+    # A repeat takes the later place, and keeps the first arrival.
+    arrivals = {deed: at for deed, at in reversed(list(arrived)) if deed.at > erased_until}
+    in_order = list(reversed(arrivals))
     in_order.sort(key=attrgetter("at"))
-    if not in_order or in_order[-1].at < kept_from:
+    if not (kept := [deed for deed in in_order if retention.keeps(deed.at, arrivals[deed])]):
         return History()
     # A profile and votes last as long as the reader keeps coming.
-    actions = [deed for deed in in_order if isinstance(deed, Action) and deed.at >= kept_from]
+    actions = [deed for deed in kept if isinstance(deed, Action)]
     profiles = [deed for deed in in_order if isinstance(deed, Choices)]
     votes = {(deed.item, fold(deed.label)): deed for deed in in_order if isinstance(deed, Vote)}
     latest_votes = sorted(votes.values(), key=attrgetter("at"))[-MOST_VOTES:]
-    return History(_capped(actions), profiles[-1] if profiles else None, latest_votes)
+    history = History(_capped(actions), profiles[-1] if profiles else None, latest_votes)
+    return replace(history, arrivals=[arrivals[deed] for deed in history.deeds()])
 
 
 def shows_kept_from(history: History) -> float:

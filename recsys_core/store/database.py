@@ -1,8 +1,8 @@
 """Typed tables in one RocksDB, whose changes are written together or not at all."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -12,42 +12,49 @@ from rocksdict import (
     Checkpoint,
     CompactOptions,
     DBCompressionType,
+    DBRecoveryMode,
     Options,
     Rdict,
     WriteBatch,
     WriteOptions,
 )
 
-from schemas.errors import UnavailableError
+from schemas.errors import DamagedStoreError, UnavailableError
 
 K = TypeVar("K")
 V = TypeVar("V")
 
-
-@contextmanager
-def _writing() -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # rocksdict has no narrower class
-        raise UnavailableError(f"cannot write to the data folder: {error}") from error
+_OPEN_FILES = 256
 
 
 class Database:
     """Holds changes back until `commit`. Not safe for two threads at once."""
 
     def __init__(self, path: Path) -> None:
+        self._path = path
+        self.damage: str | None = None  # the latest that was met
         options = Options(raw_mode=True)  # otherwise rocksdict would pickle
         options.create_if_missing(True)
         options.set_compression_type(DBCompressionType.lz4())
         options.set_keep_log_file_num(3)
-        try:
+        options.set_max_open_files(_OPEN_FILES)
+        # By default, all that follows a damaged write is dropped without a word.
+        options.set_wal_recovery_mode(DBRecoveryMode.tolerate_corrupted_tail_records())
+        if not (path / "CURRENT").exists() and [*path.glob("*.sst"), *path.glob("*.log")]:
+            raise self._damaged(path / "CURRENT", "it is missing")  # RocksDB would start over
+        with self._failing_to("open"):
             self._rocks: Any = Rdict(str(path), options)
-        except Exception as error:
-            raise UnavailableError(f"cannot open {path}: {error}") from error
         self._pending: dict[bytes, bytes | None] = {}
 
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._pending)
+
     def get(self, key: bytes) -> bytes | None:
-        value: bytes | None = self._pending[key] if key in self._pending else self._rocks.get(key)
+        try:
+            value: bytes | None = self._pending[key] if key in self._pending else self._rocks.get(key)
+        except Exception as error:
+            raise self._explained(error, "read") from error
         return value
 
     def put(self, key: bytes, value: bytes | None) -> None:
@@ -55,7 +62,14 @@ class Database:
 
     def scan(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
         """What is committed at the time of this call, however much later it is read."""
-        return takewhile(lambda pair: pair[0].startswith(prefix), self._rocks.items(from_key=prefix))
+        cursor = self._rocks.iter()
+        cursor.seek(prefix)
+        return self._pairs(cursor, prefix)
+
+    def check(self) -> None:
+        """Read everything, which checks each block against its checksum."""
+        for _ in self.scan(b""):
+            pass
 
     def commit(self, sync: bool = False) -> None:
         """Every commit survives the end of the process; with `sync`, also a loss of power."""
@@ -68,7 +82,7 @@ class Database:
                 batch.delete(key)
             else:
                 batch.put(key, value)
-        with _writing():
+        with self._failing_to("write to"):
             self._rocks.write(batch, options)
         self._pending.clear()
 
@@ -76,19 +90,45 @@ class Database:
         """Rewrite the files with these keys, so that what was deleted is gone from the disk."""
         options = CompactOptions()
         options.set_bottommost_level_compaction(BottommostLevelCompaction.force())
-        with _writing():
+        with self._failing_to("write to"):
             self._rocks.flush()
             self._rocks.compact_range(prefix, prefix + b"\xff", options)
 
     def checkpoint(self, path: Path) -> None:
         """A consistent copy of what is committed, made of hard links. Another thread may write meanwhile."""
-        with _writing():
+        with self._failing_to("write to"):
             self._rocks.flush()  # the checkpoint would do this too, but holding the interpreter's lock
             Checkpoint(self._rocks).create_checkpoint(str(path))
 
     def close(self) -> None:
-        with _writing():
+        with self._failing_to("write to"):
             self._rocks.close()
+
+    def _pairs(self, cursor: Any, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+        while cursor.valid() and (key := cursor.key()).startswith(prefix):
+            yield key, cursor.value()
+            cursor.next()
+        with self._failing_to("read"):
+            cursor.status()  # at a damaged block, a cursor just ends
+
+    @contextmanager
+    def _failing_to(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # rocksdict has no narrower class
+            raise self._explained(error, verb) from error
+
+    def _explained(self, error: Exception, verb: str) -> UnavailableError:
+        if not str(error).startswith("Corruption"):
+            return UnavailableError(f"cannot {verb} the data folder: {error}")
+        # RocksDB names every file but its write-ahead log.
+        named = re.search(r"\d+\.sst|MANIFEST-\d+|CURRENT", str(error))
+        files = [self._path / named[0]] if named else sorted(self._path.glob("*.log"))
+        return self._damaged(" or ".join(map(str, files or [self._path])), error)
+
+    def _damaged(self, file: object, cause: object) -> DamagedStoreError:
+        self.damage = f"{file} is damaged ({cause}); restore a backup, or start from an empty data folder"
+        return DamagedStoreError(self.damage)
 
 
 class Table(Generic[K, V]):
@@ -107,6 +147,9 @@ class Table(Generic[K, V]):
             raise KeyError(key)
         return value
 
+    def get_or(self, key: K, default: V) -> V:
+        return default if (value := self.get(key)) is None else value
+
     def __setitem__(self, key: K, value: V) -> None:
         self._database.put(self._path(key), msgpack.encode(value))
 
@@ -119,6 +162,11 @@ class Table(Generic[K, V]):
     def items_under(self, first: object) -> Iterator[tuple[K, V]]:
         """Those whose key is a pair that starts with this."""
         return self._scan(self._prefix + msgpack.encode((first, None))[:-1])
+
+    def clear(self) -> None:
+        """Delete all that is committed."""
+        for key, _ in self._database.scan(self._prefix):
+            self._database.put(key, None)
 
     def purge(self) -> None:
         self._database.purge(self._prefix)

@@ -77,10 +77,31 @@ class Pairing(Struct, frozen=True):
 
 
 class Activity(Struct, frozen=True, array_like=True):
-    """The times of a reader's oldest action and of their latest deed."""
+    """The times of a reader's oldest action and of their latest deed, and when the first action arrived."""
 
     oldest: float
     latest: float
+    first_arrival: float = 0.0
+
+
+class Jump(Struct, frozen=True, array_like=True):
+    """A gap between two readings of the wall clock. It may be downtime, or a wrong clock."""
+
+    start: float
+    end: float
+    since: float  # in seconds of running
+
+
+class Readings(Struct, frozen=True):
+    """What a store has seen of the wall clock."""
+
+    wall: float = 0.0  # the latest
+    running: float = 0.0  # seconds in all
+    jumps: tuple[Jump, ...] = ()  # that retention does not count yet
+    # After a step back: how far the store's time is ahead, where the clock landed, and at what `running`.
+    ahead: float = 0.0
+    back_to: float = 0.0
+    back_since: float = 0.0
 
 
 class Ballot(Struct, frozen=True, array_like=True):

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from recsys_core.catalogue.features import Item
-from recsys_core.catalogue.record import Record
+from recsys_core.catalogue.record import Record, Stamp
 from recsys_core.readers.counters import Tally
-from recsys_core.readers.history import Deed, History
+from recsys_core.readers.history import Arrived, History, Retention
 from recsys_core.readers.observations import Reader
 from recsys_core.readers.partners import Partners
 from recsys_core.similarity.lists import ListKind, PackedList
@@ -19,6 +19,7 @@ from recsys_core.store.entries import (
     Logged,
     Mark,
     Pairing,
+    Readings,
     Reject,
     SharedVector,
     Sweep,
@@ -30,7 +31,7 @@ from recsys_core.text.rarity import RarityTable
 from recsys_core.text.terms import Terms
 from schemas.errors import UsageError
 
-FORMAT = 1
+FORMAT = 2
 
 
 class FeatureStore:
@@ -44,6 +45,8 @@ class FeatureStore:
                 f"{FORMAT}; upgrade seealso"
             )
         self.settings = Cell(db, "settings", str, "")
+        self.settings_file = Cell(db, "settings_file", bytes, b"")
+        self.clock = Cell(db, "clock", Readings, Readings())
         if not self.format.value:
             self.format.value = FORMAT
 
@@ -65,10 +68,19 @@ class FeatureStore:
         self.earlier_reject = Table(db, "earlier_reject", int, int)
         self.histories = Table(db, "histories", str, History)
         self.erased = Table(db, "erased", bytes, float)
+        self.hashed_erases = Cell(db, "hashed_erases", int, 0)
         self.feedback_clock = Cell(db, "feedback_clock", float, 0.0)
+        # Events whose time was in the future, by their digest, and the latest such time.
+        self.early_content = Table(db, "early_content", bytes, Stamp)
+        self.early_reader_events = Table(db, "early_reader_events", bytes, Stamp)
+        self.latest_early = Cell(db, "latest_early", float, 0.0)
+        self.overruled_takedowns = Cell(db, "overruled_takedowns", list[str], list[str]())
+        self.overruled_erases = Cell(db, "overruled_erases", list[str], list[str]())
 
         # What follows from it.
         self.items = Table(db, "items", str, Item)
+        self.model_files = Cell(db, "model_files", str, "")  # their digest
+        self.vector_space = Cell(db, "vector_space", str, "")  # as trained versions name it
         self.word_counts = Table(db, "word_counts", str, Terms)
         self.rarities = Cell(db, "rarities", RarityTable, RarityTable())
         self.vocabularies: Cell[dict[str, LabelVocabulary]] = Cell(
@@ -95,11 +107,13 @@ class FeatureStore:
         self.lexicon_adopted = Cell(db, "lexicon_adopted", bytes, b"")
 
         # What is left to do.
-        self.inbox = Table(db, "inbox", tuple[str, int], list[Deed])
+        self.inbox = Table(db, "inbox", tuple[str, int], list[Arrived])
         self.readers_due = Table(db, "readers_due", str, int)
         self.steps = Table(db, "steps", int, bytes)
         self.pairing = Cell(db, "pairing", Pairing, Pairing())
-        self.expired_until = Cell(db, "expired_until", float, 0.0)
+        self.expired = Cell(db, "expired", Retention, Retention())
+        self.hashed_erases_applied = Cell(db, "hashed_erases_applied", int, 0)
+        self.erases_to_copy = Table(db, "erases_to_copy", bytes, float)
         self.purge_due = Cell(db, "purge_due", bool, False)
         self.jobs = Table(db, "jobs", str, Job)
         self.schedule = Table(db, "turns", str, float)

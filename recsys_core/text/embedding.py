@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from xxhash import xxh3_128
 
 from recsys_core.text.vectors import Vector, pooled
 from schemas.errors import UsageError
@@ -13,6 +14,8 @@ CHUNKS = 4
 # Far more than the chunks can hold; it only spares tokenising a whole book.
 EMBEDDED_CHARS = CHUNKS * CHUNK_TOKENS * 16
 _WEIGHT_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+# So that every machine gets the same files, whatever is pushed to the hub later.
+_REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 
 
 class Embedder:
@@ -21,9 +24,9 @@ class Embedder:
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def load(self) -> None:
-        """Fail now, and not in the middle of the work, if the model cannot be had."""
-        self.embed("ready")
+    def digest(self) -> str:
+        """Of the model's files. It loads them, and fails if the model cannot be had."""
+        return self._model.digest
 
     def embed(self, text: str) -> bytes | None:
         chunks = self._model.embed_chunks(text[:EMBEDDED_CHARS])
@@ -47,12 +50,13 @@ class _Model:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        self._tokenizer = Tokenizer.from_file(_find(name, ("tokenizer.json",))).compile()
+        tokenizer, weights = _find(name, ("tokenizer.json",)), _find(name, _WEIGHT_FILES)
+        # A large model keeps its numbers in a file beside its graph.
+        self.digest = _digest([tokenizer, weights, *sorted(weights.parent.glob(f"{weights.name}[._]data*"))])
+        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(
-            _find(name, _WEIGHT_FILES), options, ["CPUExecutionProvider"]
-        )
+        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
         bare, marked = self._tokens("a"), self._tokens("a", marked=True)
         start = marked.index(bare[0])
@@ -79,24 +83,34 @@ class _Model:
         return vector
 
 
-def _find(model: str, files: tuple[str, ...]) -> str:
+def _digest(files: list[Path]) -> str:
+    total = xxh3_128()
+    for path in files:
+        with path.open("rb") as file:
+            while piece := file.read(2**20):
+                total.update(piece)
+    return total.hexdigest()
+
+
+def _find(model: str, files: tuple[str, ...]) -> Path:
     """The path of the first of these files that the model has. A copy on disk spares asking the hub."""
     if Path(model).is_absolute() or model.startswith("."):
         if not Path(model).is_dir():
             raise FileNotFoundError("there is no such folder")
         for file in files:
             if (path := Path(model, file)).is_file():
-                return str(path)
+                return path
     else:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
         from huggingface_hub.errors import RemoteEntryNotFoundError
 
+        revision = _REVISIONS.get(model)
         for file in files:
-            if isinstance(cached := try_to_load_from_cache(model, file), str):
-                return cached
+            if isinstance(cached := try_to_load_from_cache(model, file, revision=revision), str):
+                return Path(cached)
         for file in files:
             try:
-                return hf_hub_download(model, file)
+                return Path(hf_hub_download(model, file, revision=revision))
             except RemoteEntryNotFoundError:
                 continue
     raise FileNotFoundError(f"it has no {' or '.join(files)}")

@@ -4,19 +4,24 @@ It reads the checkpoint in WORK/store, writes its verdict to WORK/training.json,
 there is something to publish.
 """
 
+import shutil
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from recsys_core.catalogue.features import Features, digest
 from recsys_core.pipeline.reconfigure import remembered_settings
 from recsys_core.pipeline.state import State
-from recsys_core.pipeline.versions import MANIFEST
+from recsys_core.pipeline.versions import MANIFEST, Manifest
 from recsys_core.store.feature_store import FeatureStore
 from recsys_core.training.content_model import export_content_model
 from recsys_core.training.course import TooLittleDataError, Trained, train
 from recsys_core.training.export import export_towers
-from schemas.results import Evaluation, Method, ModelVersion, Training
+from schemas.results import Evaluation, Method, Training
 from schemas.settings import Settings
 from schemas.times import rfc3339
 
+_CONTENT = "content"
 _RIVALS: dict[Method, str] = {"model-free": "the model-free feed", "current": "the current one"}
 
 
@@ -34,12 +39,35 @@ def run(state: State, version: Path | None) -> Training:
         return Training(
             at=now, outcome=objection or "the new model would be published", evaluation=evaluation
         )
-    if objection and current:
-        return Training(at=now, outcome=f"{objection}; the current model stays", evaluation=evaluation)
-    _write(state, None if objection else trained, now, version)
-    outcome = (
-        f"{objection}; only the content model is published" if objection else "the new model is published"
-    )
+    items = _visible_items(state)
+    catalogue = digest([state.settings.model_dump_json(), *map(digest, items.items())]).hex()
+    if objection and current and (kept := state.versions.describe(state.versions.number)):
+        outcome = f"{objection}; the current model stays"
+        if kept.catalogue == catalogue:
+            return Training(at=now, outcome=outcome, evaluation=evaluation)
+        outcome += ", and is published with a new content model"
+        source = state.versions.folder / str(kept.version)
+        shutil.copytree(source, version, ignore=shutil.ignore_patterns(_CONTENT, MANIFEST))
+        manifest = kept.model_copy(update={"catalogue": catalogue})
+    else:
+        outcome = (
+            f"{objection}; only the content model is published" if objection else "the new model is published"
+        )
+        version.mkdir()
+        if trained and not objection:
+            trained.model.save(version)
+            export_towers(trained, state.index, version)
+        manifest = Manifest(
+            trained_at=now,
+            towers=not objection,
+            embedding_model=state.settings.embedding.model,
+            evaluation=None if objection else evaluation,
+            vector_space=state.store.vector_space.value,
+            catalogue=catalogue,
+        )
+    export_content_model(items, state.settings, version / _CONTENT)
+    text = manifest.model_dump_json(indent=2, exclude={"version", "folder", "current"})
+    (version / MANIFEST).write_text(text, encoding="utf-8")
     return Training(at=now, outcome=outcome, evaluation=evaluation)
 
 
@@ -51,20 +79,14 @@ def objection_to(evaluation: Evaluation) -> str:
     return ""
 
 
-def _write(state: State, trained: Trained | None, now: str, folder: Path) -> None:
-    folder.mkdir()
-    items = {id: item.features for id, item in state.store.items.items()}
-    export_content_model(items, state.settings, folder / "content")
-    if trained:
-        trained.model.save(folder)
-        export_towers(trained, state.index, folder)
-    manifest = ModelVersion(
-        trained_at=now,
-        towers=trained is not None,
-        embedding_model=state.settings.embedding.model,
-        evaluation=trained.evaluation if trained else None,
-    )
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2, exclude_unset=True), encoding="utf-8")
+def _visible_items(state: State) -> dict[str, Features]:
+    """The snapshot may hold a takedown that has yet to reach the index."""
+    store, now = state.store, state.clock()
+    return {
+        id: replace(item.features, contexts=record.contexts())
+        for id, item in store.items.items()
+        if not (record := store.records[id]).why_hidden(now, state.settings.zone)
+    }
 
 
 def main(task: str, work: Path, models: Path) -> None:

@@ -123,7 +123,7 @@ def pixel(
     """Serve only the tracking pixel, with no data folder, and produce to Kafka."""
     from streams.server.pixel_only import serve_pixel
 
-    settings = given_settings(config) or Settings()
+    settings = given.settings if (given := given_settings(config)) else Settings()
     start_logging(json)
     serve_pixel(settings, kafka, kafka_config, host or "127.0.0.1", port)
 

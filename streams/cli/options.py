@@ -9,8 +9,9 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, ValidationError
 from typer import Option
 
+from recsys_core.pipeline.reconfigure import GivenSettings
 from schemas.errors import UsageError, describe
-from schemas.settings import Settings, read_settings
+from schemas.settings import read_settings
 from streams.cli.progress import work_until_idle
 from streams.cli.terminal import say
 from streams.service.access import open_service
@@ -57,10 +58,11 @@ def query_of(query: type[_Query], options: Mapping[str, object]) -> _Query:
         raise UsageError(describe(error.errors())) from None
 
 
-def given_settings(config: Path | None) -> Settings | None:
+def given_settings(config: Path | None, binding: bool = True) -> GivenSettings | None:
     if config is None and not _DEFAULT_CONFIG.exists():
         return None
-    return read_settings(config or _DEFAULT_CONFIG)
+    file = config or _DEFAULT_CONFIG
+    return GivenSettings(read_settings(file), file.resolve(), binding)
 
 
 @contextmanager
@@ -68,7 +70,7 @@ def reading(
     data: Path, config: Path | None, catch_up: bool = True, must_exist: bool = False, remembered: bool = False
 ) -> Iterator[Service]:
     """The service for a command that adds nothing, and so should leave no new folder behind."""
-    settings = None if remembered else given_settings(config)
+    settings = None if remembered else given_settings(config, binding=config is not None)
     with ExitStack() as stack:
         if not DataFolder(data).store.exists():
             message = f"there is no store in {data}; `seealso import` makes one, and --data names another"

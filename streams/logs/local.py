@@ -28,7 +28,7 @@ class LocalLog:
         store = self._store
         with self._state.changing():
             # Arrivals never go back, even if the clock does, or an older save would win over a newer one.
-            arrival = max(self._state.clock(), math.nextafter(store.last_arrival.value, math.inf))
+            arrival = max(self._state.time(), math.nextafter(store.last_arrival.value, math.inf))
             for offset, (_, envelope) in enumerate(keyed, store.log_end.value):
                 store.log[offset] = Logged(envelope, arrival, LOCAL_PARTITION, offset)
             store.log_end.value += len(keyed)

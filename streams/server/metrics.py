@@ -38,6 +38,11 @@ def metrics(status: Status) -> bytes:
         GaugeMetricFamily("seealso_items", "Visible items.", status.items),
         GaugeMetricFamily("seealso_readers", "Readers of whom something is held.", status.readers),
         GaugeMetricFamily("seealso_rejected", "Rejected events that are kept.", status.rejected),
+        GaugeMetricFamily(
+            "seealso_overruled",
+            "Takedowns and erases that lost to a later event.",
+            len(status.overruled_takedowns) + status.overruled_erases,
+        ),
         GaugeMetricFamily("seealso_idle", "1 when all is applied and delivered.", status.idle),
         GaugeMetricFamily("seealso_problems", "Problems that status names.", len(status.problems)),
         GaugeMetricFamily("seealso_model_version", "The model in use, or 0.", status.model_version or 0),

@@ -8,9 +8,9 @@ import sys
 import time
 from contextlib import ExitStack
 
+from recsys_core.pipeline.reconfigure import GivenSettings
 from recsys_core.similarity.warm_up import warm_up
 from schemas.errors import UsageError
-from schemas.settings import Settings
 from streams.server.agents import running_agents
 from streams.server.api import build_api
 from streams.server.guard import token_from_environment
@@ -28,7 +28,7 @@ _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def serve(
-    folder: DataFolder, settings: Settings | None, connections: Connections, host: str, port: int
+    folder: DataFolder, settings: GivenSettings | None, connections: Connections, host: str, port: int
 ) -> None:
     if other := lock_or_find_server(folder, log.info):
         raise UsageError(f"a server is already running on {folder.path}, at {other.url}")

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from schemas.settings import Settings
+from recsys_core.pipeline.reconfigure import GivenSettings
 from streams.service.folder import Address, DataFolder
 from streams.service.interface import Service
 from streams.service.local import LocalService
@@ -28,7 +28,7 @@ def lock_or_find_server(folder: DataFolder, say: Callable[[str], None]) -> Addre
 
 @contextmanager
 def open_service(
-    folder: DataFolder, settings: Settings | None, say: Callable[[str], None], will_embed: bool = False
+    folder: DataFolder, given: GivenSettings | None, say: Callable[[str], None], will_embed: bool = False
 ) -> Iterator[Service]:
     if address := lock_or_find_server(folder, say):
         from streams.service.remote import RemoteService  # httpx is slow to import
@@ -37,7 +37,12 @@ def open_service(
             yield remote
         return
     try:
-        with Worker(folder.path, settings, will_embed=will_embed) as worker:
+        with Worker(folder.path, given, will_embed=will_embed) as worker:
+            if given and worker.state.settings != given.settings:
+                say(
+                    f"{given.file} is ignored, since the store in {folder.path} has other settings. "
+                    "To give it these, pass the file with --config."
+                )
             if worker.changed_settings:
                 say(f"The store now uses the new settings for {', '.join(worker.changed_settings)}.")
             yield LocalService(worker)

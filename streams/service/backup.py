@@ -14,6 +14,7 @@ from streams.service.folder import MODELS, SNAPSHOTS, STORE
 
 def make_snapshot(state: State, folder: Path) -> str:
     """It is made of hard links, so the state is held only for a moment."""
+    state.store.database.check()  # a copy of a damaged store would pass for a backup
     (folder / SNAPSHOTS).mkdir(exist_ok=True)
     snapshot = Path(mkdtemp(dir=folder / SNAPSHOTS))
     with state.reading():

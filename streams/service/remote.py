@@ -6,7 +6,7 @@ from time import sleep
 from typing import Any, TypeVar
 
 import httpx
-from msgspec import msgpack
+from msgspec import json, msgpack
 from pydantic import BaseModel
 
 from schemas.errors import SeealsoError, UnavailableError, UsageError
@@ -133,7 +133,10 @@ class RemoteService:
             rest = b""
             for piece in reply.iter_bytes():  # iter_lines would also split at U+2028 inside a string
                 *lines, rest = (rest + piece).split(b"\n")
-                yield from map(result.model_validate_json, lines)
+                for line in lines:
+                    if line.startswith(b'{"error":'):
+                        raise UnavailableError(json.decode(line)["error"])
+                    yield result.model_validate_json(line)
 
     @contextmanager
     def _reply(self, method: str, path: str, **request: Any) -> Iterator[httpx.Response]:

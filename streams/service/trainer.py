@@ -83,7 +83,10 @@ class Trainer:
 
     def _source(self) -> bytes:
         """Differs whenever a training could come out differently."""
-        return digest((self._store.positions.value, self._store.settings.value, len(self._state.index.rows)))
+        store = self._store
+        coming = min((time for _, time in store.schedule.items()), default=None)  # moves when an item turns
+        counts = len(self._state.index.rows), store.reader_count.value
+        return digest((store.positions.value, store.settings.value, store.vector_space.value, counts, coming))
 
     def _remember(self, training: Training, source: bytes) -> None:
         with self._state.changing():

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from recsys_core.pipeline.clock import Clock
 from recsys_core.pipeline.intake import Batch, Intake
 from recsys_core.pipeline.reader_upkeep import ReaderUpkeep
-from recsys_core.pipeline.reconfigure import adopt, remembered_settings
+from recsys_core.pipeline.reconfigure import GivenSettings, adopt, settings_in_force
 from recsys_core.pipeline.sharing import Sharing
-from recsys_core.pipeline.state import Clock, State
+from recsys_core.pipeline.state import State
 from recsys_core.pipeline.upkeep import Upkeep
 from recsys_core.store.feature_store import FeatureStore
+from recsys_core.store.migrations import migrate
 from recsys_core.text.embedding import Embedder
-from schemas.settings import Settings
 from streams.health import Health
 from streams.logs.base import Log
 from streams.logs.local import LocalLog
@@ -40,7 +41,7 @@ class Worker:
     def __init__(
         self,
         folder: Path,
-        settings: Settings | None,
+        given: GivenSettings | None,
         *,
         will_embed: bool = False,
         shared: bool = False,
@@ -49,11 +50,10 @@ class Worker:
         with ExitStack() as opened:
             store = FeatureStore(folder / STORE)
             opened.callback(store.database.close)
-            settings = settings or remembered_settings(store) or Settings()
+            migrate(store, clock())
+            settings = settings_in_force(store, given)
             embedder = Embedder(settings.embedding.model)
-            if will_embed and not settings.embedding.supplied:
-                embedder.load()
-            self.changed_settings = adopt(store, settings, embedder, clock())
+            self.changed_settings = adopt(store, settings, embedder, will_embed, clock())
             self.state = State(store, settings, folder / MODELS, clock)
             self.folder, self.sharing = folder, Sharing(self.state, shared)
             self.intake, self.upkeep = Intake(self.state), Upkeep(self.state, embedder, self.sharing)
@@ -75,6 +75,7 @@ class Worker:
         from streams.logs.kafka import KafkaLog
         from streams.outlets.claims import Claim, SharedClaim, SoleClaim, disown_if_copied
         from streams.outlets.dead_letters import DeadLetters
+        from streams.outlets.erases import EraseCopies
         from streams.outlets.redis import RedisOutlet
         from streams.outlets.team import Team
 
@@ -88,7 +89,7 @@ class Worker:
             for log in logs:
                 self._opened.callback(log.close)
                 self.logs.append(log)
-            self.outlets.append(DeadLetters(state, cluster))
+            self.outlets += [DeadLetters(state, cluster), EraseCopies(state, cluster)]
             self.kafka_health = cluster.health
             self.healths.append(cluster.health)
             if state.shared:

@@ -24,7 +24,15 @@ class Command:
     def __init__(self, folder):
         self.folder, self.data, self.config = folder, folder / "data", folder / "settings.toml"
         self.prefix = f"test-{uuid.uuid4().hex[:8]}"
+        self.environment = {}
         self.configure()
+
+    def beside(self, name):
+        """Another site with the same settings, and a data folder of its own."""
+        (self.folder / name).mkdir()
+        other = Command(self.folder / name)
+        other.prefix, other.config = self.prefix, self.config
+        return other
 
     def configure(self, toml=""):
         model = "" if "[embedding]" in toml else NO_MODEL
@@ -34,7 +42,7 @@ class Command:
         return [SEEALSO, *map(str, arguments), "--data", str(self.data), "--config", str(self.config)]
 
     def run(self, *arguments, status=0, **options):
-        return run(self.line(*arguments), status, cwd=self.folder, **options)
+        return run(self.line(*arguments), status, cwd=self.folder, **{"env": self.environment} | options)
 
     def json(self, *arguments, status=0):
         return json.loads(self.run(*arguments, "--json", status=status).stdout)
@@ -51,7 +59,9 @@ class Command:
 
     def serve(self, *arguments):
         port = free_port()
-        return Server(self.folder, self.line("serve", "--port", port, *arguments), port)
+        server = Server(self.folder, self.line("serve", "--port", port, *arguments), port)
+        server.environment |= self.environment
+        return server
 
 
 def run(line, status=0, env=None, timeout=600, **options):

@@ -2,6 +2,7 @@
 
 import tomllib
 
+from recsys_core.pipeline.reconfigure import GivenSettings
 from recsys_core.store.entries import Envelope
 from schemas.queries import ExplainQuery, FeedQuery, ReportQuery, SimilarQuery, TrendingQuery
 from schemas.settings import Settings
@@ -26,7 +27,9 @@ class Site:
     def restart(self):
         """What was not committed is lost, as in a crash."""
         self.close()
-        self.worker = Worker(self.folder, self.settings, clock=lambda: self.now)
+        self.worker = Worker(
+            self.folder, self.settings and GivenSettings(self.settings), clock=lambda: self.now
+        )
         self.worker.connect(self.connections)
         self.state, self.service = self.worker.state, LocalService(self.worker)
 

@@ -18,7 +18,7 @@ from recsys_core.training.towers import Towers
 from schemas.results import Evaluation, Figures
 from schemas.settings import SIGNALS
 from tests.support import audience
-from tests.support.events import EARLIER, NOW, context, did, edit, erase, profile, publish
+from tests.support.events import EARLIER, NOW, context, did, edit, erase, profile, publish, unpublish
 from tests.support.random_events import random_events
 from tests.support.site import Site
 
@@ -199,5 +199,10 @@ def test_a_worse_model_is_not_published(trained, monkeypatch, tmp_path, rivals, 
     }
     evaluation = Evaluation(held_out_from="", held_out_until="", feeds=99, methods=methods)
     monkeypatch.setattr(job, "train", lambda *_: job.Trained(None, None, evaluation))
+    trained.send(publish(f"news-{len(rivals)}"), unpublish("ferns-0", NOW))
     assert objection in job.run(trained.state, tmp_path / "version").outcome
-    assert not (tmp_path / "version").exists()
+    kept = trained.folder / "models" / str(trained.state.versions.number) / "weights.npz"
+    assert (tmp_path / "version/weights.npz").read_bytes() == kept.read_bytes()
+    trained.worker.trainer.use(trained.state.versions.add(tmp_path / "version"))
+    assert objection in job.run(trained.state, tmp_path / "version").outcome
+    assert not (tmp_path / "version").exists()  # the content model is current too

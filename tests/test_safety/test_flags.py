@@ -2,7 +2,6 @@
 
 import json
 
-from tests.support.command import Command
 from tests.support.events import BY_LABELS, EARLIER, NOW, context, edit, publish, tagged
 
 SETTINGS = BY_LABELS + context("members", labels=1) + context("paid", labels=1)
@@ -37,7 +36,7 @@ def test_flags_and_other_letter_cases_hold_on_a_publish(command):
     assert "Embargoed" not in command.run("export", "--events").stdout
 
 
-def test_on_an_edit_they_only_restrict_also_after_an_export(command, tmp_path):
+def test_on_an_edit_they_only_restrict_also_after_an_export(command):
     command.configure(SETTINGS)
     command.load(
         *tagged("drafted", "walled", "freed"),
@@ -52,9 +51,7 @@ def test_on_an_edit_they_only_restrict_also_after_an_export(command, tmp_path):
         edit("club", NOW, paywall=False, visibility="public"),
         edit("tiers", NOW, paywall=True),
     )
-    (tmp_path / "moved").mkdir()
-    moved = Command(tmp_path / "moved")
-    moved.configure(SETTINGS)
+    moved = command.beside("moved")
     moved.load(*command.run("export", "--events").stdout.splitlines())
     expected = {"default": ["freed"], "members": ["club", "walled"], "paid": ["tiers"]}
     assert placed(command) == placed(moved) == expected

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from typer import confirm
 
+from recsys_core.pipeline.reconfigure import GivenSettings
 from recsys_core.similarity.warm_up import warm_up
 from recsys_core.store.entries import Envelope
 from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery
@@ -29,14 +30,17 @@ _SHOWN = 5
 _READER, _READS = "visitor", ("flat-loaf", "puncture")
 
 
-def run_demo(settings: Settings | None, serve: bool, port: int) -> None:
+def run_demo(given: GivenSettings | None, serve: bool, port: int) -> None:
     """Of the user's settings only the model counts, for machines that cannot download the default one."""
-    embedding = (settings or Settings()).embedding
+    embedding = (given.settings if given else Settings()).embedding
     settings = Settings(embedding=embedding, contexts={DEFAULT_CONTEXT: ContextSettings(public=True)})
     if not settings.embedding.supplied:
         say(f"Loading the embedding model {settings.embedding.model}; the first run downloads it.")
     warm_up()
-    with TemporaryDirectory() as folder, Worker(Path(folder), settings, will_embed=True) as worker:
+    with (
+        TemporaryDirectory() as folder,
+        Worker(Path(folder), GivenSettings(settings), will_embed=True) as worker,
+    ):
         service, start = LocalService(worker), time.monotonic()
         send(service.import_part, [EventFile(CATALOGUE), EventFile(SEARCHES)])
         worker.catch_up()

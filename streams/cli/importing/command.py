@@ -48,11 +48,11 @@ def import_(
     from streams.cli.importing.sync import removals
     from streams.importers.files import open_source
 
-    settings, sources = given_settings(config), [open_source(path, post_type or ()) for path in files]
+    given, sources = given_settings(config), [open_source(path, post_type or ()) for path in files]
     if sync and not all(path.is_file() or path.is_dir() for path in files):
         raise UsageError("--sync reads its sources twice, so it cannot take a pipe")
     if dry_run or kafka:
-        gone = []
+        gone, settings = [], given.settings if given else None
         if sync or DataFolder(data).store.exists():
             # Settings that are handed to a store change it.
             with reading(data, None, catch_up=False, must_exist=not dry_run, remembered=True) as service:
@@ -63,7 +63,7 @@ def import_(
         tally, broken = send(destination, sources, source, gone)
         outcome = "nothing was changed" if dry_run else f"produced to the topics of {settings.prefix!r}"
     else:
-        with open_service(DataFolder(data), settings, say, will_embed=True) as service:
+        with open_service(DataFolder(data), given, say, will_embed=True) as service:
             gone = removals(service, sources, source, force, dry_run) if sync else []
             try:
                 tally, broken = send(service.import_part, sources, source, gone)

@@ -1,5 +1,6 @@
 """Reading a request's body within a limit, and streaming an answer."""
 
+import json
 from collections.abc import Iterator
 from itertools import islice
 
@@ -10,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from schemas import limits
-from schemas.errors import TooLargeError, UsageError
+from schemas.errors import SeealsoError, TooLargeError, UsageError
 
 
 async def read_body(request: Request, most: int = limits.REQUEST_BYTES) -> bytes:
@@ -34,7 +35,11 @@ async def read_body(request: Request, most: int = limits.REQUEST_BYTES) -> bytes
 
 def json_lines(results: Iterator[BaseModel]) -> Response:
     def pieces() -> Iterator[str]:
-        while some := list(islice(results, 20)):
-            yield "".join(result.model_dump_json() + "\n" for result in some)
+        try:
+            while some := list(islice(results, 20)):
+                yield "".join(result.model_dump_json() + "\n" for result in some)
+        except SeealsoError as error:
+            yield json.dumps({"error": str(error)}) + "\n"
+            raise  # which breaks the connection off, so that no client takes the part for the whole
 
     return StreamingResponse(pieces(), media_type="application/x-ndjson")
