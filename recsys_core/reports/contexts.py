@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 
 from recsys_core.pipeline.state import State
 from recsys_core.reports.visits import Link, Visit
-from schemas.spelling import fold
 
 
 class ContextFilter:
@@ -42,7 +41,6 @@ class ContextFilter:
             with self._state.reading():
                 record = self._state.store.records.get(id)
             self._known[id] = set()
-            if record and (record.published or record.fields.contexts):
-                named = tuple(map(fold, record.fields.contexts or ()))
-                self._known[id] = self._state.settings.contexts_of(named)
+            if record and (record.published or record.contexts()):
+                self._known[id] = self._state.settings.contexts_of(record.contexts())
         return self._known[id]

@@ -46,7 +46,7 @@ def searches(state: State, query: ReportQuery) -> SearchReport:
     unanswered = (text for text in most_shown[: max(_MOST_LOOKUPS, query.limit)] if not nearest(text))
     return SearchReport(
         queries=answered(most_clicked),
-        labels=_labels(state, demands, query.limit),
+        labels=_labels(state, demands, query.context, query.limit),
         poorly_placed=answered([text for text in most_shown if (demands[text].position or 0) > _FIRST_PAGE]),
         unanswered=[QueryDemand(**demands[text]._asdict()) for text in islice(unanswered, query.limit)],
     )
@@ -74,13 +74,14 @@ def _pages(state: State, context: str) -> dict[str, str]:
     return {text: id for _, id, text in sorted(shown)}
 
 
-def _labels(state: State, demands: dict[str, Demand], limit: int) -> list[LabelDemand]:
+def _labels(state: State, demands: dict[str, Demand], context: str, limit: int) -> list[LabelDemand]:
     weights, found = state.neighbours.tags.weights, []
     with state.reading():
         labels = list(weights.members)
     for label in labels:
         with state.reading():
-            use, texts = weights.use(label), weights.searches.containing(label)
+            use = int(state.index.members[context][weights.members.of(label)].sum())
+            texts = weights.searches.containing(label)
         if use and (asked := [demands[text] for text in texts if text in demands]):
             clicks, impressions = sum(d.clicks for d in asked), sum(d.impressions for d in asked)
             found.append(LabelDemand(label=label, items=use, clicks=clicks, impressions=impressions))

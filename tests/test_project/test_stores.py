@@ -29,6 +29,8 @@ def test_a_store_gives_its_old_answers_and_goes_on(site, number):
     old, new = json.loads((site.folder / "answers.json").read_text()), answers(site)
     erases = [event for event in new["events"] if event["event"] == "erase"]
     new["events"] = [event for event in new["events"] if event in old["events"] or event not in erases]
+    if number == 1:  # which counted each label over all contexts
+        del old["reports"][2]["labels"]
     assert erases and as_far_as(old, new) == old
     assert site.faults() == [] and site.state.versions.model and "logged" in site.lists()
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.support.command import Command
-from tests.support.events import EARLIER, did, publish, unpublish
+from tests.support.events import EARLIER, did, publish, search, unpublish
 
 SETTINGS = """
 [contexts.sport]
@@ -23,8 +23,8 @@ def server(tmp_path_factory):
     command.configure(SETTINGS + SPLIT)
     with command.serve() as server:
         server.send(
-            *(publish(id) for id in ("news", "more news", "old news")),
-            *(publish(id, contexts="Sport") for id in ("match", "old match")),
+            *(publish(id, labels="ferry") for id in ("news", "more news", "old news")),
+            *(publish(id, contexts="Sport", labels=["ferry", "cup"]) for id in ("match", "old match")),
             publish("over", contexts="sport", expires_at=EARLIER + 1),
             publish("paid", contexts="members"),
             unpublish("old news"),
@@ -39,6 +39,7 @@ def server(tmp_path_factory):
             did("late", "over", "click", now),
             did("member", "paid", at=now),
             did("member", "news", "click", now, source="paid"),
+            search("ferry cup", 3, 10),
         )
         yield server
 
@@ -63,6 +64,13 @@ def test_clicks_and_flow_keep_to_the_context(server, context, items, rate, visit
 
 def test_flow_refuses_an_unknown_context(server):
     assert server.client.get("/report/flow?context=sprot").status_code == 400
+
+
+def test_the_labels_in_demand_keep_to_the_context(server):
+    def labels(context):
+        return {row["label"]: row["items"] for row in report(server, "searches", context)["labels"]}
+
+    assert (labels("default"), labels("sport")) == ({"ferry": 2}, {"ferry": 1, "cup": 1})
 
 
 def test_a_split_counts_only_its_own_contexts(server):

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from recsys_core.store.entries import Envelope
 from schemas.errors import UsageError
+from schemas.parsing import with_usual_names
 from schemas.results import Holding
 from schemas.spelling import Id
 from streams.cli.importing.feed_window import window_start
@@ -87,8 +88,8 @@ def removals(
 
 def _id_and_type(envelope: Envelope) -> tuple[str | None, str]:
     try:
-        event = json.decode(envelope.raw, type=dict[str, object])
-        is_item = not event.keys() & {"reader", "query"} or "id" in event
+        event = with_usual_names(json.decode(envelope.raw, type=dict[str, object]))
+        is_item = not event.keys() & {"reader", "reader_hash", "query"} or "id" in event
         return _ID.validate_python(event.get("id")) if is_item else None, str(event.get("type"))
     except (ValueError, RecursionError):
         raise UsageError(

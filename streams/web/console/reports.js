@@ -6,7 +6,7 @@ const PERIODS = { 7: "7 days", 28: "28 days", 90: "90 days", all: "All" };
 const halves = (...cards) => h("div", { class: "halves" }, cards);
 
 async function flow(days) {
-  const report = await get("report/flow", { days, limit: 90 });
+  const report = await get("report/flow", { days, limit: 90, context: site.context });
   const [all, second, third] = report.steps;
   if (!all.visits)
     return card("No visits in this period", note("The page script, or the pixel, reports them."));
