@@ -86,9 +86,17 @@ def serve(
         Option(
             "--take-over",
             envvar="SEEALSO_TAKE_OVER",
-            help="Replace Redis keys written from another data folder.",
+            help="Replace Redis keys written from another data folder. It works once.",
         ),
     ] = False,
+    take_over_from: Annotated[
+        str | None,
+        Option(
+            envvar="SEEALSO_TAKE_OVER_FROM",
+            metavar="CODE",
+            help="Take over again, with the code that the refusal gave.",
+        ),
+    ] = None,
     share: Annotated[
         bool, Option("--share", envvar="SEEALSO_SHARE", help="Divide the work with other servers.")
     ] = False,
@@ -104,7 +112,7 @@ def serve(
     start_logging(json)
     if share and not kafka:
         raise UsageError("--share needs --kafka, which divides the work")
-    connections = Connections(kafka, redis, take_over, share, kafka_config)
+    connections = Connections(kafka, redis, take_over_from or take_over, share, kafka_config)
     serve(DataFolder(data), settings, connections, host or "127.0.0.1", port)
 
 

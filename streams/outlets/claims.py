@@ -24,6 +24,8 @@ class Finding(NamedTuple):
     stale: frozenset[int]  # of those, the ones whose keys must all be written again
     foreign: bool = False  # they come from another deployment
     intact: bool = False  # they are as our last run left them
+    lost: frozenset[int] = frozenset()  # the parts whose token this run wrote, and is now missing
+    unsigned: bool = False  # no `writer` key says whose they are
 
 
 class Claim(Protocol):
@@ -35,6 +37,18 @@ class Claim(Protocol):
 
     def written(self, tokens: Tokens) -> None:
         """Called while changing the state."""
+
+
+def writer_key(state: State) -> str:
+    return f"{state.settings.prefix}:writer"
+
+
+def _begin_run(state: State) -> str:
+    run, runs = secrets.token_hex(8), state.store.delivery_runs
+    with state.changing():
+        runs.value = [*runs.value[-_RUNS_KEPT:], run]
+        state.commit(sync=True)
+    return run
 
 
 def disown_if_copied(state: State, folder: Path) -> None:
@@ -50,11 +64,7 @@ class SoleClaim:
 
     def __init__(self, state: State) -> None:
         self._store = state.store
-        self._key = f"{state.settings.prefix}:writer"
-        self._run = secrets.token_hex(8)
-        with state.changing():
-            self._store.delivery_runs.value = [*self._store.delivery_runs.value[-_RUNS_KEPT:], self._run]
-            state.commit(sync=True)
+        self._key, self._run = writer_key(state), _begin_run(state)
 
     def keys(self) -> list[str]:
         return [self._key]
@@ -63,7 +73,9 @@ class SoleClaim:
         token = found[self._key]
         run, intact = token.partition(":")[0], bool(token) and token == self._store.delivery_token.value
         stale = frozenset[int]() if intact and run == self._run else ALL_PARTS
-        return Finding(ALL_PARTS, stale, bool(token) and run not in self._store.delivery_runs.value, intact)
+        foreign = bool(token) and run != self._run and run not in self._store.delivery_runs.value
+        lost = not token and self._store.delivery_token.value.startswith(self._run)
+        return Finding(ALL_PARTS, stale, foreign, intact, ALL_PARTS if lost else frozenset(), not token)
 
     def tokens(self, parts: frozenset[int]) -> Tokens:
         return {self._key: f"{self._run}:{secrets.token_hex(8)}"}
@@ -77,7 +89,8 @@ class SharedClaim:
 
     def __init__(self, state: State, cluster: Cluster, group: Group) -> None:
         self._store, self._cluster, self._group = state.store, cluster, group
-        self._key = f"{state.settings.prefix}:writer"
+        self._key = writer_key(state)
+        _begin_run(state)
         self._written: dict[str, str] = {}
         self._named = False
 
@@ -85,16 +98,24 @@ class SharedClaim:
         return [self._key, *(f"{self._key}:{part}" for part in self._group.epochs)]
 
     def judge(self, found: Tokens) -> Finding:
-        writer, parts, stale = found[self._key], set(), set()
+        writer, parts, stale, lost = found[self._key], set(), set(), set()
         for part, epoch in self._group.epochs.items():
             key = f"{self._key}:{part}"
             if key in found and (theirs := int(found[key].partition(":")[0] or 0)) <= epoch:
                 parts.add(part)
-                if theirs < epoch or found[key] != self._written.get(key) or writer != self._name:
+                token, written = found[key], self._written.get(key, "")
+                if theirs < epoch or token != written or writer != self._name:
                     stale.add(part)
+                    if (
+                        written.startswith(f"{epoch}:")
+                        and token in ("", written)
+                        and writer in ("", self._name)
+                    ):
+                        lost.add(part)
         self._named = writer == self._name
         ours = writer in ("", self._name) or writer.partition(":")[0] in self._store.delivery_runs.value
-        return Finding(frozenset(parts), frozenset(stale), foreign=bool(parts) and not ours)
+        foreign = bool(parts) and not ours
+        return Finding(frozenset(parts), frozenset(stale), foreign, lost=frozenset(lost), unsigned=not writer)
 
     def tokens(self, parts: frozenset[int]) -> Tokens:
         epochs, fresh = self._group.epochs, secrets.token_hex(8)
@@ -104,6 +125,7 @@ class SharedClaim:
 
     def written(self, tokens: Tokens) -> None:
         self._written |= tokens
+        self._store.delivery_token.value = self._name  # which says that this store has written
 
     @property
     def _name(self) -> str:

@@ -1,14 +1,14 @@
 """Each item's `similar`, `tagged` and `item` keys."""
 
-from collections.abc import Iterator
-from typing import get_args
+from collections.abc import Iterator, Sequence
+from typing import cast, get_args
 
 from recsys_core.catalogue.parts import part_of
 from recsys_core.pipeline.state import State
 from recsys_core.queries.similar import stored_list
 from recsys_core.similarity.plain import POINTS
 from recsys_core.store.entries import Mark, MarkKind
-from streams.outlets.keys import Value, Values, key, name_in, scored_list
+from streams.outlets.keys import Name, Value, Values, key, name_in, scored_list
 
 _AT_ONCE = 200
 _KINDS: tuple[MarkKind, ...] = get_args(MarkKind)
@@ -26,14 +26,28 @@ class ContentKeys:
         return not self._index.holds(id, context) and part_of(id) in parts
 
     def outdate_all(self, parts: frozenset[int]) -> Iterator[None]:
+        for marks in self.expected(parts):
+            with self._state.changing():
+                self._state.marks.add_behind(marks)
+            yield
+
+    def expected(self, parts: frozenset[int]) -> Iterator[list[Mark]]:
         for context in self._index.members:
             with self._state.reading():
                 ids = self._index.ids_in(context)
             for start in range(0, len(ids), _AT_ONCE):
-                own = [id for id in ids[start : start + _AT_ONCE] if part_of(id) in parts]
-                with self._state.changing():
-                    self._state.marks.add_behind(Mark(kind, context, id) for id in own for kind in _KINDS)
-                yield
+                if own := [id for id in ids[start : start + _AT_ONCE] if part_of(id) in parts]:
+                    yield [Mark(kind, context, id) for id in own for kind in _KINDS]
+
+    def restore(self, missing: Sequence[Name]) -> int:
+        with self._state.changing():
+            before = self.waiting()
+            self._state.marks.add_behind(
+                mark
+                for mark in cast(Sequence[Mark], missing)
+                if self._index.holds(mark.id, mark.context) and not self._awaits_a_scan(mark)
+            )
+            return self.waiting() - before
 
     def take(self, parts: frozenset[int]) -> Values:
         with self._state.changing():

@@ -1,6 +1,6 @@
 """What the Redis outlet needs of a family of keys."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import msgspec
@@ -12,6 +12,7 @@ class Value(NamedTuple):
 
 
 Values = dict[bytes, Value | None]  # None for a key that should not exist
+Name = tuple[str, ...]  # the parts of a key after the prefix
 
 
 class Keys(Protocol):
@@ -25,6 +26,12 @@ class Keys(Protocol):
 
     def outdate_all(self, parts: frozenset[int]) -> Iterator[None]:
         """Queue every key that should exist in these parts, in short steps."""
+
+    def expected(self, parts: frozenset[int]) -> Iterator[Sequence[Name]]:
+        """The keys that should exist in these parts, a few hundred at a time, and never none."""
+
+    def restore(self, missing: Sequence[Name]) -> int:
+        """Queue those that should still exist and are not on their way, and return how many that is."""
 
     def take(self, parts: frozenset[int]) -> Values:
         """Some outdated keys with their present values. Those of other parts are dropped."""

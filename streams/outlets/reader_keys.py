@@ -6,7 +6,7 @@ outdated is therefore kept in memory only, where it leaves no trace of an erased
 
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from recsys_core.catalogue.parts import LEADING_PART
 from recsys_core.pipeline.state import State
@@ -15,16 +15,16 @@ from recsys_core.queries.feeds import stored_feed, trending_list
 from recsys_core.queries.similar import read_together
 from recsys_core.text.terms import hashed
 from schemas.times import DAY
-from streams.outlets.keys import Value, Values, key, name_in, scored_list
+from streams.outlets.keys import Name, Value, Values, key, name_in, scored_list
 
 FEED_DAYS = 30  # how long a reader may stay away before their feed expires
 _DRIFT_SECONDS, _REFRESH_SECONDS = 5, 600
 _SECONDS_PER_QUEUE = 0.004
 _MANY_READERS, _REST = 1_000, 10
 _LIVE_SECONDS = 600
+_AT_ONCE = 500
 
-_Name = tuple[str, ...]
-_MODEL: _Name = ("model",)
+_MODEL: Name = ("model",)
 
 
 class ReaderKeys:
@@ -34,13 +34,14 @@ class ReaderKeys:
     def __init__(self, state: State) -> None:
         self._state, self._index, self._contexts = state, state.index, state.settings.contexts
         # Each queue gets its share of every write. Idle waits for the first three only.
-        self._urgent, self._prompt, self._wholesale = (Turns[_Name, None]() for _ in range(3))
-        self._drifted, self._routine = Turns[_Name, None](), Turns[_Name, None]()
-        self._taken: list[_Name] = []
+        self._urgent, self._prompt, self._wholesale = (Turns[Name, None]() for _ in range(3))
+        self._drifted, self._routine = Turns[Name, None](), Turns[Name, None]()
+        self._taken: list[tuple[Name, bool]] = []  # and whether each is urgent
         self._drifting: set[str] = set()
         self._drifted_at = self._refreshed_at = time.monotonic()
         self._changed = self._new_model = False
         self._rest_until = 0.0
+        self._feedback_clock, self._feedback_moved_at = state.audience.now, time.monotonic()
         state.watchers.append(self)
 
     def reader_changed(self, id: str, latest: float) -> None:
@@ -50,6 +51,8 @@ class ReaderKeys:
             if latest == math.inf:
                 self._urgent["feed", context, id] = None
         self._changed = True
+        if self._feedback_clock != self._state.audience.now:
+            self._feedback_clock, self._feedback_moved_at = self._state.audience.now, time.monotonic()
 
     def counts_changed(self, rows: list[int]) -> None:
         self._drifting.update(self._index.ids[row] for row in rows)
@@ -78,6 +81,18 @@ class ReaderKeys:
             self._outdate_all()
         yield
 
+    def expected(self, parts: frozenset[int]) -> Iterator[list[Name]]:
+        names = self._all_names() if LEADING_PART in parts else []
+        for start in range(0, len(names), _AT_ONCE):
+            yield names[start : start + _AT_ONCE]
+
+    def restore(self, missing: Sequence[Name]) -> int:
+        queues = self._urgent, self._prompt, self._wholesale
+        with self._state.reading():
+            lost = [name for name in missing if not any(name in q for q in queues) and self._is_due(*name)]
+            self._wholesale.update(dict.fromkeys(lost))
+        return len(lost)
+
     def take(self, parts: frozenset[int]) -> Values:
         queues = [self._urgent, self._prompt, self._wholesale, self._drifted, self._routine]
         if LEADING_PART not in parts:
@@ -94,8 +109,8 @@ class ReaderKeys:
             with self._state.reading():
                 deadline = time.monotonic() + _SECONDS_PER_QUEUE
                 while queue and time.monotonic() < deadline:
-                    self._taken.append(name := queue.next())
-                    del queue[name]
+                    del queue[name := queue.next()]
+                    self._taken.append((name, queue is self._urgent))
                     values[self._key(name)] = self._value(*name)
         # While many readers wait to be counted, their feeds would be outdated at once.
         if not resting and len(self._state.readers_due) > _MANY_READERS:
@@ -104,7 +119,8 @@ class ReaderKeys:
 
     def settle(self, delivered: bool) -> None:
         if not delivered:
-            self._wholesale.update(dict.fromkeys(self._taken))
+            for name, urgent in self._taken:
+                (self._urgent if urgent else self._wholesale)[name] = None
         self._taken.clear()
 
     def waiting(self) -> int:
@@ -131,12 +147,20 @@ class ReaderKeys:
         with self._state.reading():
             self._wholesale.update(names)
 
+    def _is_due(self, kind: str, context: str = "", id: str = "") -> bool:
+        """Whether a key that Redis lacks should be there."""
+        if kind == "model":
+            return self._value(kind) is not None
+        if kind == "feed":  # on a quiet site it expires in Redis while the feedback's clock stands still
+            return self._seconds_left(id) > time.monotonic() - self._feedback_moved_at
+        return kind == "trending" or self._index.holds(id, context)
+
     def _seconds_left(self, reader: str) -> float:
         """Until their feed expires."""
         activity = self._state.store.activity.get(reader)
         return FEED_DAYS * DAY - max(0, self._state.audience.now - activity.latest) if activity else 0
 
-    def _all_names(self) -> list[_Name]:
+    def _all_names(self) -> list[Name]:
         state = self._state
         with state.reading():
             state.commit()
@@ -148,13 +172,13 @@ class ReaderKeys:
         active = sorted((activity.latest, id) for id, activity in readers if activity.latest > since)
         return [*names, *self._in_every_context("feed", (id for _, id in active)), *last]
 
-    def _trending_names(self) -> list[_Name]:
+    def _trending_names(self) -> list[Name]:
         return self._in_every_context("trending", self._state.languages)
 
-    def _in_every_context(self, kind: str, ids: Iterable[str]) -> list[_Name]:
+    def _in_every_context(self, kind: str, ids: Iterable[str]) -> list[Name]:
         return [(kind, context, id) for id in ids for context in self._contexts]
 
-    def _key(self, name: _Name) -> bytes:
+    def _key(self, name: Name) -> bytes:
         return key(self._state.settings.prefix, *name)
 
     def _value(self, kind: str, context: str = "", id: str = "") -> Value | None:

@@ -5,8 +5,7 @@ from typing import Any
 
 from recsys_core.pipeline.state import State
 from streams.outlets.keys import Keys, Values
-
-_SCANNED_AT_ONCE = 1_000
+from streams.outlets.strays import scan_for_strays
 
 
 class Refill:
@@ -23,15 +22,10 @@ class Refill:
         if self._cursor is None:
             self.done = next(self._outdating, True) is True
             return {}
-        prefix = self._state.settings.prefix
-        cursor, found = self._redis.scan(self._cursor, f"{prefix}:*", _SCANNED_AT_ONCE)
-        self._next_cursor, parts = cursor or None, self.parts & writable
-        strays: Values = {}
-        for keys in self._families:
-            starts = tuple(f"{prefix}:{kind}:".encode() for kind in keys.kinds)
-            with self._state.reading():
-                strays |= {key: None for key in found if key.startswith(starts) and keys.is_stray(key, parts)}
-        return strays
+        self._next_cursor, strays = scan_for_strays(
+            self._state, self._redis, self._families, self.parts & writable, self._cursor
+        )
+        return dict.fromkeys(strays)
 
     def advance(self) -> None:
         self._cursor = self._next_cursor

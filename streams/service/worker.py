@@ -30,7 +30,7 @@ from streams.service.trainer import Trainer
 class Connections:
     kafka: str | None = None
     redis: str | None = None
-    take_over: bool = False
+    take_over: bool | str = False  # the flag, or the code of --take-over-from
     share: bool = False
     kafka_config: Path | None = None
 
