@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download
@@ -42,7 +43,7 @@ def test_a_split_in_the_first_settings_counts_no_earlier_visit(command):
         '[split]\nname = "x"\ncontexts = ["default", "trial"]\n'
         + context("trial", "includes = ['default']", labels=1)
     )
-    command.load(*tagged("a"), *(did(f"old{n}", "a", "click") for n in range(10)))
+    command.load(*tagged("a"), *(did(f"old{n}", "a", "click", time.time() - 86_400) for n in range(10)))
     command.load(did("new", "a", "click", at=None))
     rows = [row for row in command.json("report", "clicks")["split"] if row["measure"] == "click rate"]
     assert sum(row["out_of"] or 0 for row in rows) == 1
