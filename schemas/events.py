@@ -82,6 +82,10 @@ class _ItemEvent(_ContentEvent):
     """Read as `collections`."""
     context: Names | None = None
     """Read as `contexts`."""
+    members_only: bool | None = None
+    """A flag: true takes the item out of `default`, into the context `members`."""
+    paid_only: bool | None = None
+    """A flag: true takes the item out of `default` and `members`, into the context `paid`."""
 
     @field_validator("embedding")
     @classmethod
@@ -99,6 +103,8 @@ class _ItemEvent(_ContentEvent):
             if {synonym, name} & named:
                 names = (changes.get(name) or ()) + (changes.pop(synonym, None) or ())
                 changes[name] = tuple(dict.fromkeys(names)) or None
+        if "contexts" in changes:  # they replace what earlier flags did
+            return {"members_only": None, "paid_only": None} | changes
         return changes
 
 
@@ -116,18 +122,12 @@ class Edit(_ItemEvent):
     """Changes the fields named; null clears one. It never shows a hidden item."""
 
     event: Literal["edit"]
-    members_only: bool | None = None
-    """True moves the item to the context `members`, unless it is in `paid`."""
-
-    def changes(self) -> dict[str, Any]:
-        changes = super().changes()
-        if self.members_only or "contexts" in changes:
-            changes["members_only"] = self.members_only
-        return changes
+    published: Time | None = None
+    """Becomes `published_at` if it is later than the edit, so it never shows a scheduled item."""
 
 
 class Unpublish(_ContentEvent):
-    """The item is hidden until a later publish, and its fields are forgotten."""
+    """The item is hidden until a later publish, and all but its contexts and dates is forgotten."""
 
     model_config = ConfigDict(extra="ignore")  # a CMS may send the whole item with it
 

@@ -18,6 +18,10 @@ _NAMES_BY_KIND = {
     kind: {bare_name(name): name for name in model.model_fields if not flag_name(name)}
     for kind, model in EVENT_TYPES.items()
 }
+# To guess between two values of these could show an item to the wrong people.
+_UNAMBIGUOUS = {bare_name(name): name for name in ("contexts", "context", "expires_at")}
+_RESTRICTING = {*_UNAMBIGUOUS.values(), "published_at"}
+_EMPTY: tuple[object, ...] = (None, "", [])
 
 
 class BadEventError(ValueError):
@@ -33,7 +37,9 @@ def parse_event(raw: bytes) -> Event:
     fields["event"] = kind
     try:
         if kind in ("publish", "edit"):
-            fields = with_flags_applied(fields)
+            given, fields = fields, with_flags_applied(fields)
+            if fields["event"] != "unpublish":
+                _refuse_two_audiences(given)
         return EVENT_TYPES[fields["event"]].model_validate(fields)
     except ValidationError as error:
         raise BadEventError(describe(error.errors(include_input=False))) from None
@@ -42,18 +48,26 @@ def parse_event(raw: bytes) -> Event:
 
 
 def with_usual_names(fields: dict[str, Any]) -> dict[str, Any]:
-    """A field's name counts in any letter case, or `Contexts` would be ignored and its item public."""
+    """A field's name counts in any letter case, or `Contexts` would be ignored and its item public.
+
+    The exact spelling wins, or else the first. Another stays as it is, and is counted as ignored.
+    """
     if fields.keys() <= _FIELDS:
         return fields
-    kind = next((value for name, value in fields.items() if name.lower() == "event"), None)
-    names, renamed = _NAMES_BY_KIND.get(fold(str(kind)), {"event": "event"}), dict[str, Any]()
-    for written, value in fields.items():
+    kind = fields.get("event") or next((v for name, v in fields.items() if name.lower() == "event"), None)
+    names, renamed = _NAMES_BY_KIND.get(fold(str(kind)), {"event": "event"}), dict(fields)
+    for written in fields:
         name = names.get(bare_name(written), written)
-        if renamed.get(name) is None:
-            renamed[name] = value
-        elif value not in (None, renamed[name]):
-            raise BadEventError(f"{name}: is given twice, in two spellings and with different values")
+        if name not in renamed or (name in _RESTRICTING and renamed[name] in _EMPTY):
+            renamed[name] = renamed.pop(written)
     return renamed
+
+
+def _refuse_two_audiences(fields: dict[str, Any]) -> None:
+    for written, value in fields.items():
+        name = None if written in _FIELDS else _UNAMBIGUOUS.get(bare_name(written))
+        if name and value not in (*_EMPTY, fields[name], [fields[name]]) and [value] != fields[name]:
+            raise ValueError(f"{name}: is given twice, in two spellings and with different values")
 
 
 def readers_named_in(raw: bytes) -> list[str]:

@@ -96,7 +96,7 @@ class Erase(_Event):
 
     event: Literal["erase"]
     reader: ReaderId | None = None
-    reader_hash: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")] | None = None
+    reader_hash: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{32}$"), AfterValidator(str.lower)] | None = None
     """In place of `reader`: the first 32 hex digits of the id's SHA-256."""
 
     @model_validator(mode="after")

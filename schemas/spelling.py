@@ -19,8 +19,11 @@ def fold(name: str) -> str:
 
 
 def bare_name(field: str) -> str:
-    """The form in which `published_at`, `publishedAt` and `Published-At` are one field."""
-    return field.lower().replace("_", "").replace("-", "").replace(" ", "")
+    """The form in which `published_at`, `publishedAt` and `Published-At` are one field.
+
+    A leading underscore stays: `_id` and `_type` are a database's own, beside `id` and `type`.
+    """
+    return "_" * field.startswith("_") + field.lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
 def main_language(tag: str) -> str:

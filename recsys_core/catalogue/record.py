@@ -1,15 +1,17 @@
 """Merging an item's events into one record, with the same result in any order."""
 
 import math
-from datetime import tzinfo
-from typing import NamedTuple
+from datetime import timedelta, timezone, tzinfo
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from recsys_core.text.vectors import pooled
 from schemas.editor_events import Curate
-from schemas.events import Edit, Publish, RecordEvent
+from schemas.events import Edit, Publish, RecordEvent, Unpublish
+from schemas.flags import behind_the_wall
+from schemas.settings import DEFAULT_CONTEXT
 from schemas.spelling import fold
 from schemas.times import Moment, rfc3339, unix_time
 
@@ -24,6 +26,11 @@ class Stamp(NamedTuple):
 
 
 NEVER = Stamp(-math.inf, 0.0, 0, 0)
+
+_FLAGS = ("members_only", "paid_only")
+# These outlive an unpublish, or a publish that keeps them would show the item to everyone.
+_RESTRICTIONS = {"contexts", *_FLAGS, "published_at", "expires_at"}
+_LAST_ZONE = timezone(timedelta(hours=-12))
 
 
 class Fields(Struct, frozen=True, omit_defaults=True):
@@ -42,6 +49,7 @@ class Fields(Struct, frozen=True, omit_defaults=True):
     published_at: Moment | None = None
     expires_at: Moment | None = None
     members_only: bool | None = None
+    paid_only: bool | None = None
 
 
 class Picks(Struct, frozen=True, omit_defaults=True):
@@ -67,9 +75,13 @@ class Record(Struct, frozen=True):
         return tuple(sorted(labels - self.refused_labels()))
 
     def contexts(self) -> tuple[str, ...]:
-        """Folded and sorted. An edit's flag only restricts, so it leaves a paid item paid."""
-        named = tuple(sorted({*map(fold, self.fields.contexts or ())}))
-        return ("members",) if self.fields.members_only and named != ("paid",) else named
+        """Folded and sorted. An edit's flag only restricts, so it leaves an item in `staff` there."""
+        fields, named = self.fields, {*map(fold, self.fields.contexts or ())}
+        if (fields.members_only or fields.paid_only) and (not named or DEFAULT_CONTEXT in named):
+            return tuple(behind_the_wall(named, "paid" if fields.paid_only else "members"))
+        if fields.paid_only and "members" in named:
+            named = named - {"members"} | {"paid"}
+        return tuple(sorted(named))
 
     def refused_labels(self) -> set[str]:
         voted_out = {label for label, kept in self.voted.items() if not kept}
@@ -110,14 +122,10 @@ def merge(record: Record, event: RecordEvent, stamp: Stamp) -> Record:
         return (
             record if record.picked and stamp < record.picked else replace(record, picks=picks, picked=stamp)
         )
-    given = event.changes()
-    if isinstance(event, Edit):
-        sets = set(given)
-    else:
-        kept = set[str](event.keep_fields or ()) - given.keys() if isinstance(event, Publish) else set()
-        sets = {*Fields.__struct_fields__} - kept - ({"members_only"} if "contexts" in kept else set())
+    given = _values_set_by(event, stamp)
     stamps = {name: record.edits.get(name, record.reset or NEVER) for name in Fields.__struct_fields__}
-    changes = {name: given.get(name) for name in sets if stamps[name] <= stamp}
+    stamps |= {flag: record.edits.get(flag, stamps["contexts"]) for flag in _FLAGS}
+    changes = {name: value for name, value in given.items() if stamps[name] <= stamp}
     resets = not isinstance(event, Edit) and (record.reset or NEVER) <= stamp
     if not changes and not resets:
         return record
@@ -126,5 +134,20 @@ def merge(record: Record, event: RecordEvent, stamp: Stamp) -> Record:
     if resets:
         record = replace(record, published=isinstance(event, Publish), reset=stamp)
     stamps |= dict.fromkeys(changes, stamp)
-    edits = {name: own for name, own in stamps.items() if own != (record.reset or NEVER)}
+    usual = dict.fromkeys(stamps, record.reset or NEVER) | dict.fromkeys(_FLAGS, stamps["contexts"])
+    edits = {name: own for name, own in stamps.items() if own != usual[name]}
     return replace(record, fields=replace(record.fields, **changes), edits=edits)
+
+
+def _values_set_by(event: Publish | Edit | Unpublish, stamp: Stamp) -> dict[str, Any]:
+    """It must not depend on the record, or the order of arrival would count."""
+    given = event.changes()
+    if isinstance(event, Edit):
+        # A local time counts while it is still to come anywhere, since the zone is a setting.
+        if event.published is not None and unix_time(event.published, _LAST_ZONE) > stamp.at:
+            given["published_at"] = event.published
+        return given
+    kept = set[str](event.keep_fields or ()) if isinstance(event, Publish) else _RESTRICTIONS
+    if "contexts" in kept:
+        kept = kept.union(_FLAGS)
+    return {name: None for name in Fields.__struct_fields__ if name not in kept} | given

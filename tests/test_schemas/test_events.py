@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from schemas import limits
 from schemas.events import Publish
+from schemas.flags import flag_name
 from schemas.json_schema import FOLDER, schema_files
 from schemas.parsing import BadEventError, parse_event
 from tests.support.events import as_bytes, did, edit, profile, publish, unpublish
@@ -143,7 +144,7 @@ ANY_JSON = st.recursive(
 )
 
 
-@pytest.mark.parametrize("field", Publish.model_fields)
+@pytest.mark.parametrize("field", [name for name in Publish.model_fields if not flag_name(name)])
 @given(value=ANY_JSON)
 def test_any_value_is_taken_or_refused_by_name(field, value):
     try:
@@ -151,7 +152,8 @@ def test_any_value_is_taken_or_refused_by_name(field, value):
     except BadEventError as error:
         assert str(error).startswith(field)
     else:
-        assert len(event.changes()) == (field not in ("event", "id", "at", "imported_from", "keep_fields"))
+        changed = [name for name in event.changes() if not flag_name(name)]
+        assert len(changed) == (field not in ("event", "id", "at", "imported_from", "keep_fields"))
 
 
 def test_the_json_schemas_are_those_of_the_models():

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from msgspec import Struct, field, json
 
 from recsys_core.store.entries import Envelope
-from schemas.flags import standing_of
+from schemas.flags import flagged_dates, standing_of, unknown_statuses
 from schemas.markup import plain_text
 from schemas.results import Holding
 from schemas.settings import StrapiType
@@ -56,6 +56,8 @@ def hook_events(hook: Hook, rules: StrapiType, holding: Callable[[str], Holding 
             "language": entry.get("locale"),
             "contexts": rules.contexts,
             "published_at": published,
+            **flagged_dates(entry),
+            **unknown_statuses(entry),
         }
         held = None if has_versions else holding(id)  # Strapi 5 always sends an entry's components
         event = post_event(id, standing_of(entry), fields | _populated_fields(entry, rules, held))

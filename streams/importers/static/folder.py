@@ -8,7 +8,7 @@ from typing import Any
 
 from recsys_core.store.entries import Envelope
 from schemas.errors import UsageError
-from schemas.flags import is_a_date, standing_of
+from schemas.flags import flagged_dates, standing_of, unknown_statuses
 from streams.importers.posts import enveloped, post_event, refused
 from streams.importers.prose import markdown_as_html
 from streams.importers.static.front_matter import Fields, lower_keys, read_page, text_in
@@ -77,8 +77,7 @@ class MarkdownFolder:
         fields = generator.inherited(path) | lower_keys((own or {}).get("params")) | (own or {})
         build = lower_keys(fields.get("build") or fields.get("_build"))
         unbuilt = any(text_in(build, key).lower() in ("never", "false", "link") for key in ("render", "list"))
-        published = text_in(fields, "published")
-        released = text_in(fields, "publishdate", "pubdate") or (published if is_a_date(published) else "")
+        released = text_in(fields, "publishdate", "pubdate") or next(iter(flagged_dates(fields).values()), "")
         dated = bool(released or text_in(fields, "date"))
         standing = "hidden" if unbuilt or generator.is_draft(path) else standing_of(fields, dated)
         categories = self._names(fields, "categories", "category")
@@ -101,7 +100,7 @@ class MarkdownFolder:
             "published_at": written_time(released) or page.date,
             "expires_at": written_time(text_in(fields, "expirydate", "unpublishdate")),
         }
-        return post_event(generator.id_of(path), standing, item)
+        return post_event(generator.id_of(path), standing, item | unknown_statuses(fields))
 
     def _names(self, fields: Fields, plural: str, singular: str = "") -> list[str]:
         """Under the plural, one text may hold several names."""

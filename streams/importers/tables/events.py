@@ -10,7 +10,7 @@ from msgspec import json
 
 from recsys_core.store.entries import Envelope
 from schemas.errors import UsageError, excerpt
-from schemas.flags import LIVE_STATUSES, WAITING_STATUSES, flag_name, is_a_date, standing_of
+from schemas.flags import flag_name, flagged_dates, standing_of, status_meaning
 from schemas.reader_events import RATE, VIEW
 from schemas.spelling import fold
 from streams.importers import posts
@@ -119,11 +119,11 @@ def _feedback(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _item(fields: dict[str, Any], columns: Sequence[str]) -> dict[str, Any]:
     id = fields.pop("id", None) if "id" in columns else fields.get("url")
-    standing, status = standing_of(fields, "published_at" in fields), fold(fields.get("status", ""))
-    if is_a_date(fields.get("published")):
-        fields.setdefault("published_at", written_time(fields["published"]))
-    elif "published" in columns and "published" not in fields:  # a box that is not ticked, or no date yet
+    for date in flagged_dates(fields).values():
+        fields.setdefault("published_at", written_time(date))
+    standing, status = standing_of(fields, "published_at" in fields), fields.get("status", "")
+    if "published" in columns and "published" not in fields:  # a box that is not ticked, or no date yet
         standing = "hidden"
-    if "status" in columns and standing != "hidden" and status not in LIVE_STATUSES | WAITING_STATUSES:
+    if "status" in columns and standing != "hidden" and not status_meaning(status):
         raise ValueError(f"status: must be published, scheduled, draft or private; not {excerpt(status)}")
     return posts.post_event(id, standing, {n: value for n, value in fields.items() if not flag_name(n)})
