@@ -33,7 +33,7 @@ def settings_in_force(store: FeatureStore, given: GivenSettings | None) -> Setti
         return remembered or Settings()
     file = bytes(given.file) if given.file else b""
     if given.binding or remembered in (None, given.settings) or file == store.settings_file.value:
-        if given.binding or not store.settings_file.value:
+        if given.binding or not remembered:
             store.settings_file.value = file
         return given.settings
     return remembered or given.settings

@@ -4,10 +4,11 @@ import shutil
 from pathlib import Path
 from zipfile import BadZipFile
 
+from recsys_core.models.checksums import check_files, write_checksums
 from recsys_core.models.model import Model
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.store.feature_store import FeatureStore
-from schemas.errors import UsageError
+from schemas.errors import DamagedStoreError, UsageError
 from schemas.results import ModelVersion
 
 MANIFEST = "manifest.json"
@@ -37,7 +38,7 @@ class Versions:
         if self._loaded[0] != self.number:
             try:
                 self.switch(self.number, self.load(self.number))
-            except UsageError as error:
+            except (UsageError, DamagedStoreError) as error:
                 self._loaded = (self.number, None)
                 self.problem = f"{error}; feeds are model-free until a training"
         return self._loaded[1]
@@ -47,6 +48,7 @@ class Versions:
 
     def load(self, number: int) -> Model | None:
         """None for a version with only the content model."""
+        check_files(self.folder / str(number), saved_models=False)
         if not (version := self.describe(number)):
             raise UsageError(f"there is no model version {number}")
         if not version.towers:
@@ -74,6 +76,7 @@ class Versions:
         """Give a finished folder the next number. It is not in use until `switch`."""
         number = max([self.number, *self._numbers()]) + 1
         self.folder.mkdir(mode=0o700, exist_ok=True)
+        write_checksums(finished)
         finished.rename(self.folder / str(number))
         return number
 

@@ -30,7 +30,7 @@ def status(
         failures = [
             store.database.damage,
             _clock_problem(state),
-            state.versions.problem,
+            None if state.versions.model else state.versions.problem,
             training.outcome if training and training.failed else None,
         ]
         embedded = state.languages if settings.embedding.supplied else settings.embedding.languages

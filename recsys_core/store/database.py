@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from msgspec import msgpack
 from rocksdict import (
+    AccessType,
     BottommostLevelCompaction,
     Checkpoint,
     CompactOptions,
@@ -19,6 +20,7 @@ from rocksdict import (
     WriteOptions,
 )
 
+from recsys_core.store.witness import Witness
 from schemas.errors import DamagedStoreError, UnavailableError
 
 K = TypeVar("K")
@@ -42,6 +44,8 @@ class Database:
         options.set_wal_recovery_mode(DBRecoveryMode.tolerate_corrupted_tail_records())
         if not (path / "CURRENT").exists() and [*path.glob("*.sst"), *path.glob("*.log")]:
             raise self._damaged(path / "CURRENT", "it is missing")  # RocksDB would start over
+        self._witness = Witness(path)
+        self._check_tails(options)
         with self._failing_to("open"):
             self._rocks: Any = Rdict(str(path), options)
         self._pending: dict[bytes, bytes | None] = {}
@@ -84,6 +88,8 @@ class Database:
                 batch.put(key, value)
         with self._failing_to("write to"):
             self._rocks.write(batch, options)
+            if sync:
+                self._witness.record(self._rocks.latest_sequence_number())
         self._pending.clear()
 
     def purge(self, prefix: bytes) -> None:
@@ -102,7 +108,26 @@ class Database:
 
     def close(self) -> None:
         with self._failing_to("write to"):
-            self._rocks.close()
+            try:
+                self._rocks.flush()
+                self._witness.record(self._rocks.latest_sequence_number())
+            finally:
+                self._rocks.close()
+
+    def _check_tails(self, options: Options) -> None:
+        """Before the store is opened for writing, which would delete the files that it cannot account for."""
+        if manifest := self._witness.altered_manifest():
+            raise self._damaged(manifest, "it is not as it was written")
+        if self._witness.sequence:
+            with self._failing_to("open"):
+                reading = Rdict(str(self._path), options, access_type=AccessType.read_only())
+                is_whole = reading.latest_sequence_number() >= self._witness.sequence
+                del reading  # `close` would flush, which fails on a read-only store
+            if not is_whole:
+                raise self._damaged(self._logs() or self._path / "*.log", "writes are missing")
+
+    def _logs(self) -> str:
+        return " or ".join(map(str, sorted(self._path.glob("*.log"))))
 
     def _pairs(self, cursor: Any, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
         while cursor.valid() and (key := cursor.key()).startswith(prefix):
@@ -123,8 +148,7 @@ class Database:
             return UnavailableError(f"cannot {verb} the data folder: {error}")
         # RocksDB names every file but its write-ahead log.
         named = re.search(r"\d+\.sst|MANIFEST-\d+|CURRENT", str(error))
-        files = [self._path / named[0]] if named else sorted(self._path.glob("*.log"))
-        return self._damaged(" or ".join(map(str, files or [self._path])), error)
+        return self._damaged(self._path / named[0] if named else self._logs() or self._path, error)
 
     def _damaged(self, file: object, cause: object) -> DamagedStoreError:
         self.damage = f"{file} is damaged ({cause}); restore a backup, or start from an empty data folder"

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import mkdtemp
 
+from recsys_core.models.checksums import check_files
 from recsys_core.pipeline.state import State
 from recsys_core.store.feature_store import FeatureStore
 from schemas.errors import UsageError
@@ -15,6 +16,7 @@ from streams.service.folder import MODELS, SNAPSHOTS, STORE
 def make_snapshot(state: State, folder: Path) -> str:
     """It is made of hard links, so the state is held only for a moment."""
     state.store.database.check()  # a copy of a damaged store would pass for a backup
+    check_files(folder / MODELS / str(state.versions.number))
     (folder / SNAPSHOTS).mkdir(exist_ok=True)
     snapshot = Path(mkdtemp(dir=folder / SNAPSHOTS))
     with state.reading():

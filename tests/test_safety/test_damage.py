@@ -78,3 +78,40 @@ def test_damage_to_the_stores_other_files(command, name):
     file.unlink() if name == "CURRENT" else flip(file, 0.3)
     for _ in range(2):  # the first attempt must not clear the evidence away
         assert str(file) in command.run("status", status=1).stderr
+
+
+def record_starts(content):
+    """RocksDB's logs and manifests are records of a checksum, a length and a type, in blocks of 32 KiB."""
+    place = 0
+    while place + 7 < min(len(content), 32_761):
+        yield place
+        place += 7 + int.from_bytes(content[place + 4 : place + 6], "little")
+
+
+@pytest.mark.parametrize("harm", ["length", "zeros", "deleted", "manifest"])
+def test_damage_that_looks_like_a_write_cut_short_by_a_crash(command, harm):
+    command.load(*events()[:20])
+    with command.serve() as server:
+        for event in events()[20:23]:
+            server.send(event)
+    file = largest(command, "MANIFEST-*" if harm == "manifest" else "[0-9]*.log")
+    content = bytearray(file.read_bytes())
+    starts = list(record_starts(content))
+    if harm == "zeros":
+        content[:64] = bytes(64)
+    else:
+        content[starts[-2 if harm == "manifest" else 1] + 5] ^= 64
+    file.unlink() if harm == "deleted" else file.write_bytes(content)
+    tables = set(command.data.rglob("*.sst"))
+    said = command.run("status", status=1).stderr
+    assert ("*.log" if harm == "deleted" else file.name) in said
+    assert set(command.data.rglob("*.sst")) == tables
+
+
+def test_damage_to_a_models_files(command):
+    command.load(*events()[:5])
+    command.run("train")
+    flip(file := largest(command, "saved_model.pb"), 0.5)
+    assert str(file) in command.run("backup", "saved", status=1).stderr
+    flip(file := largest(command, "manifest.json"), 0.5)
+    assert str(file) in command.json("status")["problems"][0]

@@ -38,6 +38,14 @@ def test_only_the_stores_own_file_changes_it_from_the_working_directory(command)
     assert "new settings for" in in_(staging, "import", command.write(publish("d"))).stderr
 
 
+def test_a_stray_file_that_once_agreed_is_still_stray(command):
+    run([SEEALSO, "import", command.write(did("r", "a")), "--data", command.data], cwd=command.folder)
+    for toml in ("", "top_k = 1"):
+        (command.folder / "seealso.toml").write_text(toml)
+        done = run([SEEALSO, "status", "--data", command.data], cwd=command.folder)
+    assert "is ignored" in done.stderr
+
+
 def test_a_split_in_the_first_settings_counts_no_earlier_visit(command):
     command.configure(
         '[split]\nname = "x"\ncontexts = ["default", "trial"]\n'
