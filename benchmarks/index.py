@@ -13,10 +13,10 @@ from benchmarks.peers import SAMPLE, Flat
 from benchmarks.timing import Result, duration, each, progress, seconds
 from recsys_core.catalogue.features import Features
 from recsys_core.similarity.neighbours import Neighbours
-from recsys_core.similarity.warm_up import warm_up
 from recsys_core.tags.searches import Searches
 from recsys_core.text.terms import Terms
 from recsys_core.text.vectors import as_vector, pooled, unit
+from recsys_core.warm_up import warm_up
 from schemas.settings import DEFAULT_CONTEXT, DEFAULT_WEIGHTS, ContextSettings, Settings
 
 PUBLISHES, _CHANGES, _AT_ONCE = 1_000, 200, 64

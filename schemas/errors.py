@@ -33,6 +33,10 @@ class DamagedStoreError(UnavailableError):
     """A file of the store is not as it was written."""
 
 
+class ClosedStoreError(UnavailableError):
+    """The partition has gone to another worker."""
+
+
 def describe(errors: Iterable[Mapping[str, Any]]) -> str:
     """Put pydantic's first few findings on one line, each as `field: cause`."""
     findings = []

@@ -86,6 +86,8 @@ def _json_object(raw: bytes) -> dict[str, Any]:
         raise BadEventError("the record has no value; to remove an item, send an unpublish event")
     if raw.startswith(b"\x1f\x8b"):
         raise BadEventError("it is compressed; unpack it, or give the file a name that ends in .gz")
+    if raw[:1] == b"\0" and raw[1:2] not in b"{[ \t\r\n":
+        raise BadEventError("it has the framing of a Schema Registry; send plain JSON, with no serializer")
     if b"\0" in raw:
         raise BadEventError("not UTF-8: it has zero bytes, as UTF-16 does; save or send it as UTF-8")
     try:

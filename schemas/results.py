@@ -250,7 +250,7 @@ class Pending(_Result):
     readers: int
     """With feedback that is not yet counted."""
     deliveries: int
-    """Keys and rejected events not yet written to Redis and Kafka."""
+    """Keys and records not yet written to Redis and Kafka."""
 
 
 class Delay(_Result):
@@ -264,7 +264,7 @@ class Delay(_Result):
 
 class Share(_Result):
     parts: list[int]
-    """Those of the 32 whose lists this worker keeps."""
+    """The partitions, of 32, whose readers this worker has and whose keys it writes."""
     lexicon: str
     """Names the rarity table. It is the same on all workers once they are idle."""
 

@@ -99,7 +99,7 @@ class Record(Struct, frozen=True):
             return f"it is scheduled for {rfc3339(start)}"
         return None
 
-    def next_turn(self, now: float, zone: tzinfo) -> float | None:
+    def next_change(self, now: float, zone: tzinfo) -> float | None:
         """When the clock alone may next show or hide the item."""
         times = [time for time in self._period(zone) if time is not None and time > now]
         return min(times) if times and self.published else None

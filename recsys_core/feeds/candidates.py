@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from itertools import repeat
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recsys_core import kernels
 from recsys_core.catalogue.features import OVERLAP_SIGNALS
+from recsys_core.content.catalogue import Catalogue
+from recsys_core.counters.audience import Audience
+from recsys_core.counters.tallies import POPULAR, TRENDING
 from recsys_core.feeds.taste import Taste
 from recsys_core.models.model import Model
-from recsys_core.readers.audience import Audience
-from recsys_core.readers.counters import POPULAR, TRENDING
 from recsys_core.similarity.arrays import Mask, Rows, Values
-from recsys_core.similarity.lists import Lists
 from recsys_core.similarity.plain import POINTS
 from schemas.results import ReasonKind
 from schemas.times import DAY
@@ -23,6 +23,14 @@ from schemas.times import DAY
 _ZEROS = repeat(0.0)
 _PER_SOURCE = 100
 _SEEDS = 20  # how many of the latest reads bring their neighbours
+
+
+class View(NamedTuple):
+    """All that feeds are made from besides the reader, as of one moment."""
+
+    catalogue: Catalogue
+    audience: Audience
+    model: Model | None
 
 
 class Related:
@@ -44,20 +52,23 @@ class Related:
 class Candidates:
     def __init__(
         self,
-        audience: Audience,
-        lists: Lists,
+        view: View,
         taste: Taste,
         context: str,
         eligible: Mask,
-        model: Model | None,
     ) -> None:
-        index = self.index = audience.index
+        catalogue, audience, model = view
+        index = self.index = catalogue.index
         self.audience, self.taste = audience, taste
         self.together = Related(index.size, taste.reads[:_SEEDS], audience.read_together)
-        self.alike = Related(index.size, taste.reads[:_SEEDS], lambda row: _scores(*lists.get(row)))
+        self.alike = Related(
+            index.size, taste.reads[:_SEEDS], lambda row: _scores(*catalogue.similar_to(context, row))
+        )
         self.chosen = index.having_any("categories", taste.chosen) | index.having_any("labels", taste.chosen)
-        self.towers = model.tower_scores(taste.past, context) if model else np.zeros(index.size, np.float32)
-        dates, trending = index.dates[: index.size], audience.levels(TRENDING)
+        self.towers = (
+            model.tower_scores(index, taste.past, context) if model else np.zeros(index.size, np.float32)
+        )
+        dates, trending = index.dates[: index.size], audience.levels[TRENDING]
         chosen = self.chosen & eligible if taste.chosen else eligible[:0]
         # In the order in which they are given as the reason for an entry that several rank alike.
         self.sources: dict[ReasonKind, Rows] = {
@@ -66,7 +77,7 @@ class Candidates:
             "similar": best(self.alike.recent, eligible, above=0),
             "trending": best(trending, eligible),
             "taste": best(self.towers, eligible if model else eligible[:0]),
-            "popular": best(audience.levels(POPULAR), eligible),
+            "popular": best(audience.levels[POPULAR], eligible),
             "new": best(dates, eligible),
         }
         self.rows = np.unique(np.concatenate(list(self.sources.values())))
@@ -75,7 +86,7 @@ class Candidates:
         """Counts also come relative to the best candidate, so that they mean the same on any day."""
         index, rows, taste = self.index, self.rows, self.taste
         counts = self.audience.counts(rows)
-        positives, observed, outcomes = self.audience.totals(rows).T
+        positives, observed, outcomes = self.audience.totals[rows].T
         dates = index.dates[rows]
         age = max(self.audience.now, dates.max()) - dates
         features = {

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recsys_core.feeds.candidates import Candidates, as_matrix
+from recsys_core.counters.audience import Audience
+from recsys_core.counters.tallies import TRENDING
+from recsys_core.feeds.candidates import Candidates, View, as_matrix
 from recsys_core.feeds.taste import Taste
 from recsys_core.models.model import Model
-from recsys_core.readers.audience import Audience
-from recsys_core.readers.counters import TRENDING
 from recsys_core.similarity.arrays import Mask, Rows, Values
-from recsys_core.similarity.lists import Lists
 from schemas.results import Reason
 
 # Without a model, these features are simply added up.
@@ -37,29 +36,21 @@ class Pick(NamedTuple):
         if self.candidates:
             return _reason(self.candidates, self.row)
         return Reason(
-            kind="trending" if np.isfinite(audience.levels(TRENDING)[self.row]) else "new", item=None
+            kind="trending" if np.isfinite(audience.levels[TRENDING][self.row]) else "new", item=None
         )
 
 
-def feed(
-    audience: Audience,
-    lists: Lists,
-    taste: Taste,
-    context: str,
-    eligible: Mask,
-    model: Model | None,
-    count: int,
-) -> list[Pick]:
+def feed(view: View, taste: Taste, context: str, eligible: Mask, count: int) -> list[Pick]:
     """The ranked candidates, then what is trending, then what is new."""
     picks: list[Pick] = []
     if taste.known and eligible.any():
-        candidates = Candidates(audience, lists, taste, context, eligible, model)
-        rows, scores = ranked(candidates, model)
+        candidates = Candidates(view, taste, context, eligible)
+        rows, scores = ranked(candidates, view.model)
         top = zip(rows[:count].tolist(), scores[:count].tolist(), strict=True)
         picks = [Pick(row, score, candidates) for row, score in top]
         eligible = eligible.copy()
         eligible[rows] = False
-    rest = trending_then_new(audience, eligible, count - len(picks))
+    rest = trending_then_new(view.audience, eligible, count - len(picks))
     return picks + [pick._replace(score=0.0) for pick in rest] if picks else rest
 
 
@@ -79,7 +70,7 @@ def ranked(candidates: Candidates, model: Model | None) -> tuple[Rows, Values]:
 def trending_then_new(audience: Audience, eligible: Mask, count: int) -> list[Pick]:
     if count <= 0:
         return []
-    index, levels, rows = audience.index, audience.levels(TRENDING), np.flatnonzero(eligible)
+    index, levels, rows = audience.index, audience.levels[TRENDING], np.flatnonzero(eligible)
     # Rounded, or the order of adding up would decide between equal counts.
     keys = [np.round(levels[rows], 9), index.dates[rows]]
     if len(rows) > count:  # only those that can be among the first go through the slow sort by id

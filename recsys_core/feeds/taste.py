@@ -6,7 +6,8 @@ import numpy as np
 
 from recsys_core.models.inputs import RECENT_READS, Past
 from recsys_core.models.vocabulary import Trait, names_of
-from recsys_core.readers.observations import Reader, trail
+from recsys_core.readers.observations import trail
+from recsys_core.readers.store import Reader
 from recsys_core.similarity.arrays import Mask
 from recsys_core.similarity.index import ContentIndex
 from schemas.queries import ANY_LANGUAGE

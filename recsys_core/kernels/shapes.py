@@ -2,9 +2,29 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+# What a reader did with one item in one visit.
+OBSERVATION = np.dtype(
+    [
+        ("item", "<u8"),  # the hash of its id
+        ("at", "<f8"),
+        ("outcome", "<f4"),
+        ("weight", "<f4"),
+        ("visit", "<u4"),
+        ("seen", "?"),  # only shown
+        ("decisive", "?"),  # a rating or a dismissal
+        ("first", "?"),  # the reader's first positive one of this item
+    ]
+)
+POSITIVE = 0.5  # the least outcome of a positive observation
+# An observation that is counted, or with `times` -1 taken back.
+COUNT = np.dtype([("item", "<u8"), ("at", "<f8"), ("outcome", "<f4"), ("first", "?"), ("times", "i1")])
+# A read that pairs with the `reach` steps before it. A negative reach takes those pairs back.
+STEP = np.dtype([("item", "<u8"), ("at", "<f8"), ("reach", "i1")])
 
 
 class Columns(NamedTuple):

@@ -25,13 +25,13 @@ class Past(NamedTuple):
 
 class InputMaker:
     def __init__(self, vocabulary: Vocabulary, index: ContentIndex) -> None:
-        self.vocabulary, self._index = vocabulary, index
+        self.vocabulary, self.index = vocabulary, index
         self._traits = [trait for trait in TRAITS if trait in vocabulary.names]
         self._numbers = {kind: vocabulary.numbered(kind, []) for kind in ("items", *self._traits)}
 
     def learn(self, rows: Rows) -> None:
         """Look at these rows of the index again."""
-        index = self._index
+        index = self.index
         self._numbers = {kind: with_room(numbers, index.size) for kind, numbers in self._numbers.items()}
         self._numbers["items"][rows] = self.vocabulary.numbered("items", [(id,) for id in index.ids[rows]])
         for trait in self._traits:
@@ -39,7 +39,7 @@ class InputMaker:
             self._numbers[trait][rows] = self.vocabulary.numbered(trait, names)
 
     def items(self, rows: Rows, context: str) -> Inputs:
-        shares: dict[Any, float] = self._index.settings.contexts[context].shares
+        shares: dict[Any, float] = self.index.settings.contexts[context].shares
 
         def share(signal: str) -> NDArray[np.float32]:
             return np.full(
@@ -84,7 +84,7 @@ class InputMaker:
         return inputs
 
     def _vectors(self, rows: Rows) -> NDArray[np.float32]:
-        vectors, length = self._index.vectors, self.vocabulary.text_length
+        vectors, length = self.index.vectors, self.vocabulary.text_length
         return np.zeros((*rows.shape, length), np.float32) if not vectors.length else vectors.exact[rows]
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from recsys_core.pipeline.state import State
+from recsys_core.content.catalogue import AnyCatalogue
 from recsys_core.similarity import plain
 from recsys_core.similarity.arrays import Mask
 from recsys_core.similarity.index import ContentIndex
@@ -10,14 +10,16 @@ from recsys_core.similarity.index import ContentIndex
 Entries = list[tuple[int, int]]  # rows with their points
 
 
-def arranged(state: State, row: int, context: str, ranking: Entries, allowed: Mask | None = None) -> Entries:
+def arranged(
+    catalogue: AnyCatalogue, row: int, context: str, ranking: Entries, allowed: Mask | None = None
+) -> Entries:
     """`allowed` is what the filters of a request let through."""
-    index, rules, top_k = state.index, state.settings.contexts[context], state.settings.top_k
+    index, rules, top_k = catalogue.index, catalogue.settings.contexts[context], catalogue.settings.top_k
     if rules.max_per_collection:
         ranking = _spread(index, ranking[:top_k], rules.max_per_collection) + ranking[top_k:]
     if not (pinned := index.traits[row].pinned):
         return ranking
-    items, left_out = state.store.items, {row, *index.visible(index.traits[row].blocked)}
+    items, left_out = catalogue.store.items, {row, *index.visible(index.traits[row].blocked)}
     source = items[index.ids[row]].features
     pins = {
         pin: plain.points(source, items[index.ids[pin]].features, rules)

@@ -7,33 +7,35 @@ from typing import Any, get_args
 from msgspec.structs import asdict
 
 from recsys_core.catalogue.record import NEVER, Record
-from recsys_core.pipeline.state import State
+from recsys_core.content.store import ContentStore
 from recsys_core.readers.history import Action, Choices, Vote
+from recsys_core.readers.store import ReaderStore
+from recsys_core.tags.searches import SearchRow
 from recsys_core.text.vectors import as_vector
 from schemas.events import ItemField
-from schemas.results import AnyEvent
 
 _KINDS = {Action: "feedback", Choices: "profile", Vote: "tag"}
 
 
-def as_events(state: State) -> Iterator[AnyEvent]:
-    with state.reading():
-        state.commit()
-        store = state.store
-        records, searches, histories = store.records.items(), store.searches.items(), store.histories.items()
-        erases = store.erased.items()
-    for id, record in records:
-        with state.reading():
-            source = store.sources.get(id)
-        yield from (AnyEvent(event | {"id": id}) for event in _of_record(record, source))
-    for _, row in searches:
-        fields = asdict(row)
-        yield AnyEvent({"event": "search", "at": fields.pop("stamp").at, **fields})
-    for reader_hash, at in erases:
-        yield AnyEvent(erase_event(reader_hash, at))
-    for reader, history in histories:
-        for deed in history.deeds():
-            yield AnyEvent({"event": _KINDS[type(deed)], "reader": reader, **asdict(deed)})
+def as_events(store: ContentStore, readers: ReaderStore) -> Iterator[dict[str, Any]]:
+    for id, record in store.records.items():
+        yield from record_events(id, record, store.sources.get(id))
+    for _, row in store.searches.items():
+        yield search_event(row)
+    for reader_hash, erased in readers.erased.items():
+        yield erase_event(reader_hash, erased.until)
+    for reader, history in readers.histories():
+        for interaction in history.interactions():
+            yield {"event": _KINDS[type(interaction)], "reader": reader.id, **asdict(interaction)}
+
+
+def record_events(id: str, record: Record, source: str | None) -> list[dict[str, Any]]:
+    return [event | {"id": id} for event in _of_record(record, source)]
+
+
+def search_event(row: SearchRow) -> dict[str, Any]:
+    fields = asdict(row)
+    return {"event": "search", "at": fields.pop("stamp").at, **fields}
 
 
 def erase_event(reader_hash: bytes, at: float) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Why two items match."""
 
 from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features, wording_of
-from recsys_core.pipeline.state import State
+from recsys_core.content.catalogue import Catalogue
 from recsys_core.queries.similar import visible_item
 from recsys_core.similarity import plain
 from recsys_core.text.words import Wording, is_stop_word, spellings
@@ -12,11 +12,10 @@ from schemas.settings import SIGNALS, Signal
 _WORDS_NAMED = 12
 
 
-def explain(state: State, query: ExplainQuery) -> Explanation:
-    context = state.settings.context(query.context)
-    with state.reading():
-        a, b = (visible_item(state, id).features for id in (query.id, query.other))
-        wording = wording_of(state.store.records[query.id], state.settings)
+def explain(catalogue: Catalogue, query: ExplainQuery) -> Explanation:
+    context = catalogue.settings.context(query.context)
+    a, b = (visible_item(catalogue, id).features for id in (query.id, query.other))
+    wording = wording_of(catalogue.store.records[query.id], catalogue.settings)
     values = plain.signals(a, b, context)
     shared: dict[Signal, list[str]] = {"keywords": _shared_words(a, b, wording)}
     for signal in EQUALITY_SIGNALS:
@@ -28,7 +27,7 @@ def explain(state: State, query: ExplainQuery) -> Explanation:
         similarity=plain.similarity(values, context),
         boost=context.boost(b.type),
         eligible=query.id != query.other
-        and query.context in state.settings.contexts_of(b.contexts)
+        and query.context in catalogue.settings.contexts_of(b.contexts)
         and a.language == b.language,
         pick="blocked" if query.other in a.blocked else "pinned" if query.other in a.pinned else None,
         signals={

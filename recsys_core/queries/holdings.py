@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator
 
-from recsys_core.pipeline.state import State
+from recsys_core.content.catalogue import Catalogue
 from schemas.results import Holding
 
 
-def holdings(state: State, source: str) -> Iterator[Holding]:
+def holdings(catalogue: Catalogue, source: str) -> Iterator[Holding]:
     """Those that are published, scheduled ones too."""
-    with state.reading():
-        state.commit()
-        sources = state.store.sources.items()
-    return filter(None, (holding(state, id) for id, name in sources if name == source))
+    sources = catalogue.store.sources.items()
+    return filter(None, (holding(catalogue, id) for id, name in sources if name == source))
 
 
-def holding(state: State, id: str) -> Holding | None:
-    with state.reading():
-        record, source = state.store.records.get(id), state.store.sources.get(id)
+def holding(catalogue: Catalogue, id: str) -> Holding | None:
+    record, source = catalogue.store.records.get(id), catalogue.store.sources.get(id)
     if not (record and record.published and record.reset):
         return None
     fields = record.fields
@@ -26,7 +23,7 @@ def holding(state: State, id: str) -> Holding | None:
         type=fields.type,
         published=record.reset.at,
         source=source,
-        date=None if fields.published_at is None else record.date(state.settings.zone),
+        date=None if fields.published_at is None else record.date(catalogue.settings.zone),
         language=fields.language,
         contexts=record.contexts(),
         text_length=len(fields.text or ""),

@@ -6,7 +6,9 @@ from msgspec.structs import asdict
 
 from recsys_core.catalogue.features import Item, wording_of
 from recsys_core.catalogue.record import Record
-from recsys_core.pipeline.state import State
+from recsys_core.content.catalogue import LiveCatalogue
+from recsys_core.content.votes import net_votes
+from recsys_core.counters.store import Statistics
 from recsys_core.queries.similar import visible_item
 from recsys_core.tags.machine import machine_labels
 from recsys_core.tags.vocabulary import LabelVocabulary
@@ -18,36 +20,33 @@ from schemas.times import rfc3339
 _MOST_SEARCHES = 100
 
 
-def details(state: State, id: str) -> ItemDetails:
-    with state.reading():
-        item, record = visible_item(state, id), state.store.records[id]
-        fields, expiry = record.fields, item.display.expires_at
-        return ItemDetails(
-            **dict(item.card()),
-            **asdict(record.picks),
-            id=id,
-            text=fields.text,
-            mime=fields.mime,
-            categories=list(fields.categories or ()),
-            collections=list(fields.collections or ()),
-            contexts=state.index.contexts_of(item.row),
-            published_at=None if fields.published_at is None else rfc3339(item.features.date),
-            expires_at=None if expiry is None else rfc3339(expiry),
-            labels=_labels(state, id, record),
-            leading_tags=list(state.neighbours.tags.leading(item.row)),
-            searches=_searches(state, item),
-            pending=id in state.jobs,
-        )
+def details(catalogue: LiveCatalogue, statistics: Statistics, id: str) -> ItemDetails:
+    item, record = visible_item(catalogue, id), catalogue.store.records[id]
+    fields, expiry = record.fields, item.display.expires_at
+    return ItemDetails(
+        **dict(item.card()),
+        **asdict(record.picks),
+        id=id,
+        text=fields.text,
+        mime=fields.mime,
+        categories=list(fields.categories or ()),
+        collections=list(fields.collections or ()),
+        contexts=catalogue.index.contexts_of(item.row),
+        published_at=None if fields.published_at is None else rfc3339(item.features.date),
+        expires_at=None if expiry is None else rfc3339(expiry),
+        labels=_labels(catalogue, record, net_votes(statistics, catalogue.settings.tags, id)),
+        leading_tags=list(catalogue.neighbours.tags.leading(item.row)),
+        searches=_searches(catalogue, item),
+        pending=id in catalogue.jobs,
+    )
 
 
-def _labels(state: State, id: str, record: Record) -> list[Label]:
-    state.commit()
-    votes = {label: ballot.ayes - ballot.noes for (_, label), ballot in state.store.ballots.items_under(id)}
+def _labels(catalogue: LiveCatalogue, record: Record, votes: dict[str, int]) -> list[Label]:
     named: dict[LabelSource, list[str]] = {
         "author": list(record.fields.labels or ()),
         "editor": list(record.picks.with_labels),
         "readers": sorted((label for label in votes if votes[label] > 0), key=lambda label: -votes[label]),
-        "machine": _suggestions(state, record),
+        "machine": _suggestions(catalogue, record),
     }
     written: dict[str, str] = {}
     sources: defaultdict[str, dict[LabelSource, None]] = defaultdict(dict)
@@ -55,7 +54,7 @@ def _labels(state: State, id: str, record: Record) -> list[Label]:
         for label in labels:
             sources[fold(label)][source] = None
             written.setdefault(
-                fold(label), label if source in ("author", "editor") else _as_written(state, label)
+                fold(label), label if source in ("author", "editor") else _as_written(catalogue, label)
             )
     active = set(record.labels())
     found = [
@@ -65,34 +64,36 @@ def _labels(state: State, id: str, record: Record) -> list[Label]:
     return sorted(found, key=lambda label: not label.active)
 
 
-def _suggestions(state: State, record: Record) -> list[str]:
-    store, wording = state.store, wording_of(record, state.settings, with_labels=False)
+def _suggestions(catalogue: LiveCatalogue, record: Record) -> list[str]:
+    store, wording = catalogue.store, wording_of(record, catalogue.settings, with_labels=False)
     keywords = store.rarities.value.keywords(wording.language, count_words(wording))
     learned = store.vocabularies.value.get(wording.language, LabelVocabulary()).labels
-    found = machine_labels(record, state.settings, keywords, store.lexicon)
-    labels = [label for label in found if _an_owner(state, label) or label not in learned]  # else it is gone
+    found = machine_labels(record, catalogue.settings, keywords, store.lexicon)
+    labels = [
+        label for label in found if _an_owner(catalogue, label) or label not in learned
+    ]  # else it is gone
     # Labels that came into use since the vocabulary was learned.
-    weights, refused = state.neighbours.tags.weights, record.refused_labels()
+    weights, refused = catalogue.neighbours.tags.weights, record.refused_labels()
     named = sorted(weights.named_in(wording.headings[0]) - {*labels, *refused})
     return labels + [
-        tag for tag in named if _an_owner(state, tag) and not is_stop_word(tag, wording.language)
+        tag for tag in named if _an_owner(catalogue, tag) and not is_stop_word(tag, wording.language)
     ]
 
 
-def _an_owner(state: State, label: str) -> str | None:
-    rows = state.neighbours.tags.weights.members.of(label).tolist()
-    return next((state.index.ids[row] for row in rows if state.index.traits[row].labels), None)
+def _an_owner(catalogue: LiveCatalogue, label: str) -> str | None:
+    rows = catalogue.neighbours.tags.weights.members.of(label).tolist()
+    return next((catalogue.index.ids[row] for row in rows if catalogue.index.traits[row].labels), None)
 
 
-def _as_written(state: State, label: str) -> str:
+def _as_written(catalogue: LiveCatalogue, label: str) -> str:
     """How the site's authors spell a label."""
-    owner = _an_owner(state, label)
-    spellings = (owner and state.store.records[owner].fields.labels) or ()
+    owner = _an_owner(catalogue, label)
+    spellings = (owner and catalogue.store.records[owner].fields.labels) or ()
     return next((spelling for spelling in spellings if fold(spelling) == label), label)
 
 
-def _searches(state: State, item: Item) -> list[str]:
-    searches = state.neighbours.tags.weights.searches
+def _searches(catalogue: LiveCatalogue, item: Item) -> list[str]:
+    searches = catalogue.neighbours.tags.weights.searches
     queries = {query for label in item.features.labels for query in searches.containing(label)}
     if item.display.url:
         queries.update(query for query, _ in searches.leading_to(item.display.url))

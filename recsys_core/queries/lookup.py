@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recsys_core.content.catalogue import LiveCatalogue
 from recsys_core.feeds.candidates import best
-from recsys_core.pipeline.state import State
 from recsys_core.queries.similar import page_of
 from recsys_core.text.terms import Terms
 from recsys_core.text.words import Wording, count_words, is_stop_word, spellings
@@ -20,36 +20,35 @@ class Match(NamedTuple):
     coverage: float  # the share of the words, weighted by rarity, that occur in the item
 
 
-def items(state: State, query: LookupQuery) -> Page:
+def items(catalogue: LiveCatalogue, query: LookupQuery) -> Page:
     """The item with that id, those with the text in their title, then those with most of its words."""
-    state.settings.context(query.context)
-    index, text = state.index, query.q.strip()
-    with state.reading():
-        if not text:
-            newest = best(index.dates, index.facet(query.context), query.limit)
-            return page_of(state, [Scored(id=id, score=0) for id in index.ids[newest]])
-        scores = {text: 1.0} if text in index.rows else {}
-        part, titled = fold(text), np.zeros(index.size, bool)
-        titled[index.visible(id for id, title in state.titles.items() if part in title)] = True
-        newest = best(index.dates, titled & index.facet(query.context), query.limit)
-        scores |= dict.fromkeys(index.ids[newest], 1.0)
-        for match in sorted(
-            matches(state, text, query.context, query.limit), key=lambda match: -match.coverage
-        ):
-            scores.setdefault(match.id, round(match.score, 6))
-        return page_of(state, [Scored(id=id, score=score) for id, score in scores.items()][: query.limit])
+    catalogue.settings.context(query.context)
+    index, text = catalogue.index, query.q.strip()
+    if not text:
+        newest = best(index.dates, index.facet(query.context), query.limit)
+        return page_of(catalogue, [Scored(id=id, score=0) for id in index.ids[newest]])
+    scores = {text: 1.0} if text in index.rows else {}
+    part, titled = fold(text), np.zeros(index.size, bool)
+    titled[index.visible(id for id, title in catalogue.titles.items() if part in title)] = True
+    newest = best(index.dates, titled & index.facet(query.context), query.limit)
+    scores |= dict.fromkeys(index.ids[newest], 1.0)
+    for match in sorted(
+        matches(catalogue, text, query.context, query.limit), key=lambda match: -match.coverage
+    ):
+        scores.setdefault(match.id, round(match.score, 6))
+    return page_of(catalogue, [Scored(id=id, score=score) for id, score in scores.items()][: query.limit])
 
 
-def matches(state: State, text: str, context: str, count: int) -> list[Match]:
-    """Up to that many in each language, the nearest first. Call it under the state's lock."""
-    index, found = state.index, []
-    for language in +state.languages:
-        wording, rarities = Wording(language, [text], ""), state.store.rarities.value.of(language)
+def matches(catalogue: LiveCatalogue, text: str, context: str, count: int) -> list[Match]:
+    """Up to that many in each language, the nearest first."""
+    index, found = catalogue.index, []
+    for language in +catalogue.languages:
+        wording, rarities = Wording(language, [text], ""), catalogue.store.rarities.value.of(language)
         scores = index.keywords.dot(rarities.keywords(count_words(wording)), index.size)
         words = _telling_words(wording)
         weights = rarities.rarity(words.hashes)
         for row in best(scores, index.facet(context, language), count, above=0).tolist():
-            present = np.isin(words.hashes, state.store.word_counts[index.ids[row]].hashes)
+            present = np.isin(words.hashes, catalogue.store.word_counts[index.ids[row]].hashes)
             found.append(
                 Match(index.ids[row], float(scores[row]), float(weights @ present / (weights.sum() or 1)))
             )

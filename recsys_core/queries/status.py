@@ -1,75 +1,54 @@
 """What the store holds, what is still to do, and what the events carried in vain."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from recsys_core.pipeline.state import State
+from recsys_core.catalogue.incoming import with_ignored
+from recsys_core.content.catalogue import Catalogue
+from recsys_core.counters.store import Totals
+from recsys_core.models.versions import Versions
+from recsys_core.times.clock import Readings
 from schemas.errors import excerpt
-from schemas.results import Pending, Share, Status, Training
+from schemas.results import Status, Training
 from schemas.times import DAY, rfc3339
 
 
 def status(
-    state: State,
-    events: int,
-    deliveries: int,
-    outages: list[str],
-    warnings: list[str],
-    pixel_drops: dict[str, int],
+    catalogue: Catalogue, totals: Totals, versions: Versions, problems: list[str], **running: Any
 ) -> Status:
-    """Join the state's own figures to those of the logs and outlets around it."""
-    settings, store = state.settings, state.store
-    with state.reading():
-        pending = Pending(
-            events=events,
-            items=state.items_due(),
-            lists=state.lists_due(),
-            readers=state.readers_waiting(),
-            deliveries=deliveries,
-        )
-        training = Training.model_validate_json(store.training.value) if store.training.value else None
-        failures = [
-            store.database.damage,
-            _clock_problem(state),
-            None if state.versions.model else state.versions.problem,
-            training.outcome if training and training.failed else None,
-        ]
-        embedded = state.languages if settings.embedding.supplied else settings.embedding.languages
-        model = state.versions.describe(state.versions.number)
-        share = Share(parts=sorted(state.neighbours.parts), lexicon=store.lexicon_adopted.value.hex())
-        result = Status(
-            items=len(state.index.rows),
-            readers=store.reader_count.value,
-            rejected=len(state.rejects),
-            idle=not any(dict(pending).values()) and not outages,
-            pending=pending,
-            freshness=state.freshness.summary(),
-            contexts={name: int(members.sum()) for name, members in state.index.members.items()},
-            embedding_model=settings.embedding.model,
-            model_version=state.versions.number or None,
-            model_trained_at=model.trained_at if model else None,
-            share=share if state.shared else None,
-            last_training=training,
-            pixel_drops=pixel_drops,
-            rarity_table=store.rarities.value.number,
-            ignored_fields=store.ignored.value.fields,
-            ignored_embeddings=store.ignored.value.embeddings,
-            unknown_contexts={
-                name: n for name, n in state.named_contexts.items() if n and name not in settings.contexts
-            },
-            languages_without_model={
-                name: n for name, n in state.languages.items() if n and name not in embedded
-            },
-            overruled_takedowns=state.overruled_takedowns.names,
-            overruled_erases=len(state.overruled_erases.names),
-            notes=[],
-            problems=[*outages, *warnings, *filter(None, failures)],
-        )
+    """Join what is stored to the figures that only the running worker has."""
+    settings, store, outcome = catalogue.settings, catalogue.store, versions.last_training.outcome
+    training = Training.model_validate_json(outcome) if outcome else None
+    failures = [versions.problem, training.outcome if training and training.failed else None]
+    embedded = catalogue.languages if settings.embedding.supplied else settings.embedding.languages
+    model = versions.describe(versions.number)
+    result = Status(
+        **running,
+        items=len(catalogue.index.rows),
+        readers=totals.readers,
+        rejected=totals.rejects,
+        contexts={name: int(members.sum()) for name, members in catalogue.index.members.items()},
+        embedding_model=settings.embedding.model,
+        model_version=versions.number or None,
+        model_trained_at=model.trained_at if model else None,
+        last_training=training,
+        rarity_table=store.rarities.value.number,
+        ignored_fields=with_ignored(store.ignored.value.fields, totals.ignored_fields.items()),
+        ignored_embeddings=store.ignored.value.embeddings,
+        unknown_contexts={
+            name: n for name, n in catalogue.named_contexts.items() if name not in settings.contexts
+        },
+        languages_without_model={name: n for name, n in catalogue.languages.items() if name not in embedded},
+        overruled_takedowns=list(reversed(store.overruled_takedowns.value)),
+        overruled_erases=totals.overruled_erases,
+        notes=[],
+        problems=[*problems, *filter(None, failures)],
+    )
     result.notes = _notes(result, settings.embedding.supplied)
     return result
 
 
-def _clock_problem(state: State) -> str | None:
-    readings = state.time.readings
+def clock_problem(readings: Readings) -> str | None:
     if readings.ahead <= DAY:
         return None
     return (

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import get_args
@@ -16,9 +16,8 @@ from recsys_core.catalogue.features import (
     text_to_embed,
     wording_of,
 )
-from recsys_core.catalogue.parts import part_of
 from recsys_core.catalogue.record import Record
-from recsys_core.pipeline.state import State
+from recsys_core.content.catalogue import Catalogue
 from recsys_core.similarity import plain
 from recsys_core.similarity.lists import ListKind, PackedList
 from recsys_core.tags.machine import Lexicon, with_stand_ins
@@ -40,16 +39,17 @@ class _Snapshot:
     now: float
     lexicon: Lexicon
     vector_length: int
-    parts: frozenset[int]
+    settings: Settings
     records: Iterator[tuple[str, Record]]
     items: Iterator[tuple[str, Item]]
     lists: Iterator[tuple[tuple[ListKind, str, int], PackedList]]
     searches: Iterator[tuple[object, SearchRow]]
 
 
-def verify(state: State, everything: bool = False) -> Verdict:
-    state.store.database.check()
-    snapshot, settings = _snapshot_at_rest(state), state.settings
+def verify(at_rest: Callable[[], Catalogue | None], everything: bool = False) -> Verdict:
+    """`at_rest` gives the latest snapshot, unless work waits or is being committed."""
+    snapshot = _snapshot(at_rest)
+    settings = snapshot.settings
     stored_items, stored_lists = dict(snapshot.items), dict(snapshot.lists)
     ids = {item.row: id for id, item in stored_items.items()}
     expected, faults = _expected_items(snapshot, stored_items, settings)
@@ -61,9 +61,7 @@ def verify(state: State, everything: bool = False) -> Verdict:
     for number, features in enumerate(expected.values()):
         weights.add(number, features.tags)
 
-    owners = [
-        (context, id) for context, items in members.items() for id in items if part_of(id) in snapshot.parts
-    ]
+    owners = [(context, id) for context, items in members.items() for id in items]
     wanted = {(kind, *owner) for owner in owners for kind in get_args(ListKind)}
     found = {
         (kind, context, ids.get(row, f"row {row}")): packed
@@ -90,22 +88,14 @@ def verify(state: State, everything: bool = False) -> Verdict:
     return Verdict(lists=len(owners), checked=len(sample), faults=sorted(faults))
 
 
-def _snapshot_at_rest(state: State) -> _Snapshot:
-    deadline, store = time.monotonic() + _WAIT_SECONDS, state.store
+def _snapshot(at_rest: Callable[[], Catalogue | None]) -> _Snapshot:
+    deadline = time.monotonic() + _WAIT_SECONDS
     while time.monotonic() < deadline:
-        with state.reading():
-            now = state.clock()
-            if not state.items_due() and not state.lists_due():
-                state.commit()
-                tables = (
-                    store.records.items(),
-                    store.items.items(),
-                    store.lists.items(),
-                    store.searches.items(),
-                )
-                return _Snapshot(
-                    now, store.lexicon, store.vector_length.value, state.neighbours.parts, *tables
-                )
+        if catalogue := at_rest():
+            now, store = catalogue.clock(), catalogue.store
+            tables = store.records.items(), store.items.items(), store.lists.items(), store.searches.items()
+            if at_rest() is catalogue:  # so nothing was committed while the scans were opened
+                return _Snapshot(now, store.lexicon, store.vector_length.value, catalogue.settings, *tables)
         time.sleep(0.02)
     raise UnavailableError(
         f"lists were being updated for all of {_WAIT_SECONDS} s; verify once status says idle"

@@ -1,1 +1,1 @@
-"""What readers did: each one's history, and the counters that all histories add up to."""
+"""What is kept on each reader, and how a change to it becomes changes to the counters."""

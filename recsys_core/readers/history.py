@@ -10,7 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from schemas.reader_events import SEEN, Feedback, Profile, Tag
+from schemas.settings import Settings
 from schemas.spelling import fold
+from schemas.times import DAY
 
 # Shows are far more frequent than other actions, and must not push those out.
 MOST_ACTIONS, MOST_SHOWS, MOST_VOTES = 5_000, 1_000, 5_000
@@ -42,8 +44,8 @@ class Vote(Struct, frozen=True, array_like=True, tag=2):
     vote: int
 
 
-Deed = Action | Choices | Vote
-Arrived = tuple[Deed, float]  # with the time of its arrival
+Interaction = Action | Choices | Vote
+Arrived = tuple[Interaction, float]  # with the time of its arrival
 
 
 class Retention(NamedTuple):
@@ -56,6 +58,12 @@ class Retention(NamedTuple):
         return at >= self.happened_from and arrival >= self.arrived_from
 
 
+def retention_at(settled: float, newest_feedback: float, settings: Settings) -> Retention:
+    """One limit follows the newest feedback, as a replay needs. The other holds on a quiet site too."""
+    seconds = settings.feedback.retention_days * DAY
+    return Retention(min(newest_feedback, settled) - seconds, settled - seconds)
+
+
 _EVERYTHING = Retention()
 
 
@@ -63,21 +71,21 @@ class History(Struct, frozen=True):
     actions: Sequence[Action] = ()  # oldest first
     choices: Choices | None = None
     votes: Sequence[Vote] = ()
-    arrivals: Sequence[float] = ()  # of the deeds, in their order
+    arrivals: Sequence[float] = ()  # of the interactions, in their order
 
-    def deeds(self) -> list[Deed]:
+    def interactions(self) -> list[Interaction]:
         return [*self.actions, *filter(None, [self.choices]), *self.votes]
 
     def arrived(self) -> list[Arrived]:
-        return list(zip(self.deeds(), self.arrivals, strict=True))
+        return list(zip(self.interactions(), self.arrivals, strict=True))
 
 
-def fingerprint(reader: str) -> bytes:
+def hash_of(reader: str) -> bytes:
     """Finds what concerns a reader where their id must not be kept."""
     return sha256(reader.encode()).digest()[:16]
 
 
-def deed_of(event: Feedback | Profile | Tag, at: float) -> Deed:
+def interaction_of(event: Feedback | Profile | Tag, at: float) -> Interaction:
     match event:
         case Feedback():
             return Action(at, event.item, event.action, event.value, event.session, event.source, event.via)
@@ -93,26 +101,31 @@ def deed_of(event: Feedback | Profile | Tag, at: float) -> Deed:
 def history_of(
     arrived: Iterable[Arrived], erased_until: float = -math.inf, retention: Retention = _EVERYTHING
 ) -> History:
-    """Deeds come in their order of arrival, which decides between equal times."""
+    """Interactions come in their order of arrival, which decides between equal times."""
     # A repeat takes the later place, and keeps the first arrival.
-    arrivals = {deed: at for deed, at in reversed(list(arrived)) if deed.at > erased_until}
+    arrivals = {one: at for one, at in reversed(list(arrived)) if one.at > erased_until}
     in_order = list(reversed(arrivals))
     in_order.sort(key=attrgetter("at"))
-    if not (kept := [deed for deed in in_order if retention.keeps(deed.at, arrivals[deed])]):
+    if not (kept := [one for one in in_order if retention.keeps(one.at, arrivals[one])]):
         return History()
     # A profile and votes last as long as the reader keeps coming.
-    actions = [deed for deed in kept if isinstance(deed, Action)]
-    profiles = [deed for deed in in_order if isinstance(deed, Choices)]
-    votes = {(deed.item, fold(deed.label)): deed for deed in in_order if isinstance(deed, Vote)}
+    actions = [one for one in kept if isinstance(one, Action)]
+    profiles = [one for one in in_order if isinstance(one, Choices)]
+    votes = {(one.item, fold(one.label)): one for one in in_order if isinstance(one, Vote)}
     latest_votes = sorted(votes.values(), key=attrgetter("at"))[-MOST_VOTES:]
     history = History(_capped(actions), profiles[-1] if profiles else None, latest_votes)
-    return replace(history, arrivals=[arrivals[deed] for deed in history.deeds()])
+    return replace(history, arrivals=[arrivals[one] for one in history.interactions()])
 
 
 def shows_kept_from(history: History) -> float:
     """Before this time, the cap may have dropped shows."""
     shows = [action.at for action in history.actions if action.action == SEEN]
     return shows[0] if len(shows) >= _after_a_drop(MOST_SHOWS) else -math.inf
+
+
+def is_within_caps(actions: int, shows: int) -> bool:
+    """`actions` counts the shows too."""
+    return actions - shows <= MOST_ACTIONS and shows <= MOST_SHOWS
 
 
 def _after_a_drop(most: int) -> int:

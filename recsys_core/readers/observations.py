@@ -1,81 +1,98 @@
-"""From a reader's actions to observations: one for each item in each visit."""
+"""From readers' actions to observations: one for each item in each visit."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
-from operator import itemgetter
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
-from recsys_core.readers.history import Action, Choices
+from recsys_core import kernels
+from recsys_core.kernels.shapes import OBSERVATION, POSITIVE, Array
+from recsys_core.readers.history import Action
 from recsys_core.text.terms import hashed
 from schemas.reader_events import DISMISS, RATE, SEEN
 from schemas.settings import ActionRule
 
 VISIT_GAP = 30 * 60
-POSITIVE = 0.5
 
-OBSERVATION = np.dtype(
-    [
-        ("item", "<u8"),  # the hash of its id
-        ("at", "<f8"),
-        ("outcome", "<f4"),
-        ("weight", "<f4"),
-        ("seen", "?"),  # only shown
-        ("first", "?"),  # the reader's first positive one of this item
-    ]
-)
 Observations = NDArray[Any]  # of OBSERVATION, oldest first
+_Row = tuple[int, float, float, float, int, bool, bool, bool]
 
 
-class Reader(Struct, frozen=True):
-    """A reader as the counters have counted them, which is also all that their feed needs."""
+class Run(NamedTuple):
+    """A reader's latest run of actions without a session, which counts as a visit."""
 
-    # Models know a reader only by this random number. An erase drops it, which masks them in all at once.
-    key: int = 0
-    choices: Choices | None = None
-    packed: bytes = b""
-    languages: tuple[str, ...] = ()  # of what they have read, which may be hidden by now
+    number: int = 0
+    end: float = -math.inf
 
-    @property
-    def observations(self) -> Observations:
-        return np.frombuffer(self.packed, OBSERVATION)
+    def after(self, action: Action) -> "Run":
+        return self if action.session else Run(self.number + (action.at - self.end > VISIT_GAP), action.at)
 
 
-def with_visits(actions: Iterable[Action]) -> Iterator[tuple[str | int, Action]]:
-    """Each action with its session or, without one, the number of its run of actions."""
-    run, last = 0, -math.inf
-    for action in actions:
-        if action.session is None:
-            run, last = run + (action.at - last > VISIT_GAP), action.at
-        yield action.session or run, action
+NO_RUN = Run()
+
+
+class ManyObservations(NamedTuple):
+    """Those of several readers, end to end."""
+
+    rows: Observations
+    bounds: Array
+
+    @classmethod
+    def of(cls, packed: Sequence[bytes]) -> Self:
+        bounds = np.array([0, *accumulate(map(len, packed))]) // OBSERVATION.itemsize
+        return cls(np.frombuffer(bytearray().join(packed), OBSERVATION), bounds)
+
+    def packed(self) -> list[bytes]:
+        whole = self.rows.tobytes()
+        return [whole[start:end] for start, end in pairwise((self.bounds * OBSERVATION.itemsize).tolist())]
+
+    def trails(self) -> "ManyObservations":
+        places = np.flatnonzero(self.rows["first"])
+        return ManyObservations(self.rows.take(places), places.searchsorted(self.bounds))
+
+
+class Observer:
+    """Gathers readers' later actions, and then extends the observations of all at once."""
+
+    def __init__(self, rules: Mapping[str, ActionRule]) -> None:
+        self._rules, self._earlier, self._rows, self._bounds = rules, list[bytes](), list[_Row](), [0]
+
+    def add(self, actions: Iterable[Action], earlier: bytes = b"", run: Run = NO_RUN) -> Run:
+        for action in actions:
+            run, kind = run.after(action), action.action
+            if rule := self._rules.get(kind):  # the settings may no longer have it
+                outcome = outcome_of(action, rule)
+                visit = hashed(action.session) >> 32 | 1 << 31 if action.session else run.number
+                flags = kind == SEEN, kind in (RATE, DISMISS), False
+                self._rows.append((hashed(action.item), action.at, outcome, rule.weight, visit, *flags))
+        self._earlier.append(earlier)
+        self._bounds.append(len(self._rows))
+        return run
+
+    def observations(self) -> ManyObservations:
+        actions = np.array(self._rows, OBSERVATION), np.array(self._bounds)
+        return ManyObservations(*kernels.readers.observe(*ManyObservations.of(self._earlier), *actions))
+
+
+def outcome_of(action: Action, rule: ActionRule) -> float:
+    return ((action.value or 1) - 1) / 4 if action.action == RATE else rule.outcome
 
 
 def observe(actions: Iterable[Action], rules: Mapping[str, ActionRule]) -> Observations:
-    """The latest rating or dismissal of a visit counts, else its first action with the highest outcome."""
-    chosen: dict[tuple[str | int, str], tuple[float, Action, float, float]] = {}
-    for visit, action in with_visits(actions):
-        if not (rule := rules.get(action.action)):  # the settings no longer have it
-            continue
-        outcome = ((action.value or 1) - 1) / 4 if action.action == RATE else rule.outcome
-        rank = math.inf if action.action in (RATE, DISMISS) else -1 if action.action == SEEN else outcome
-        place = (visit, action.item)
-        if place not in chosen or rank == math.inf or rank > chosen[place][0]:
-            chosen[place] = rank, action, outcome, rule.weight
-    found = [
-        (action.at, hashed(action.item), outcome, weight, action.action == SEEN)
-        for _, action, outcome, weight in chosen.values()
-    ]
-    found.sort(key=itemgetter(0, 1))
-    observations, read = [], set()
-    for at, item, outcome, weight, seen in found:
-        first = outcome >= POSITIVE and not seen and item not in read
-        observations.append((item, at, outcome, weight, seen, first))
-        if first:
-            read.add(item)
-    return np.array(observations, OBSERVATION)
+    observer = Observer(rules)
+    observer.add(actions)
+    return observer.observations().rows
+
+
+def with_visits(actions: Iterable[Action]) -> Iterator[tuple[str | int, Action]]:
+    """Each action with its session or, without one, the number of its run."""
+    run = NO_RUN
+    for action in actions:
+        run = run.after(action)
+        yield action.session or run.number, action
 
 
 def settled(observations: Observations, now: float) -> Observations:

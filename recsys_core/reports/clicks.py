@@ -2,8 +2,9 @@
 
 from collections import Counter
 
-from recsys_core.pipeline.state import State
+from recsys_core.content.catalogue import Catalogue
 from recsys_core.queries.similar import list_of, title_of
+from recsys_core.readers.store import ReaderStore
 from recsys_core.reports.contexts import ContextFilter
 from recsys_core.reports.period import period_of
 from recsys_core.reports.split import Trial
@@ -23,14 +24,16 @@ class _Tally:
         return [(name, self.shows[name], self.clicks[name]) for name in names[:limit]]
 
 
-def clicks(state: State, query: ReportQuery) -> ClickReport:
-    context = ContextFilter(state, [query.context])
-    period, split = period_of(query, state.settings.zone, state.clock()), state.settings.split
+def clicks(catalogue: Catalogue, readers: ReaderStore, query: ReportQuery) -> ClickReport:
+    context = ContextFilter(catalogue, [query.context])
+    period, split = period_of(query, catalogue.settings.zone, catalogue.clock()), catalogue.settings.split
     trial = (
-        Trial(split, state.store.split_since.value, ContextFilter(state, split.contexts)) if split else None
+        Trial(split, catalogue.store.split_since.value, ContextFilter(catalogue, split.contexts))
+        if split
+        else None
     )
     kinds, items = _Tally(), _Tally()
-    for reader, visits in visits_by_reader(state, period):
+    for reader, visits in visits_by_reader(readers, period):
         for visit in context.narrowed(visits):
             kinds.shows.update(via or "" for via, _, _ in visit.shown)
             kinds.clicks.update(via or "" for via, _, _ in visit.clicked)
@@ -38,7 +41,7 @@ def clicks(state: State, query: ReportQuery) -> ClickReport:
             items.clicks.update(item for _, _, item in visit.clicked)
         if trial:
             trial.add(reader, visits)
-    unlisted = _unlisted(state, query.context)
+    unlisted = _unlisted(catalogue, query.context)
     return ClickReport(
         **period.shown(),
         kinds=[
@@ -47,38 +50,35 @@ def clicks(state: State, query: ReportQuery) -> ClickReport:
         ],
         items=[
             ItemClicks(
-                id=id, title=title_of(state, id), shows=shows, clicks=clicked, rate=rate(clicked, shows)
+                id=id, title=title_of(catalogue, id), shows=shows, clicks=clicked, rate=rate(clicked, shows)
             )
             for id, shows, clicked in items.most_clicked(query.limit)
         ],
-        unlisted=[Linked(id=id, title=title_of(state, id)) for id in unlisted[: query.limit]],
+        unlisted=[Linked(id=id, title=title_of(catalogue, id)) for id in unlisted[: query.limit]],
         unlisted_count=len(unlisted),
         split=list(trial.comparisons()) if trial else [],
-        notes=_notes(state, kinds),
+        notes=_notes(catalogue, kinds),
     )
 
 
-def _unlisted(state: State, context: str) -> list[str]:
-    index, listed = state.index, set[str]()
-    with state.reading():
-        dates = {id: float(index.dates[index.rows[id]]) for id in index.ids_in(context)}
+def _unlisted(catalogue: Catalogue, context: str) -> list[str]:
+    index, listed = catalogue.index, set[str]()
+    dates = {id: float(index.dates[index.rows[id]]) for id in index.ids_in(context)}
     for id in dates:
-        with state.reading():
-            listed.update(entry.id for entry in list_of(state, id, context, PAGE_LENGTH) or ())
+        listed.update(entry.id for entry in list_of(catalogue, id, context, PAGE_LENGTH) or ())
     return sorted(dates.keys() - listed, key=lambda item: (-dates[item], item))
 
 
-def _notes(state: State, kinds: _Tally) -> list[str]:
+def _notes(catalogue: Catalogue, kinds: _Tally) -> list[str]:
     notes = []
     if kinds.shows and kinds.shows == kinds.clicks:
         notes.append(
             "Every show was clicked. Send `seen` for the entries of a list, or the rates mean nothing."
         )
-    if split := state.settings.split:
-        if since := state.store.split_since.value:
+    if split := catalogue.settings.split:
+        if since := catalogue.store.split_since.value:
             notes.append(f"The split counts the visits that began after {rfc3339(since)}.")
-        with state.reading():
-            usual, trial = (state.index.facet(context) for context in split.contexts)
+        usual, trial = (catalogue.index.facet(context) for context in split.contexts)
         if uneven := int((usual != trial).sum()):
             notes.append(f"The arms differ in more than their settings: {uneven:,} items are in only one.")
     return notes

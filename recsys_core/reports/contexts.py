@@ -2,20 +2,19 @@
 
 from collections.abc import Collection, Sequence
 
-from recsys_core.pipeline.state import State
+from recsys_core.content.catalogue import Catalogue
 from recsys_core.reports.visits import Link, Visit
 
 
 class ContextFilter:
-    def __init__(self, state: State, contexts: Collection[str]) -> None:
+    def __init__(self, catalogue: Catalogue, contexts: Collection[str]) -> None:
         for name in contexts:
-            state.settings.context(name)
-        self._state, self._wanted = state, set(contexts)
+            catalogue.settings.context(name)
+        self._catalogue, self._wanted = catalogue, set(contexts)
         self._known: dict[str, set[str]] = {}
-        with state.reading():
-            items = len(state.index.rows)
-            whole = {name for name in state.settings.contexts if items == state.index.facet(name).sum()}
-        self._last_resort = state.settings.contexts_of(()) | whole
+        items = len(catalogue.index.rows)
+        whole = {name for name in catalogue.settings.contexts if items == catalogue.index.facet(name).sum()}
+        self._last_resort = catalogue.settings.contexts_of(()) | whole
 
     def narrowed(self, visits: Sequence[Visit]) -> list[Visit]:
         return [self._narrowed(visit) for visit in visits]
@@ -34,13 +33,12 @@ class ContextFilter:
         return Visit(visit.start, set(filter(holds, visit.pages)), shown, visit.clicked & shown)
 
     def _contexts_of(self, id: str | None) -> set[str]:
-        """An expired or scheduled item still names its contexts. An unpublish erases them."""
+        """A hidden item still names its contexts. Of an unpublished one that names none, they are unknown."""
         if id is None:
             return set()
         if id not in self._known:
-            with self._state.reading():
-                record = self._state.store.records.get(id)
+            record = self._catalogue.store.records.get(id)
             self._known[id] = set()
             if record and (record.published or record.contexts()):
-                self._known[id] = self._state.settings.contexts_of(record.contexts())
+                self._known[id] = self._catalogue.settings.contexts_of(record.contexts())
         return self._known[id]

@@ -3,7 +3,8 @@
 from collections import Counter
 from datetime import datetime
 
-from recsys_core.pipeline.state import State
+from recsys_core.content.catalogue import Catalogue
+from recsys_core.readers.store import ReaderStore
 from recsys_core.reports.contexts import ContextFilter
 from recsys_core.reports.period import period_of
 from recsys_core.reports.visits import rate, visits_by_reader
@@ -13,13 +14,13 @@ from schemas.reports import FlowDay, FlowReport, FlowStep
 _LEAST_STEPS = 3
 
 
-def flow(state: State, query: ReportQuery) -> FlowReport:
-    zone, context = state.settings.zone, ContextFilter(state, [query.context])
-    period = period_of(query, zone, state.clock())
+def flow(catalogue: Catalogue, readers: ReaderStore, query: ReportQuery) -> FlowReport:
+    zone, context = catalogue.settings.zone, ContextFilter(catalogue, [query.context])
+    period = period_of(query, zone, catalogue.clock())
     depths: Counter[int] = Counter()
     began: Counter[str] = Counter()
     went_on: Counter[str] = Counter()
-    for _, visits in visits_by_reader(state, period):
+    for _, visits in visits_by_reader(readers, period):
         for visit in context.narrowed(visits):
             if pages := len(visit.pages):
                 day = datetime.fromtimestamp(max(0, visit.start), zone).date().isoformat()

@@ -4,7 +4,7 @@ import heapq
 from functools import cache
 from itertools import islice
 
-from recsys_core.pipeline.state import State
+from recsys_core.content.catalogue import Catalogue
 from recsys_core.queries.lookup import matches
 from recsys_core.queries.similar import title_of
 from recsys_core.tags.searches import Demand
@@ -18,26 +18,26 @@ _CANDIDATES = 10
 _MOST_LOOKUPS = 2_000  # each is a scan
 
 
-def searches(state: State, query: ReportQuery) -> SearchReport:
-    state.settings.context(query.context)
+def searches(catalogue: Catalogue, query: ReportQuery) -> SearchReport:
+    catalogue.settings.context(query.context)
     if query.since or query.until or query.days:
         raise UsageError("search statistics have no period: they are those of the last import")
-    demands, pages = _demands(state), _pages(state, query.context)
+    demands, pages = _demands(catalogue), _pages(catalogue, query.context)
 
     @cache
     def nearest(text: str) -> str | None:
         """The page that the search engine shows most for it, else the nearest with most of its words."""
-        with state.reading():
-            found = (
-                m.id
-                for m in matches(state, text, query.context, _CANDIDATES)
-                if m.coverage >= _LEAST_COVERAGE
-            )
-            return pages.get(text) or next(found, None)
+        with catalogue.live() as live:
+            found = matches(live, text, query.context, _CANDIDATES)
+        return pages.get(text) or next(
+            (match.id for match in found if match.coverage >= _LEAST_COVERAGE), None
+        )
 
     def answered(texts: list[str]) -> list[AnsweredQuery]:
         return [
-            AnsweredQuery(**demands[text]._asdict(), id=nearest(text), title=title_of(state, nearest(text)))
+            AnsweredQuery(
+                **demands[text]._asdict(), id=nearest(text), title=title_of(catalogue, nearest(text))
+            )
             for text in texts[: query.limit]
         ]
 
@@ -46,41 +46,40 @@ def searches(state: State, query: ReportQuery) -> SearchReport:
     unanswered = (text for text in most_shown[: max(_MOST_LOOKUPS, query.limit)] if not nearest(text))
     return SearchReport(
         queries=answered(most_clicked),
-        labels=_labels(state, demands, query.context, query.limit),
+        labels=_labels(catalogue, demands, query.context, query.limit),
         poorly_placed=answered([text for text in most_shown if (demands[text].position or 0) > _FIRST_PAGE]),
         unanswered=[QueryDemand(**demands[text]._asdict()) for text in islice(unanswered, query.limit)],
     )
 
 
-def _demands(state: State) -> dict[str, Demand]:
-    known, demands = state.neighbours.tags.weights.searches, {}
-    with state.reading():
+def _demands(catalogue: Catalogue) -> dict[str, Demand]:
+    with catalogue.live() as live:
+        known, demands = live.neighbours.tags.weights.searches, {}
         texts = list(known.rows)
     for text in texts:
-        with state.reading():
+        with catalogue.live():
             demands[text] = known.demand(text)
     return demands
 
 
-def _pages(state: State, context: str) -> dict[str, str]:
+def _pages(catalogue: Catalogue, context: str) -> dict[str, str]:
     """For each query that has rows for our pages, the item that was shown most."""
-    known, shown = state.neighbours.tags.weights.searches, []
-    with state.reading():
-        ids = state.index.ids_in(context) if known.names_pages else []
-    for id in ids:
-        with state.reading():
-            if (item := state.store.items.get(id)) and item.display.url:
-                shown += [(row.impressions, id, text) for text, row in known.leading_to(item.display.url)]
+    with catalogue.live() as live:
+        known, shown = live.neighbours.tags.weights.searches, []
+    for id in catalogue.index.ids_in(context) if known.names_pages else []:
+        if url := catalogue.store.items[id].display.url:
+            with catalogue.live():
+                shown += [(row.impressions, id, text) for text, row in known.leading_to(url)]
     return {text: id for _, id, text in sorted(shown)}
 
 
-def _labels(state: State, demands: dict[str, Demand], context: str, limit: int) -> list[LabelDemand]:
-    weights, found = state.neighbours.tags.weights, []
-    with state.reading():
+def _labels(catalogue: Catalogue, demands: dict[str, Demand], context: str, limit: int) -> list[LabelDemand]:
+    with catalogue.live() as live:
+        weights, found = live.neighbours.tags.weights, []
         labels = list(weights.members)
     for label in labels:
-        with state.reading():
-            use = int(state.index.members[context][weights.members.of(label)].sum())
+        with catalogue.live():
+            use = int(live.index.members[context][weights.members.of(label)].sum())
             texts = weights.searches.containing(label)
         if use and (asked := [demands[text] for text in texts if text in demands]):
             clicks, impressions = sum(d.clicks for d in asked), sum(d.impressions for d in asked)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from recsys_core.pipeline.state import State
 from recsys_core.readers.history import History, shows_kept_from
 from recsys_core.readers.observations import with_visits
+from recsys_core.readers.store import ReaderStore
 from recsys_core.reports.period import Period
 from schemas.reader_events import CLICK, DISMISS, SEEN
 from schemas.spelling import fold
@@ -22,14 +22,11 @@ class Visit:
     latest_show: dict[str, Link] = field(default_factory=dict)
 
 
-def visits_by_reader(state: State, period: Period) -> Iterator[tuple[str, list[Visit]]]:
-    """The visits that began in the period. Other work goes on while they are read."""
-    with state.reading():
-        state.commit()
-        histories = state.store.histories.items()
-    for reader, history in histories:
+def visits_by_reader(readers: ReaderStore, period: Period) -> Iterator[tuple[str, list[Visit]]]:
+    """The visits that began in the period."""
+    for reader, history in readers.histories():
         if visits := [visit for visit in _visits(history) if period.holds(visit.start)]:
-            yield reader, visits
+            yield reader.id, visits
 
 
 def _visits(history: History) -> list[Visit]:

@@ -1,11 +1,12 @@
 """The features of all visible items, as arrays by row."""
 
+import copy
 import heapq
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import repeat
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from msgspec.structs import replace
@@ -58,6 +59,16 @@ class ContentIndex:
         self._rows_by_hash: dict[int, int] = {}
         self._free: list[int] = []  # a heap, which may also hold rows that were taken again
 
+    def snapshot(self) -> Self:
+        """A copy that later changes leave alone. It shares the large arrays, so it cannot be scanned."""
+        other = copy.copy(self)
+        for name in ("rows", "ids", "dates", "codes", "counts", "traits", "revisions", "_rows_by_hash"):
+            setattr(other, name, getattr(self, name).copy())
+        other.members = {name: members.copy() for name, members in self.members.items()}
+        other.names = {signal: names.copy() for signal, names in self.names.items()}
+        other._numbers = self._numbers.copy()
+        return other
+
     def row_for(self, id: str) -> int:
         """The row that the item has, or would get."""
         if id in self.rows:
@@ -98,7 +109,7 @@ class ContentIndex:
 
     def remove(self, id: str) -> None:
         row = self.rows.pop(id)
-        self.ids[row] = None
+        self.ids[row], self.revision = None, self.revision + 1
         for pickers in self._pickers(self.traits[row]):
             pickers.remove(row)
         for overlap, names in self.names.items():
@@ -130,6 +141,9 @@ class ContentIndex:
 
     def holds(self, id: str, context: str) -> bool:
         return id in self.rows and context in self.members and bool(self.members[context][self.rows[id]])
+
+    def language_of(self, id: str) -> str | None:
+        return None if (row := self.rows.get(id)) is None else self.traits[row].language
 
     def contexts_of(self, row: int) -> list[str]:
         return [name for name, members in self.members.items() if members[row]]

@@ -5,7 +5,6 @@ from functools import partial
 from itertools import islice
 
 from recsys_core.catalogue.features import Features
-from recsys_core.catalogue.parts import ALL_PARTS, part_of
 from recsys_core.similarity.arrays import Points, Rows
 from recsys_core.similarity.cores import meanwhile
 from recsys_core.similarity.index import ContentIndex
@@ -26,24 +25,11 @@ class Neighbours:
     def __init__(self, settings: Settings, searches: Searches) -> None:
         self.index = ContentIndex(settings)
         self.lists = {name: Lists(settings.top_k) for name in settings.contexts}
-        self.parts = ALL_PARTS  # only the items in these have lists
         self.tags = TagLists(self.index, searches)
         self.all_lists: dict[tuple[ListKind, str], Lists] = {
             **{("similar", context): lists for context, lists in self.lists.items()},
             **{("tagged", context): lists for context, lists in self.tags.lists.items()},
         }
-
-    def owns(self, id: str) -> bool:
-        return self.parts is ALL_PARTS or part_of(id) in self.parts
-
-    def keep_to(self, parts: frozenset[int]) -> None:
-        """Drop the lists of other parts. Those of new ones are missing until they are refilled."""
-        lost, self.parts = self.parts - parts, parts
-        for id, row in self.index.rows.items() if lost else ():
-            if part_of(id) in lost:
-                for lists in self.all_lists.values():
-                    if lists.has(row):
-                        lists.drop(row)
 
     def put(self, id: str, features: Features) -> None:
         """Add or change an item. Similarity is symmetric, so one scan gives its list and those it enters."""
@@ -57,15 +43,14 @@ class Neighbours:
         bonuses, scan = self.tags.bonuses(row), Scan(index, features, rough)
         for context in index.contexts_of(row):
             lists, similarities = self.lists[context], Similarities(scan, context)
-            own = self.owns(id) and meanwhile(partial(self._own, row, context, similarities), index.size)
+            own = meanwhile(partial(self._own, row, context, similarities), index.size)
             owners = index.facet(context, features.language)
             owners[[row, *index.blocked_by.get(id, ())]] = False
             listed, bars = lists.open_to_offers(index.size)
             rows, points = similarities.reaching(owners & listed, bars, float(index.boosts[context][row]))
             lists.offer(row, rows, points, index.ids)
             self.tags.offer(row, context, similarities, owners, bonuses)
-            if own:
-                self._keep(row, context, own())
+            self._keep(row, context, own())
 
     def put_unlisted(self, id: str, features: Features) -> None:
         """Add or change an item in the index alone. Lists are not exact until each has been refilled."""

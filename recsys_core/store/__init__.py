@@ -1,1 +1,1 @@
-"""The feature store on RocksDB."""
+"""Typed tables and transactions on RocksDB."""

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from recsys_core.counters.tallies import TRENDING
 from recsys_core.feeds.candidates import best
 from recsys_core.feeds.ranking import ranked
 from recsys_core.models.model import Model
-from recsys_core.readers.counters import TRENDING
 from recsys_core.readers.observations import is_positive
 from recsys_core.similarity.arrays import Rows
 from recsys_core.training.replay import Question
@@ -49,8 +49,8 @@ def _feeds(question: Question, model: Model, current: Model | None) -> dict[Meth
         "feed": ranked(candidates, model)[0],
         "towers": best(candidates.towers, question.eligible, CUT),
         "model-free": ranked(question.candidates(None), None)[0],
-        "trending": best(audience.levels(TRENDING), question.eligible, CUT),
-        "popular": best(audience.totals(np.arange(audience.index.size))[:, 0], question.eligible, CUT),
+        "trending": best(audience.levels[TRENDING], question.eligible, CUT),
+        "popular": best(audience.totals[: audience.index.size, 0], question.eligible, CUT),
     }
     if current:
         feeds["current"] = ranked(question.candidates(current), current)[0]

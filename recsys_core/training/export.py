@@ -12,8 +12,8 @@ from recsys_core.models import network
 from recsys_core.models.inputs import InputMaker, Past
 from recsys_core.models.vocabulary import Inputs
 from recsys_core.similarity.index import ContentIndex
-from recsys_core.training.course import Trained
 from recsys_core.training.fitting import Network
+from recsys_core.training.pipeline import Trained
 from schemas.settings import DEFAULT_CONTEXT
 
 

@@ -20,7 +20,7 @@ _PASSES, _LEAST_STEPS = 30, 300
 _RATE, _WEIGHT_DECAY = 0.005, 3.0
 
 
-class Lesson(NamedTuple):
+class TrainingList(NamedTuple):
     """Every candidate that the reader met, and a sample of the others."""
 
     features: NDArray[np.float32]
@@ -28,8 +28,8 @@ class Lesson(NamedTuple):
     offsets: NDArray[np.float32]  # log of how many candidates each stands for
 
 
-def lessons_of(questions: Iterable[Question], towers: Model) -> list[Lesson]:
-    random, lessons = np.random.default_rng(0), []
+def training_lists_of(questions: Iterable[Question], towers: Model) -> list[TrainingList]:
+    random, lists = np.random.default_rng(0), []
     for question in questions:
         candidates = question.candidates(towers)
         rows, outcomes = candidates.rows, question.outcomes
@@ -47,19 +47,19 @@ def lessons_of(questions: Iterable[Question], towers: Model) -> list[Lesson]:
         # What the reader turned down is a weightier wrong answer than what they may never have seen.
         stands_for = np.where(met, 1 + refusals * (gains == 0), (~met).sum() / max(1, (~met[kept]).sum()))
         features = as_matrix(candidates.features())
-        lesson = Lesson(
+        one = TrainingList(
             np.zeros((_LIST, features.shape[1]), "f4"), np.zeros(_LIST, "f4"), np.full(_LIST, -1e4, "f4")
         )
         for padded, values in zip(
-            lesson, (features, gains / gains[kept].sum(), np.log(stands_for)), strict=True
+            one, (features, gains / gains[kept].sum(), np.log(stands_for)), strict=True
         ):
             padded[: len(kept)] = values[kept]
-        lessons.append(lesson)
-    return lessons
+        lists.append(one)
+    return lists
 
 
-def train_ranker(lessons: list[Lesson]) -> Inputs:
-    features, targets, offsets = (np.stack(column) for column in zip(*lessons, strict=True))
+def train_ranker(lists: list[TrainingList]) -> Inputs:
+    features, targets, offsets = (np.stack(column) for column in zip(*lists, strict=True))
     real = features[offsets > -1e4]
     mean, spread = real.mean(axis=0, dtype=np.float64), real.std(axis=0, dtype=np.float64)
     # A feature that never varied has taught nothing, and must not count when it does.
@@ -69,11 +69,11 @@ def train_ranker(lessons: list[Lesson]) -> Inputs:
     def batches() -> Iterator[Any]:
         random = np.random.default_rng(0)
         while True:
-            places = random.integers(len(lessons), size=_BATCH)
+            places = random.integers(len(lists), size=_BATCH)
             yield features[places], targets[places], offsets[places]
 
     ranker = Network(network.ranker_shapes(features.shape[2]), _loss, _WEIGHT_DECAY)
-    ranker.learn(batches(), max(_LEAST_STEPS, int(_PASSES * len(lessons) / _BATCH)), _RATE)
+    ranker.learn(batches(), max(_LEAST_STEPS, int(_PASSES * len(lists) / _BATCH)), _RATE)
     return ranker.arrays() | {"ranker_mean": mean, "ranker_spread": spread}
 
 

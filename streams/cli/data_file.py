@@ -8,7 +8,7 @@ from pathlib import Path
 from schemas.errors import UnknownItemError, UsageError
 from schemas.queries import SimilarQuery
 from schemas.results import Entry
-from streams.service.interface import Service
+from streams.service.operations import Service
 
 # Jekyll reads JSON with its YAML parser, which takes these only as escapes, and emoji only as they are.
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")

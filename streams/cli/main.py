@@ -1,5 +1,6 @@
 """The commands and their options."""
 
+import re
 import sys
 from functools import partial
 from importlib.metadata import version
@@ -100,6 +101,14 @@ def serve(
     share: Annotated[
         bool, Option("--share", envvar="SEEALSO_SHARE", help="Divide the work with other servers.")
     ] = False,
+    advertise: Annotated[
+        str,
+        Option(
+            envvar="SEEALSO_ADVERTISE",
+            metavar="URL",
+            help="With --share: where the other workers reach this one.",
+        ),
+    ] = "",
     kafka_config: KafkaConfig = None,
     data: Data = DEFAULT_DATA,
     config: Config = None,
@@ -112,7 +121,11 @@ def serve(
     start_logging(json)
     if share and not kafka:
         raise UsageError("--share needs --kafka, which divides the work")
-    connections = Connections(kafka, redis, take_over_from or take_over, share, kafka_config)
+    if advertise and not re.fullmatch(r"https?://[\w.:\[\]/-]+", advertise):
+        raise UsageError("--advertise takes a URL such as http://10.0.0.5:8400")
+    connections = Connections(
+        kafka, redis, take_over_from or take_over, share, kafka_config, advertise.rstrip("/")
+    )
     serve(DataFolder(data), settings, connections, host or "127.0.0.1", port)
 
 
@@ -252,7 +265,7 @@ def rejected(
     """Show the events that could not be used, with their origin and the reason."""
     with reading(data, config, catch_up=False) as service:
         if clear:
-            count = service.forget_rejected()
+            count = service.forget_rejected()["forgotten"]
             show(
                 RootModel({"forgotten": count}), json, lambda _: say(f"Rejected events forgotten: {count:,}.")
             )

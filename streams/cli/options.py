@@ -9,14 +9,14 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, ValidationError
 from typer import Option
 
-from recsys_core.pipeline.reconfigure import GivenSettings
+from recsys_core.content.reconfigure import GivenSettings
 from schemas.errors import UsageError, describe
 from schemas.settings import read_settings
 from streams.cli.progress import work_until_idle
 from streams.cli.terminal import say
 from streams.service.access import open_service
 from streams.service.folder import DataFolder
-from streams.service.interface import Service
+from streams.service.operations import Service
 
 DEFAULT_DATA = Path("seealso-data")
 _DEFAULT_CONFIG = Path("seealso.toml")

@@ -15,7 +15,7 @@ from rich.progress import (
 
 from schemas.results import Status
 from streams.cli.terminal import err, say
-from streams.service.interface import Service
+from streams.service.operations import Service
 
 _TELL_SECONDS = 30
 _STAGES = {

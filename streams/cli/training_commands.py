@@ -46,7 +46,7 @@ def models(
 ) -> None:
     """List the model versions, or go back to one."""
     with reading(data, config, catch_up=False) as service:
-        versions = service.models(use)
+        versions = service.models() if use is None else service.use_model(use)
     show(versions, json, _show_versions)
 
 

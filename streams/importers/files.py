@@ -15,7 +15,7 @@ from zipfile import BadZipFile
 from msgspec import json
 from msgspec.structs import replace
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas import limits
 from schemas.errors import UsageError
 from streams.importers.cms.feeds import is_json_feed, json_feed_events

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from io import TextIOWrapper
 from typing import IO, TextIO
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas import limits
 from schemas.errors import TooLargeError
 

@@ -5,7 +5,7 @@ from typing import IO, Any
 
 from msgspec import json
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas import limits
 from schemas.errors import TooLargeError
 from schemas.flags import Standing, restricted

@@ -1,1 +1,1 @@
-"""The connection to Kafka, our topics, and the workers' group."""
+"""Streams on Kafka: topics, sources, consumer groups, transactions and changelogs."""

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,17 +24,11 @@ from confluent_kafka.admin import (  # type: ignore[attr-defined]
 )
 from confluent_kafka.cimpl import NewTopic
 
+from schemas import limits
 from schemas.errors import UnavailableError, UsageError
 from streams.health import Health
 from streams.kafka.properties import read_properties
-from streams.kafka.topics import (
-    FEATURE_BYTES,
-    Topic,
-    content_topic,
-    dead_topic,
-    features_topic,
-    feedback_topic,
-)
+from streams.kafka.topics import OPTIONAL_CONFIG, Topic, Topics
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +37,9 @@ _PRODUCE_SECONDS = 10
 
 
 class Outgoing(NamedTuple):
-    key: str | None
+    key: str | bytes | None
     value: bytes | None
-    headers: dict[str, str]
+    headers: Sequence[tuple[str, str]] = ()
     partition: int = -1  # by the key
 
 
@@ -53,18 +47,18 @@ class Partition(NamedTuple):
     number: int
     label: str  # names it in the store; a topic made anew has another id, and so is read from its start
     start: int
-    end: int
+    end: int  # past open transactions too, so that one cannot hide what waits behind it
+    epoch: int  # of its leader
 
 
 class Cluster:
     def __init__(self, servers: str, prefix: str, config: Path | None = None) -> None:
-        self.content, self.dead = content_topic(prefix), dead_topic(prefix)
-        self.feedback, self.features = feedback_topic(prefix), features_topic(prefix)
+        self.prefix, self.topics = prefix, Topics(prefix)
         self.id = ""  # known once the topics are set up
         self._refusal = ""
         self.servers = servers
         self.health = Health("Kafka")
-        self._group = f"{prefix}.intake"
+        self._differences: dict[Topic, list[str]] = {}
         self._ready = threading.Event()
         self._common: dict[str, Any] = {
             "bootstrap.servers": servers,
@@ -79,13 +73,19 @@ class Cluster:
             self._admin = AdminClient(self._common | watching)
         except KafkaException as error:
             raise UsageError(f"{config}: {cause(error)}") from None
-        self._producer = Producer(
+        self._producer = self.producer()
+
+    def producer(self, own: Mapping[str, Any] | None = None) -> Producer:
+        return Producer(
             self._common
             | {
                 "enable.idempotence": True,  # which also waits for all replicas, and keeps the order
                 "linger.ms": 1,
-                "message.max.bytes": FEATURE_BYTES,
+                "compression.type": "lz4",  # a broker's limit applies to the compressed size
+                "message.max.bytes": limits.EVENT_BYTES + limits.MIB,
                 "message.timeout.ms": _PRODUCE_SECONDS * 1000,
+                "queue.buffering.max.messages": 0,
+                **(own or {}),
             }
         )
 
@@ -93,7 +93,7 @@ class Cluster:
         return Consumer(
             self._common
             | {
-                "group.id": self._group,
+                "group.id": f"{self.prefix}.intake",
                 "enable.auto.commit": False,
                 "auto.offset.reset": "error",  # never skip records without a word
                 "isolation.level": "read_committed",
@@ -110,8 +110,8 @@ class Cluster:
         for topic in topics:
             if topic.name not in metadata.topics:
                 self._create(topic, replicas=min(3, len(metadata.brokers)))
-        if self.content in topics:
-            self.health.warn(self._differences(self.content))
+        self._differences |= {topic: self._compare_config(topic) for topic in topics if topic.is_checked}
+        self.health.warn([line for lines in list(self._differences.values()) for line in lines])
         self.id, self._refusal = metadata.cluster_id or "", ""
         self._ready.set()
 
@@ -120,37 +120,54 @@ class Cluster:
         self._admin.poll(0)
         return f"{self._refusal or cause(error)} (asking {self.servers})"
 
-    def partitions(self, topic: Topic) -> list[Partition]:
-        asked = self._admin.describe_topics(TopicCollection([topic.name]), request_timeout=_ASK_SECONDS)
-        found = asked[topic.name].result()
-        numbers = [partition.id for partition in found.partitions]
-        starts = self._offsets(topic, numbers, OffsetSpec.earliest())  # type: ignore[no-untyped-call]
-        ends = self._offsets(topic, numbers, OffsetSpec.latest())  # type: ignore[no-untyped-call]
-        return [Partition(n, f"{topic.name}/{found.topic_id}/{n}", starts[n], ends[n]) for n in numbers]
+    def partitions(self, *topics: Topic) -> list[Partition]:
+        asked = self._admin.describe_topics(
+            TopicCollection([topic.name for topic in topics]), request_timeout=_ASK_SECONDS
+        )
+        found = [asked[topic.name].result() for topic in topics]
+        labels = {
+            TopicPartition(one.name, n.id): f"{one.name}/{one.topic_id}/{n.id}"
+            for one in found
+            for n in one.partitions
+        }
+        starts = self._offsets(labels, OffsetSpec.earliest())  # type: ignore[no-untyped-call]
+        ends = self._offsets(labels, OffsetSpec.latest())  # type: ignore[no-untyped-call]
+        return [
+            Partition(one.partition, label, starts[one].offset, ends[one].offset, ends[one].leader_epoch)
+            for one, label in labels.items()
+        ]
+
+    def delete_before(self, offsets: list[TopicPartition]) -> None:
+        for answer in self._admin.delete_records(offsets, request_timeout=_PRODUCE_SECONDS).values():
+            answer.result()
 
     def produce(self, topic: Topic, messages: Sequence[Outgoing]) -> set[int]:
         """Return once all are durable, with the positions of those that are too large for the topic."""
         if not self._ready.wait(_ASK_SECONDS):
             raise UnavailableError(self.health.problem)
-        outcomes: dict[int, KafkaError | None] = {}
+        producer, outcomes = self._producer, dict[int, KafkaError | None]()
 
         def report(position: int, error: KafkaError | None, _message: object) -> None:
             outcomes[position] = error
 
         try:
             for position, (key, value, headers, partition) in enumerate(messages):
-                self._producer.produce(
+                producer.produce(
                     topic.name,
                     value,
                     key,
                     partition,
-                    headers=[*headers.items()],
+                    headers=[*headers],
                     on_delivery=partial(report, position),
                 )
+            while len(outcomes) < len(messages):  # message.timeout.ms ends this
+                producer.poll(0.01)
         except (BufferError, KafkaException) as error:
+            if isinstance(error, KafkaException) and (
+                error.args[0].fatal() or error.args[0].code() == KafkaError._FATAL
+            ):
+                self._producer = self.producer()  # as when a broker has lost what it had acknowledged
             raise UnavailableError(f"Kafka did not take the events: {cause(error)}") from error
-        while len(outcomes) < len(messages):  # message.timeout.ms ends this
-            self._producer.poll(0.01)
         errors = {position: error for position, error in outcomes.items() if error}
         for failure in errors.values():
             if failure.code() != KafkaError.MSG_SIZE_TOO_LARGE:
@@ -161,16 +178,25 @@ class Cluster:
         if error.code() in (KafkaError._AUTHENTICATION, KafkaError._SSL):
             self._refusal = error.str()
 
-    def _create(self, topic: Topic, replicas: int) -> None:
-        wanted = NewTopic(topic.name, topic.partitions, replicas, config=topic.config)
+    def _create(self, topic: Topic, replicas: int, left_out: Sequence[str] = ()) -> None:
+        config = {key: value for key, value in topic.config.items() if key not in left_out}
+        wanted = NewTopic(topic.name, topic.partitions, replicas, config=config)
         try:
             self._admin.create_topics([wanted], request_timeout=_PRODUCE_SECONDS)[topic.name].result()
             log.info("Kafka: created the topic %s", topic.name)
         except KafkaException as error:
-            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+            if (
+                error.args[0].code() in (KafkaError.POLICY_VIOLATION, KafkaError.INVALID_CONFIG)
+                and not left_out
+            ):
+                log.warning(
+                    "Kafka: %s; creating %s without %s", cause(error), topic.name, ", ".join(OPTIONAL_CONFIG)
+                )
+                self._create(topic, replicas, OPTIONAL_CONFIG)
+            elif error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
                 raise
 
-    def _differences(self, topic: Topic) -> list[str]:
+    def _compare_config(self, topic: Topic) -> list[str]:
         resource = ConfigResource(ResourceType.TOPIC, topic.name)
         try:
             asked = self._admin.describe_configs([resource], request_timeout=_ASK_SECONDS)
@@ -181,13 +207,13 @@ class Cluster:
             return [f"may not read the configuration of {topic.name}, so its retention is unchecked"]
         return topic.differences({key: entry.value for key, entry in entries.items()})
 
-    def _offsets(self, topic: Topic, numbers: list[int], which: OffsetSpec) -> dict[int, int]:
+    def _offsets(self, partitions: Iterable[TopicPartition], which: OffsetSpec) -> dict[TopicPartition, Any]:
         asked = self._admin.list_offsets(
-            {TopicPartition(topic.name, number): which for number in numbers},
-            isolation_level=IsolationLevel.READ_COMMITTED,
+            dict.fromkeys(partitions, which),
+            isolation_level=IsolationLevel.READ_UNCOMMITTED,
             request_timeout=_ASK_SECONDS,
         )
-        return {partition.partition: answer.result().offset for partition, answer in asked.items()}
+        return {partition: answer.result() for partition, answer in asked.items()}
 
 
 def cause(error: Exception) -> str:

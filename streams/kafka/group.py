@@ -1,100 +1,313 @@
-"""Our membership of the workers' consumer group, which gives out the parts."""
+"""Membership of a consumer group, with a processor for each partition that Kafka gives us."""
 
+import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from confluent_kafka import OFFSET_END, Consumer, KafkaException, TopicPartition
+from confluent_kafka import OFFSET_END, Consumer, KafkaError, KafkaException, TopicPartition
 
-from recsys_core.catalogue.parts import ALL_PARTS
-from streams.kafka.cluster import Cluster
+from recsys_core.store.tables import Cell, Transaction
+from streams.kafka.changelog import Replay
+from streams.kafka.cluster import Cluster, Partition, cause
+from streams.kafka.partition_stores import PartitionStores
+from streams.kafka.positions import NEW_TOPIC, LostOffsetError, Position, poll, resume
+from streams.kafka.records import Decode
+from streams.kafka.topics import Topic
+from streams.kafka.transactions import Transactions
+from streams.runtime.checkpoint import process_and_commit
+from streams.runtime.processor import Batch, Processor
+from streams.runtime.topology import Gap, Stream
+
+log = logging.getLogger(__name__)
+
+_WAIT_SECONDS, _LOOK_EVERY_SECONDS, _TIDY_EVERY_SECONDS = 0.2, 2, 60
+_ASK_SECONDS = 30  # it includes the wait for a dead owner's transaction to time out
+_REBALANCING = (KafkaError.ILLEGAL_GENERATION, KafkaError.REBALANCE_IN_PROGRESS, KafkaError.UNKNOWN_MEMBER_ID)
 
 
-class Group:
-    """It fetches nothing: every worker reads the whole features topic, whichever parts it has."""
+@dataclass(frozen=True)
+class Role:
+    """What the members of one group do."""
+
+    name: str
+    topic: Topic
+    stream: Stream
+    decode: Decode
+    processor: Callable[[int, Transaction], Processor]
+    changelog: Topic | None = None  # for one that keeps state, in which case the topic is our own
+    interrupted: Callable[[int], None] = lambda _: None  # the partition has gone, or others have written it
+
+
+class GroupMember:
+    """A partition is assigned, then restored from its changelog, then active. An error starts that anew."""
+
+    seconds = 1.0
 
     def __init__(
-        self, cluster: Cluster, prefix: str, settings: str, assign: Callable[[frozenset[int]], None]
+        self,
+        cluster: Cluster,
+        role: Role,
+        worker: str,
+        stores: PartitionStores,
+        no_store: Transaction,
+        may_join: Callable[[], bool],
     ) -> None:
-        self.name, self._topic, self._assign = f"{prefix}.workers", cluster.features.name, assign
-        self._settings = settings  # a digest, which goes with each epoch
+        self._cluster, self._role, self._may_join = cluster, role, may_join
+        self.stores, self._no_store = stores, no_store
+        self.name = f"{cluster.prefix}.{role.name}"
+        self._transactional_id = f"{self.name}.{worker}"
         self._consumer = cluster.consumer(
             {
                 "group.id": self.name,
-                "partition.assignment.strategy": "cooperative-sticky",  # a part that moves needs new lists
-                "session.timeout.ms": 6_000,  # a killed worker keeps its parts that long; the least allowed
+                "partition.assignment.strategy": "cooperative-sticky",  # a partition that moves is replayed
+                "session.timeout.ms": 6_000,  # a killed worker keeps its partitions so long; the least allowed
                 "heartbeat.interval.ms": 1_000,
-                "enable.partition.eof": False,
+                "topic.metadata.refresh.interval.ms": 5_000,
             }
         )
-        self.joined = self.assigned = False
-        self.problem: str | None = None  # until we are next given parts
-        self._parts: set[int] = set()
-        self.epochs: dict[int, int] = {}  # replaced whole, since other threads read it
+        self._offsets = cluster.consumer({"group.id": self.name, "isolation.level": "read_uncommitted"})
+        self._has_joined = False
+        self._membership: Any = None
+        self._assigned: set[int] = set()
+        self._processors: dict[int, Processor] = {}  # of the active partitions
+        self._positions: dict[int, Position] = {}
+        self._gaps: dict[int, list[Gap]] = {}  # for the first batch of each
+        self._refused: set[int] = set()
+        self._replay: tuple[Replay | None, dict[int, Position]] | None = None  # with the group's offsets
+        self._log: Transactions | None = None
+        self._inputs, self._changelog = dict[int, Partition](), dict[int, Partition]()
+        self._look_at, self._tidy_at = 0.0, time.monotonic() + _TIDY_EVERY_SECONDS
+        self.problem: str | None = None
+        self.warning: str | None = None
 
-    @property
-    def settled(self) -> bool:
-        return self.assigned and self.epochs.keys() == self._parts
-
-    def join(self) -> None:
-        self._consumer.subscribe(
-            [self._topic], on_assign=self._gain, on_revoke=self._lose, on_lost=self._lose
+    def waiting(self) -> int:
+        """Any thread may ask. It counts partitions that are not active, or have work of their own."""
+        processors = self._processors.copy()
+        return int(self._membership is None) + sum(
+            n not in processors or processors[n].is_due() for n in self._assigned.copy()
         )
-        self.joined = True
 
-    def poll(self) -> bool:
-        """Return whether our parts have changed."""
-        before = set(self._parts), self.epochs
-        if (message := self._consumer.poll(0)) is not None and (error := message.error()) and not self._parts:
-            self.problem = f"{self.name}: {error.str()}"
-        if unclaimed := self._parts - self.epochs.keys():
-            self._claim(sorted(unclaimed))
-        return before != (self._parts, self.epochs)
-
-    def disagrees(self) -> bool:
-        """Whether some part was last taken under other settings.
-
-        Describing the group would tell too, but librdkafka can abort the process if that times out.
-        """
-        return any(found.metadata not in (None, "", self._settings) for found in self._committed(ALL_PARTS))
+    def committed_offsets(self) -> dict[int, int]:
+        """Of the whole group. Any thread may ask."""
+        asked = [TopicPartition(self._role.topic.name, number) for number in self._inputs.copy()]
+        return (
+            {found.partition: found.offset for found in self._offsets.committed(asked, timeout=3)}
+            if asked
+            else {}
+        )
 
     def close(self) -> None:
-        self._assign = lambda _: None
+        self._reset()
         self._consumer.close()
+        self._offsets.close()
+        self.stores.close()
+
+    def is_due(self) -> bool:
+        return self._has_joined
+
+    def step(self) -> bool:
+        try:
+            if not (self._has_joined or self._join()):
+                return False
+            self._step()
+            self.problem = None
+        except KafkaException as error:
+            self._reset()
+            if isinstance(error, LostOffsetError):
+                self._refused.add(error.partition)
+            elif error.args[0].code() not in _REBALANCING:
+                log.log(
+                    logging.DEBUG if self.problem else logging.WARNING,
+                    "%s: %s; trying again",
+                    self.name,
+                    cause(error),
+                )
+                self.problem = f"Workers: {self.name}: {cause(error)}"
+                time.sleep(_WAIT_SECONDS)
+        return True
+
+    def _join(self) -> bool:
+        if self._may_join():
+            self._cluster.set_up_topics([self._role.topic])
+            self._consumer.subscribe(
+                [self._role.topic.name], on_assign=self._gain, on_revoke=self._lose, on_lost=self._drop_out
+            )
+            self._has_joined = True
+        return self._has_joined
+
+    def _step(self) -> None:
+        if time.monotonic() >= self._look_at:
+            self._look()
+        is_busy = (
+            self._assigned - self._processors.keys()
+            or self._gaps
+            or any(p.is_due() for p in self._processors.values())
+        )
+        polled = poll(self._consumer, 0 if is_busy else _WAIT_SECONDS, self._role.stream, self._positions)
+        positions, work = self._positions | polled.positions, []
+        for number, processor in self._processors.items():
+            if (
+                positions[number].reached != self._positions[number].reached
+                or number in self._gaps
+                or processor.is_due()
+            ):
+                messages = [*self._gaps.pop(number, ()), *self._role.decode(polled.records.get(number, ()))]
+                work.append(
+                    (
+                        processor,
+                        Batch(
+                            messages, partial(self._acknowledge, number, positions[number]), partition=number
+                        ),
+                    )
+                )
+        if work and self._log:
+            self._log.offsets = [
+                self._offset(batch.partition, positions[batch.partition]) for _, batch in work
+            ]
+            self._log.membership, self._log.changelog_partitions = self._membership, self._changelog
+            process_and_commit(work, self._log)
+            self._positions = positions
+        if self._assigned - self._processors.keys():
+            self._restore()
+
+    def _acknowledge(self, number: int, position: Position, transaction: Transaction) -> None:
+        """The state says where it stands, because Kafka forgets the offsets of a group that stays empty."""
+        if self._role.changelog and (transaction.changes or position != self._positions[number]):
+            _consumed(transaction).value = {self._inputs[number].label: position}
+
+    def _offset(self, number: int, position: Position) -> TopicPartition:
+        epoch = position.epoch if position.reached == position.offset else -1
+        return TopicPartition(self._role.topic.name, number, position.reached, "", epoch)
+
+    def _look(self) -> None:
+        role, before = self._role, {number: partition.label for number, partition in self._inputs.items()}
+        if not before:
+            self._cluster.set_up_topics([role.topic, *filter(None, [role.changelog])])
+        self._inputs = {one.number: one for one in self._cluster.partitions(role.topic)}
+        self._changelog = (
+            {one.number: one for one in self._cluster.partitions(role.changelog)} if role.changelog else {}
+        )
+        if any(before.get(number, one.label) != one.label for number, one in self._inputs.items()):
+            self._reset()  # it has been made anew
+            return
+        self._look_at = time.monotonic() + _LOOK_EVERY_SECONDS
+        if time.monotonic() > self._tidy_at and role.changelog and not self.waiting():
+            self._tidy_at = time.monotonic() + _TIDY_EVERY_SECONDS
+            self._tidy()
+
+    def _tidy(self) -> None:
+        self.stores.keep_only(self._assigned)
+        done = [self._offset(n, at) for n, at in self._positions.items() if at.offset > self._inputs[n].start]
+        try:
+            if done:
+                self._cluster.delete_before(done)
+            self.warning = None
+        except KafkaException as error:
+            self.warning = (
+                f"{self._role.topic.name} grows, since we cannot delete what is done: {cause(error)}"
+            )
+
+    def _restore(self) -> None:
+        role, waiting = self._role, self._assigned - self._processors.keys()
+        self._log = self._log or Transactions(self._cluster, self._transactional_id, role.changelog)
+        if not self._replay:
+            self._replay = self._begin_replay(waiting)
+        replay, committed = self._replay
+        if replay and replay.unfinished:
+            try:
+                replay.step(_WAIT_SECONDS)
+            except LostOffsetError as error:  # the store has what the changelog has lost
+                role.interrupted(error.partition)
+                self.stores.discard(error.partition)
+                self._reset()
+                return
+        if not (replay and replay.unfinished):
+            for number in waiting:
+                if replay and number in replay.changed:
+                    role.interrupted(number)
+                self._activate(number, committed[number])
+            self._end_replay()
+
+    def _begin_replay(self, numbers: set[int]) -> tuple[Replay | None, dict[int, Position]]:
+        # This waits until the last owner's transaction has ended. That owner can commit no other.
+        found = self._consumer.committed(
+            [TopicPartition(self._role.topic.name, n) for n in numbers], timeout=_ASK_SECONDS
+        )
+        if errors := [one.error for one in found if one.error]:
+            raise KafkaException(errors[0])
+        committed = {
+            one.partition: Position(
+                max(0, one.offset), -1 if one.leader_epoch is None else one.leader_epoch, max(0, one.offset)
+            )
+            for one in found
+        }
+        self._look()
+        if not (changelog := self._role.changelog):
+            return None, committed
+        stores = {}
+        for number in numbers:
+            stores[self._changelog[number]], is_as_left = self.stores.ready_for(self._changelog[number])
+            if not is_as_left:
+                self._role.interrupted(number)
+        return Replay(self._cluster, changelog, stores), committed
+
+    def _activate(self, number: int, position: Position) -> None:
+        role, partition, gaps = self._role, self._inputs[number], []
+        transaction = Transaction(self.stores.open[number]) if role.changelog else self._no_store
+        if role.changelog:
+            known = _consumed(transaction).value
+            position = known.get(partition.label, Position())
+            if known and partition.label not in known:
+                gaps.append(Gap(role.topic.name, NEW_TOPIC, mark=partition.label))
+        elif not position.reached:  # the group begins with what the topic still has
+            position = Position(partition.start, -1, partition.start)
+        position, gap = resume(role.topic, partition, position, number in self._refused)
+        self._refused.discard(number)
+        self._consumer.resume([TopicPartition(role.topic.name, number)])
+        self._consumer.seek(position.in_(role.topic, number))
+        self._gaps[number] = [*gaps, *filter(None, [gap])]
+        self._positions[number], self._processors[number] = position, role.processor(number, transaction)
+
+    def _end_replay(self) -> None:
+        if self._replay and self._replay[0]:
+            self._replay[0].close()
+        self._replay = None
+
+    def _reset(self) -> None:
+        """A commit that failed may yet have happened. So forget what is in memory, and go by Kafka."""
+        self._end_replay()
+        self._processors, self._log, self._inputs, self._look_at = {}, None, {}, 0.0
+        self._positions.clear()
+        self._gaps.clear()
 
     def _gain(self, consumer: Consumer, partitions: Sequence[TopicPartition]) -> None:
-        idle = [TopicPartition(self._topic, partition.partition, OFFSET_END) for partition in partitions]
-        consumer.incremental_assign(idle)
-        consumer.pause(idle)
-        self._parts |= {partition.partition for partition in partitions} & ALL_PARTS
-        self.assigned, self.problem = True, None
-        self._assign(frozenset(self._parts))
+        paused = [
+            TopicPartition(self._role.topic.name, partition.partition, OFFSET_END) for partition in partitions
+        ]
+        consumer.incremental_assign(paused)
+        consumer.pause(paused)
+        self._assigned = self._assigned | {partition.partition for partition in partitions}
+        self._membership = consumer.consumer_group_metadata()
+        self._tidy_at = time.monotonic() + _TIDY_EVERY_SECONDS
+        if partitions:
+            self._end_replay()
+            log.info("Workers: we have %d partitions in %s", len(self._assigned), self.name)
 
     def _lose(self, _: Consumer, partitions: Sequence[TopicPartition]) -> None:
-        self._parts -= {partition.partition for partition in partitions}
-        self.epochs = {part: epoch for part, epoch in self.epochs.items() if part in self._parts}
-        self.assigned = bool(self._parts)
-        self._assign(frozenset(self._parts))
+        self._end_replay()
+        for number in {partition.partition for partition in partitions}:
+            self._assigned = self._assigned - {number}
+            for known in (self._processors, self._positions, self._gaps):
+                known.pop(number, None)
+            self._role.interrupted(number)
 
-    def _committed(self, parts: Iterable[int]) -> list[TopicPartition]:
-        return self._consumer.committed([TopicPartition(self._topic, part) for part in parts], timeout=3)
+    def _drop_out(self, consumer: Consumer, partitions: Sequence[TopicPartition]) -> None:
+        self._membership = None
+        self._lose(consumer, partitions)
 
-    def _claim(self, parts: list[int]) -> None:
-        """A part's epoch is its committed offset, which we raise.
 
-        The broker refuses the commit of a member that it has dropped, so a successor's epoch is higher.
-        The clock keeps it so after Kafka has forgotten the group.
-        """
-        try:
-            earlier = self._committed(parts)
-            if any(found.error for found in earlier):
-                return
-            epochs = {found.partition: max(found.offset + 1, int(time.time() * 1000)) for found in earlier}
-            offsets = [
-                TopicPartition(self._topic, part, epoch, self._settings) for part, epoch in epochs.items()
-            ]
-            done = self._consumer.commit(offsets=offsets, asynchronous=False)
-        except KafkaException:
-            return  # a rebalance is under way
-        self.epochs = self.epochs | {
-            found.partition: epochs[found.partition] for found in done if not found.error
-        }
+def _consumed(transaction: Transaction) -> Cell[dict[str, Position]]:
+    return Cell(transaction, "consumed", dict[str, Position], {})

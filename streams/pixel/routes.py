@@ -9,7 +9,7 @@ from pydantic_core import from_json
 from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas import limits
 from schemas.errors import UnavailableError
 from streams.pixel.screen import Screen

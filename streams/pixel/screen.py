@@ -7,7 +7,7 @@ from crawlerdetect import CrawlerDetect
 from pydantic import ValidationError
 from starlette.datastructures import Headers, QueryParams
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas.reader_events import VIEW, Feedback, Tag, is_anonymous
 from schemas.settings import Settings
 from streams.pixel.caps import Caps

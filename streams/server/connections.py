@@ -20,6 +20,7 @@ _LEAST_BYTES_PER_SECOND = 1_000
 _MOST_CONNECTIONS = 4_096
 # For the store's 256 files, Kafka, Redis, the trainer, and connections that are accepted but not counted yet.
 _RESERVED_FILES = 576
+_PARTITION_FILES = 64 * 40  # with --share, if one worker has every partition
 
 
 @cache
@@ -29,12 +30,12 @@ def connection_limit() -> int:
         return _MOST_CONNECTIONS
     import resource
 
-    wanted = _MOST_CONNECTIONS + _RESERVED_FILES
+    wanted = _MOST_CONNECTIONS + _RESERVED_FILES + _PARTITION_FILES
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     files = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
     if soft != resource.RLIM_INFINITY and soft < files:
         resource.setrlimit(resource.RLIMIT_NOFILE, (files, hard))
-    return max(files - _RESERVED_FILES, files // 8)
+    return min(_MOST_CONNECTIONS, max(files - _RESERVED_FILES, files // 8))
 
 
 class Connection(H11Protocol):

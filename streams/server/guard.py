@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
@@ -28,15 +28,17 @@ def unauthorized() -> JSONResponse:
 class TokenGuard:
     """Refuses a request before its body is read, and tells routes in `request.state.trusted` who asks."""
 
-    def __init__(self, app: ASGIApp, tokens: Collection[str]) -> None:
-        self._app, self._tokens = app, [token.encode() for token in tokens]
+    def __init__(self, app: ASGIApp, tokens: Collection[str], secrets_by_path: Mapping[str, str]) -> None:
+        """Each of the secrets is a token for its path alone."""
+        self._app, self._tokens, self._secrets = app, tokens, secrets_by_path
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
         # Another scheme is meant for someone else, such as a proxy that asks for a password.
         offered = given.strip().encode("latin-1") if scheme.lower() == "bearer" else None
+        tokens = [*self._tokens, *filter(None, [self._secrets.get(scope["path"])])]
         trusted = offered is not None and any(
-            secrets.compare_digest(offered, token) for token in self._tokens
+            secrets.compare_digest(offered, token.encode()) for token in tokens
         )
         scope.setdefault("state", {})["trusted"] = trusted
         allowed = (

@@ -12,10 +12,11 @@ from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from schemas.settings import Settings
 from streams.kafka.cluster import Cluster
-from streams.logs.kafka import append_to
+from streams.kafka.records import KafkaInlet
 from streams.pixel.routes import pixel_routes
 from streams.pixel.screen import Screen
 from streams.pixel_drops import PixelDrops
+from streams.runtime.topology import FEEDBACK
 from streams.server.guard import TokenGuard, token_from_environment
 from streams.server.listening import listen, web_server
 from streams.server.metrics import MEDIA_TYPE, pixel_metrics
@@ -28,8 +29,8 @@ _CHECK_SECONDS = 5
 def serve_pixel(settings: Settings, kafka: str, kafka_config: Path | None, host: str, port: int) -> None:
     cluster, screen = Cluster(kafka, settings.prefix, kafka_config), Screen(settings, PixelDrops())
     api = FastAPI(openapi_url=None)
-    api.add_middleware(TokenGuard, tokens=list(filter(None, [token_from_environment()])))
-    api.include_router(pixel_routes(screen, partial(append_to, cluster, cluster.feedback)))
+    api.add_middleware(TokenGuard, tokens=list(filter(None, [token_from_environment()])), secrets_by_path={})
+    api.include_router(pixel_routes(screen, partial(KafkaInlet(cluster).append, FEEDBACK)))
 
     registry = CollectorRegistry()
     problems = Gauge("seealso_problems", "1 while caps drop most hits.", registry=registry)
@@ -48,7 +49,7 @@ def serve_pixel(settings: Settings, kafka: str, kafka_config: Path | None, host:
     async def watch_kafka() -> None:
         while True:
             try:
-                await asyncio.to_thread(cluster.set_up_topics, [cluster.feedback])
+                await asyncio.to_thread(cluster.set_up_topics, [cluster.topics.feedback])
                 cluster.health.up()
             except KafkaException as error:
                 cluster.health.down(cluster.explained(error))

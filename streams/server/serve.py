@@ -7,18 +7,21 @@ import socket
 import sys
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 
-from recsys_core.pipeline.reconfigure import GivenSettings
-from recsys_core.similarity.warm_up import warm_up
+from recsys_core.content.reconfigure import GivenSettings
+from recsys_core.warm_up import warm_up
 from schemas.errors import UsageError
-from streams.server.agents import running_agents
 from streams.server.api import build_api
 from streams.server.guard import token_from_environment
 from streams.server.listening import listen, web_server
 from streams.server.memory import loading
+from streams.server.running import running
 from streams.service.access import lock_or_find_server
+from streams.service.connecting import connect
 from streams.service.folder import Address, DataFolder
-from streams.service.local import LocalService
+from streams.service.operations import Service
+from streams.service.peers import Peers
 from streams.service.worker import Connections, Worker
 
 log = logging.getLogger(__name__)
@@ -38,28 +41,41 @@ def serve(
                 worker = opened.enter_context(
                     Worker(folder.path, settings, will_embed=True, shared=connections.share)
                 )
-                worker.connect(connections)
+                team = connect(
+                    worker,
+                    replace(
+                        connections,
+                        advertise=connections.advertise or _url_of(listener, socket.gethostname()),
+                    ),
+                )
                 warm_up()
-                worker.state.index.keywords.settle()
-            sys.setswitchinterval(0.001)  # how long a busy stage may keep a request from the interpreter
-            asyncio.run(_run(worker, folder, listener))
+                worker.view()
+                with worker.catalogue().live() as live:
+                    live.index.keywords.settle()
+            sys.setswitchinterval(0.001)  # how long a busy processor may keep a request from the interpreter
+            asyncio.run(_run(worker, folder, listener, team.peers if team else None))
     finally:
         folder.unlock()
 
 
-async def _run(worker: Worker, folder: DataFolder, listener: socket.socket) -> None:
+def _url_of(listener: socket.socket, if_every_interface: str | None = None) -> str:
     host, port = listener.getsockname()[:2]
-    reachable = _EVERY_INTERFACE.get(host, host)
-    url = f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
+    if host in _EVERY_INTERFACE:
+        host = if_every_interface or _EVERY_INTERFACE[host]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+async def _run(worker: Worker, folder: DataFolder, listener: socket.socket, peers: Peers | None) -> None:
+    host, url = listener.getsockname()[0], _url_of(listener)
     # Commands get a secret of their own, so that a token from the environment is never written to disk.
     address = Address(url=url, secret=secrets.token_urlsafe(32))
     given = token_from_environment()
-    server = web_server(build_api(worker, [given or folder.token(), address.secret]))
+    server = web_server(build_api(worker, [given or folder.token(), address.secret], peers))
 
     def stop(_: object) -> None:
         server.should_exit = True
 
-    async with running_agents(worker) as failure:
+    async with running(worker) as failure:
         failure.add_done_callback(stop)
         folder.announce(address)
         token = "SEEALSO_TOKEN" if given else folder.token_file
@@ -75,7 +91,7 @@ async def _run(worker: Worker, folder: DataFolder, listener: socket.socket) -> N
 
 async def _drain(worker: Worker, failure: "asyncio.Future[None]") -> None:
     """Give what was accepted a moment to reach Redis. The rest is durable, and waits for the next start."""
-    service, deadline = LocalService(worker, has_server=True), time.monotonic() + _DRAIN_SECONDS
+    service, deadline = Service(worker, has_server=True), time.monotonic() + _DRAIN_SECONDS
     while not failure.done() and time.monotonic() < deadline:
         status = await asyncio.to_thread(service.status)
         if not any(dict(status.pending).values()):

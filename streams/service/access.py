@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from typing import cast
 
-from recsys_core.pipeline.reconfigure import GivenSettings
+from recsys_core.content.reconfigure import GivenSettings
 from streams.service.folder import Address, DataFolder
-from streams.service.interface import Service
-from streams.service.local import LocalService
+from streams.service.operations import Service
 from streams.service.worker import Worker
 
 _QUIET_WAIT_SECONDS = 2
@@ -34,17 +34,17 @@ def open_service(
         from streams.service.remote import RemoteService  # httpx is slow to import
 
         with closing(RemoteService(address)) as remote:
-            yield remote
+            yield cast(Service, remote)
         return
     try:
         with Worker(folder.path, given, will_embed=will_embed) as worker:
-            if given and worker.state.settings != given.settings:
+            if given and worker.settings != given.settings:
                 say(
                     f"{given.file} is ignored, since the store in {folder.path} has other settings. "
                     "To give it these, pass the file with --config."
                 )
             if worker.changed_settings:
                 say(f"The store now uses the new settings for {', '.join(worker.changed_settings)}.")
-            yield LocalService(worker)
+            yield Service(worker)
     finally:
         folder.unlock()

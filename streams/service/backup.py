@@ -7,28 +7,30 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from recsys_core.models.checksums import check_files
-from recsys_core.pipeline.state import State
-from recsys_core.store.feature_store import FeatureStore
+from recsys_core.models.versions import version_in
+from recsys_core.store.database import Database
+from recsys_core.store.tables import Transaction
 from schemas.errors import UsageError
 from streams.service.folder import MODELS, SNAPSHOTS, STORE
+from streams.service.worker import Worker
+from streams.sinks.fencing import WriterStore
 
 
-def make_snapshot(state: State, folder: Path) -> str:
-    """It is made of hard links, so the state is held only for a moment."""
-    state.store.database.check()  # a copy of a damaged store would pass for a backup
-    check_files(folder / MODELS / str(state.versions.number))
+def make_snapshot(worker: Worker) -> str:
+    """It is made of hard links. One of several workers adds every reader, from Kafka."""
+    folder, model = worker.folder, worker.versions.folder / str(worker.versions.number)
+    worker.database.check()  # a copy of a damaged store would pass for a backup
+    check_files(model)
     (folder / SNAPSHOTS).mkdir(exist_ok=True)
     snapshot = Path(mkdtemp(dir=folder / SNAPSHOTS))
-    with state.reading():
-        state.commit()
-        state.store.database.checkpoint(snapshot / STORE)
-        if (model := folder / MODELS / str(state.versions.number)).exists():
+    worker.deployment.copy_store(snapshot / STORE)
+    with closing(Database(snapshot / STORE)) as copy:
+        # A training may have ended meanwhile, so the copy says which model is in use.
+        if (model := worker.versions.folder / str(version_in(copy).value)).exists():
             shutil.copytree(model, snapshot / MODELS / model.name, copy_function=os.link)
-    copy = FeatureStore(snapshot / STORE)
-    with closing(copy.database):
         # Otherwise a test of the backup could pass for the store that writes to Redis.
-        copy.delivery_runs.value, copy.delivery_token.value = [], ""
-        copy.database.commit(sync=True)
+        WriterStore(transaction := Transaction(copy), worker.settings.prefix).disown()
+        transaction.commit(sync=True)
     return snapshot.name
 
 

@@ -1,57 +1,45 @@
-"""How far a store has come with what its logs held when it was first asked."""
+"""How far a worker has come with what its sources held when it was first asked."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Iterator, Sequence
 
-from recsys_core.pipeline.state import State
 from schemas.errors import UnavailableError
-from streams.logs.base import Log
+from streams.processors.content import Content
+from streams.runtime.local_log import Queue
 
-
-@dataclass
-class _Goal:
-    ends: Mapping[str, int] | None = None
-    reached: bool = False
+Passed = Callable[[], bool]
 
 
 class CatchingUp:
-    def __init__(self, state: State, logs: Sequence[Log]) -> None:
-        self._state, self._logs = state, logs
-        self._goal = _Goal()
-
-    def ends(self) -> dict[str, int]:
-        return {label: end for log in self._logs for label, end in log.ends().items()}
-
-    def lag(self, ends: Mapping[str, int]) -> int:
-        """How many records up to these offsets have not been merged."""
-        positions = self._state.store.positions.value
-        return sum(max(0, end - positions.get(label, 0)) for label, end in ends.items())
+    def __init__(
+        self, content: Content, queues: Sequence[Queue], topics: Callable[[], Passed] | None
+    ) -> None:
+        """`topics` notes where they end now, and gives a test for whether we have read that far."""
+        self._content, self._lock = content, threading.Lock()
+        self._stages = [*filter(None, [topics]), *(queue.passed for queue in queues)]
+        self.start_again()
 
     def start_again(self) -> None:
         """Others may have come further meanwhile."""
-        self._goal = _Goal()
+        self._progress = self._stage_by_stage()
 
     def has_merged(self) -> bool:
-        goal = self._goal
-        if not goal.reached:
-            with suppress(UnavailableError):
-                ends = self.ends()
-                goal.ends = goal.ends or ends
-                # A topic may have been made anew since.
-                goal.reached = not self.lag(
-                    {label: min(end, goal.ends.get(label, end)) for label, end in ends.items()}
-                )
-        return goal.reached
+        with self._lock:
+            return next(self._progress, True)
 
     def is_safe(self) -> bool:
-        if not self.has_merged():
-            return False
-        with self._state.reading():
-            return not self._state.jobs.has_urgent()
+        return self.has_merged() and not self._content.backlog.has_urgent
 
     def is_whole(self) -> bool:
-        if not self.has_merged():
-            return False
-        with self._state.reading():
-            return not (self._state.items_due() or self._state.lists_due())
+        return self.has_merged() and self._content.at_rest() is not None
+
+    def _stage_by_stage(self) -> Iterator[bool]:
+        for stage in self._stages:
+            passed = None
+            while True:
+                try:
+                    if (passed := passed or stage())():
+                        break
+                except UnavailableError:
+                    pass
+                yield False

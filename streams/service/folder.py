@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from schemas.errors import UsageError
 
-STORE, MODELS, SNAPSHOTS = "store", "models", "snapshots"
+STORE, MODELS, SNAPSHOTS, PARTITION_STORES = "store", "models", "snapshots", "partitions"
 
 
 class Address(BaseModel):

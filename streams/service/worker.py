@@ -1,29 +1,41 @@
-"""An open store with its stages, and the logs and outlets around them."""
+"""An open data folder with its processors. `connecting.py` joins them to Kafka and Redis."""
 
 import time
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Protocol, Self
+from weakref import ref
 
-from recsys_core.pipeline.clock import Clock
-from recsys_core.pipeline.intake import Batch, Intake
-from recsys_core.pipeline.reader_upkeep import ReaderUpkeep
-from recsys_core.pipeline.reconfigure import GivenSettings, adopt, settings_in_force
-from recsys_core.pipeline.sharing import Sharing
-from recsys_core.pipeline.state import State
-from recsys_core.pipeline.upkeep import Upkeep
-from recsys_core.store.feature_store import FeatureStore
-from recsys_core.store.migrations import migrate
+from recsys_core.catalogue.incoming import Envelope
+from recsys_core.content.catalogue import Catalogue
+from recsys_core.content.reconfigure import GivenSettings, adopt, settings_in_force
+from recsys_core.feeds.candidates import View
+from recsys_core.models.versions import Versions
+from recsys_core.store.database import Database
+from recsys_core.store.header import Header
+from recsys_core.store.tables import Transaction
 from recsys_core.text.embedding import Embedder
+from recsys_core.times.clock import Clock, StoreClock
 from streams.health import Health
-from streams.logs.base import Log
-from streams.logs.local import LocalLog
-from streams.outlets.base import Outlet
 from streams.pixel_drops import PixelDrops
-from streams.service.catching_up import CatchingUp
+from streams.processors.content import Content
+from streams.processors.readers import Readers, Surroundings
+from streams.processors.router import Router
+from streams.processors.statistics import LiveStatistics, LocalCounters
+from streams.processors.trainer import Trainer
+from streams.runtime.checkpoint import ProcessorTask
+from streams.runtime.local_log import LocalInlet, LocalLog
+from streams.runtime.processor import Task
+from streams.runtime.topology import CONTENT, COUNTERS, FEEDBACK, READERS, Stream
+from streams.service.catching_up import CatchingUp, Passed
+from streams.service.deployment import Alone, Deployment, StoppedWorker
 from streams.service.folder import MODELS, STORE
-from streams.service.trainer import Trainer
+from streams.service.migration import migrate
+from streams.service.purging import Purging
+
+_CLOCK_SECONDS = 0.2  # how soon a scheduled or expiring item is noticed
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,28 @@ class Connections:
     take_over: bool | str = False  # the flag, or the code of --take-over-from
     share: bool = False
     kafka_config: Path | None = None
+    advertise: str = ""  # where the other workers reach this one
+
+
+class Inlet(Protocol):
+    def append(self, stream: Stream, keyed: Sequence[tuple[str, Envelope]]) -> dict[int, str]:
+        """Return once the events are durable, with the position and reason of each that was refused."""
+
+
+class Sink(Protocol):
+    def in_step(self) -> bool:
+        """Ask whether Redis still holds all that we wrote. May raise UnavailableError."""
+
+    def waiting(self) -> int: ...
+
+
+class Waiting(NamedTuple):
+    """What waits in Kafka, or for it."""
+
+    events: int = 0
+    readers: int = 0
+    deliveries: int = 0
+    outage: str | None = None
 
 
 class Worker:
@@ -48,91 +82,101 @@ class Worker:
         clock: Clock = time.time,
     ) -> None:
         with ExitStack() as opened:
-            store = FeatureStore(folder / STORE)
-            opened.callback(store.database.close)
-            migrate(store, clock())
-            settings = settings_in_force(store, given)
+            database = self.database = Database(folder / STORE)
+            opened.callback(database.close)
+            migrate(database, clock())
+            header = Header(Transaction(database))
+            settings = self.settings = settings_in_force(header, given)
             embedder = Embedder(settings.embedding.model)
-            self.changed_settings = adopt(store, settings, embedder, will_embed, clock())
-            self.state = State(store, settings, folder / MODELS, clock)
-            self.folder, self.sharing = folder, Sharing(self.state, shared)
-            self.intake, self.upkeep = Intake(self.state), Upkeep(self.state, embedder, self.sharing)
-            self.reader_upkeep, self.trainer = ReaderUpkeep(self.state), Trainer(self.state, folder)
-            self.pixel_drops = PixelDrops()
-            # The local log is read even beside Kafka: it may hold events accepted before.
-            self.logs: list[Log] = [LocalLog(self.state)]
-            self.content_log = self.feedback_log = self.logs[0]  # those that take new events
-            self._features_log: Log | None = None
-            self.progress = CatchingUp(self.state, self.logs)
-            self.outlets: list[Outlet] = []
-            self.healths: list[Health] = []
-            self.kafka_health: Health | None = None
-            self._opened = opened.pop_all()
+            self.changed_settings = adopt(header, settings, embedder, will_embed, clock())
+            self.folder, self.time, self.log = (
+                folder,
+                StoreClock(clock, header.clock.value),
+                LocalLog(database),
+            )
+            self.statistics, self.pixel_drops = LiveStatistics(database), PixelDrops()
+            self.content = Content(database, settings, embedder, self.time, self.statistics, shared)
+            self.opened = opened.pop_all()
+        self.versions = Versions(
+            folder / MODELS,
+            database,
+            self.catalogue().store.vector_space.value,
+            lambda: self.catalogue().index,
+        )
+        self.surroundings = Surroundings(
+            settings,
+            self.time,
+            lambda: self.catalogue().index,
+            lambda: self.statistics.totals.newest_feedback,
+        )
+        # The local log is read even beside Kafka: it may hold events accepted before.
+        self.content_task = ProcessorTask(
+            "content", self.content, self.log, self.log.queue(CONTENT), seconds=_CLOCK_SECONDS
+        )
+        self.router_task = ProcessorTask(
+            "router", Router(database, settings, self.time), self.log, self.log.queue(FEEDBACK)
+        )
+        self.tasks: list[Task] = [self.content_task, self.router_task]
+        self.inlet: Inlet = LocalInlet(database, self.log, self.time)
+        self.deployment: Deployment = StoppedWorker(database)
+        self.readers: Readers | None = None
+        if not (header.readers_are_in_kafka.value or shared):
+            self.keep_readers_here()
+        self.trainer = Trainer(
+            folder, self.catalogue, self.statistics, self.versions, lambda: self.deployment
+        )
+        self.purging = Purging(
+            lambda: [database, *self.deployment.partition_stores()],
+            lambda: not self.readers_waiting(),
+            self._renew_snapshot,
+        )
+        # What `connect` adds to.
+        self.topics_passed: Callable[[], Passed] | None = None
+        self.healths: list[Health] = []
+        self.sink: Sink | None = None
+        self.probes: list[Callable[[], Waiting]] = []  # upstream first; each may raise UnavailableError
 
-    def connect(self, connections: Connections) -> None:
-        # Imported here because commands that need neither should start quickly.
-        from streams.kafka.cluster import Cluster
-        from streams.logs.kafka import KafkaLog
-        from streams.outlets.claims import Claim, SharedClaim, SoleClaim, disown_if_copied
-        from streams.outlets.dead_letters import DeadLetters
-        from streams.outlets.erases import EraseCopies
-        from streams.outlets.redis import RedisOutlet
-        from streams.outlets.team import Team
+    def keep_readers_here(self) -> None:
+        self.deployment, self.readers = (
+            Alone(self.database),
+            Readers(Transaction(self.database), self.surroundings),
+        )
+        self.counters = LocalCounters(self.database, self.statistics)
+        self.readers_task = ProcessorTask("readers", self.readers, self.log, self.log.queue(READERS))
+        self.counters_task = ProcessorTask("counters", self.counters, self.log, self.log.queue(COUNTERS))
+        self.tasks += [self.readers_task, self.counters_task]
 
-        state = self.state
-        claim: Claim | None = None
-        if connections.kafka:
-            cluster = Cluster(connections.kafka, state.settings.prefix, connections.kafka_config)
-            topics = [cluster.content, cluster.feedback, *[cluster.features] * state.shared]
-            logs = [KafkaLog(cluster, topic, state.store.positions.value) for topic in topics]
-            self.content_log, self.feedback_log = logs[:2]
-            for log in logs:
-                self._opened.callback(log.close)
-                self.logs.append(log)
-            self.outlets += [DeadLetters(state, cluster), EraseCopies(state, cluster)]
-            self.kafka_health = cluster.health
-            self.healths.append(cluster.health)
-            if state.shared:
-                self._features_log = logs[2]
-                team = Team(state, self.sharing, cluster, self.progress)
-                self._opened.callback(team.group.close)
-                self.outlets.append(team)
-                self.healths.append(team.health)
-                claim = SharedClaim(state, cluster, team.group)
-        if connections.redis:
-            disown_if_copied(state, self.folder / STORE)
-            claim = claim or SoleClaim(state)
-            redis = RedisOutlet(state, connections.redis, claim, self.progress, connections.take_over)
-            self.outlets.append(redis)
-            self.healths.append(redis.health)
+    def catalogue(self) -> Catalogue:
+        return self.content.catalogue
 
-    def take_in(self, log: Log, batch: Batch) -> None:
-        if log is self._features_log:
-            with self.state.changing():
-                self.sharing.receive(batch)
-        else:
-            self.intake.apply(batch)
-            log.release(batch)
+    def view(self) -> View:
+        catalogue = self.catalogue()
+        return View(catalogue, self.statistics.popularity.audience(catalogue.index), self.versions.model)
+
+    def progress(self, *streams: Stream) -> CatchingUp:
+        """With the topics and these queues of the local log, as far as they reach now."""
+        return CatchingUp(self.content, [self.log.queue(stream) for stream in streams], self.topics_passed)
+
+    def events_waiting(self) -> int:
+        return len(self.log.queue(CONTENT)) + len(self.log.queue(FEEDBACK))
+
+    def readers_waiting(self) -> int:
+        if not self.readers:
+            return 0
+        return len(self.log.queue(READERS)) + self.readers.is_due() + len(self.log.queue(COUNTERS))
 
     def catch_up(self, seconds: float = float("inf")) -> None:
-        """Run the stages in turn, as the agents of a server do at once, until none has work."""
-        deadline, busy = time.monotonic() + seconds, True
-        while busy:
-            for log in self.logs:
-                while batch := log.read(0):
-                    self.take_in(log, batch)
-            if time.monotonic() >= deadline:
-                return
-            busy = any(
-                [
-                    self.upkeep.work(),
-                    self.reader_upkeep.work(),
-                    *(outlet.deliver() for outlet in self.outlets),
-                ]
-            )
+        """Run the tasks in turn, as the agents of a server do at once, until none has work."""
+        deadline = time.monotonic() + seconds
+        while any([task.step() for task in (*self.tasks, self.purging)]) and time.monotonic() < deadline:  # noqa: C419
+            pass
+
+    def _renew_snapshot(self) -> Passed:
+        old = ref(self.catalogue())
+        return lambda: old() is not self.catalogue()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._opened.close()
+        self.opened.close()

@@ -9,7 +9,7 @@ def answers(site):
     service = site.service
     asked = {
         "events": service.export_events(),
-        "lists": (stored for name in site.state.settings.contexts for stored in service.export(name)),
+        "lists": (stored for name in site.catalogue.settings.contexts for stored in service.export(name)),
         "items": map(service.item, sorted(site.lists())[::12]),
         "readers": map(service.reader, READERS),
         "rejected": service.rejected(None),

@@ -7,6 +7,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from recsys_core.store.feature_store import FORMAT
+
 from streams.service.folder import SNAPSHOTS
 from tests.stores.answers import answers
 from tests.support import audience
@@ -20,7 +21,7 @@ SETTINGS = "top_k = 4\ntags.votes = 1\ntrain.dimensions = 8\n[contexts.default]\
 def make(folder):
     site = Site(folder).open(SETTINGS)
     site.send(*audience.catalogue(), *audience.reading(readers=120))
-    assert site.service.train().published and site.state.versions.model
+    assert site.service.train().published and site.worker.versions.model
     site.send(*({**event, "embedding": None} for event in random_events(Random(0), 200, ids=20)))
     site.send("{not json", did("erased", "birds-0"), erase("erased"))
     site.send(did("reader0", "birds-1", "seen", via="similar", source="birds-0"))

@@ -2,12 +2,14 @@
 
 import tomllib
 
-from recsys_core.pipeline.reconfigure import GivenSettings
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
+from recsys_core.content.reconfigure import GivenSettings
 from schemas.queries import ExplainQuery, FeedQuery, ReportQuery, SimilarQuery, TrendingQuery
 from schemas.settings import Settings
-from streams.service.interface import ImportPart
-from streams.service.local import LocalService
+from streams.runtime.checkpoint import process_and_commit
+from streams.runtime.processor import Batch
+from streams.service.connecting import connect
+from streams.service.operations import ImportPart, Service
 from streams.service.worker import Connections, Worker
 from tests.support.events import NOW, as_bytes
 
@@ -30,8 +32,12 @@ class Site:
         self.worker = Worker(
             self.folder, self.settings and GivenSettings(self.settings), clock=lambda: self.now
         )
-        self.worker.connect(self.connections)
-        self.state, self.service = self.worker.state, LocalService(self.worker)
+        connect(self.worker, self.connections)
+        self.service = Service(self.worker)
+
+    @property
+    def catalogue(self):
+        return self.worker.catalogue()
 
     def close(self):
         if self.worker:
@@ -45,9 +51,10 @@ class Site:
         )
 
     def take_in(self, *events):
-        """Merge events, and leave their upkeep waiting."""
+        """Merge content events, and leave their upkeep waiting."""
         self.accept(*events)
-        self.worker.catch_up(0)
+        while self.worker.content_task.take_in():
+            pass
 
     def send(self, *events):
         receipt = self.accept(*events)
@@ -60,7 +67,8 @@ class Site:
 
     def step(self):
         """One step of upkeep."""
-        return self.worker.upkeep.work(0)
+        self.worker.content.slice_seconds = 0
+        return process_and_commit([(self.worker.content, Batch())], self.worker.log)
 
     def scores(self, id, **query):
         return [(entry.id, entry.score) for entry in self.service.similar(SimilarQuery(id=id, **query)).items]
@@ -90,4 +98,4 @@ class Site:
         return self.service.status()
 
     def faults(self):
-        return self.service.verify(everything=True).faults
+        return self.service.verify(all=True).faults

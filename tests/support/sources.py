@@ -4,7 +4,7 @@ import json
 from xml.sax.saxutils import escape
 
 from streams.importers.files import open_source
-from streams.service.interface import ImportPart
+from streams.service.operations import ImportPart
 
 
 def write(folder, files):
@@ -23,7 +23,7 @@ def events_in(path):
 def load(site, path):
     site.service.import_part(ImportPart(list(open_source(path)), more=False))
     site.send()
-    return sorted(site.state.index.rows)
+    return sorted(site.catalogue.index.rows)
 
 
 def wordpress_post(

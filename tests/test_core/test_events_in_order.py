@@ -89,7 +89,7 @@ def test_an_old_file_does_not_undo_a_newer_takedown(shelf):
 
 def test_a_takedown_forgets_all_but_the_id_and_the_time(shelf):
     shelf.send(publish("b", title="Secret", text="More"), unpublish("b"))
-    record, store = shelf.state.store.records["b"], shelf.state.store
+    record, store = shelf.catalogue.store.records["b"], shelf.state.store
     assert record == Record(reset=record.reset)
     assert [id for id, _ in store.word_counts.items()] == ["a"] and not list(store.log.items())
 
@@ -146,4 +146,6 @@ def test_a_publish_may_keep_fields_and_an_export_keeps_them_too(shelf):
     details = shelf.service.item("b")
     assert (shelf.similar("a"), details.title, details.image) == (["b"], "New", None)
     exported = [event.root for event in shelf.service.export_events() if event.root["id"] == "b"]
-    assert merged(exported) == merged(exported[::-1]) == (shelf.state.store.records["b"].fields, True, NOW)
+    assert (
+        merged(exported) == merged(exported[::-1]) == (shelf.catalogue.store.records["b"].fields, True, NOW)
+    )

@@ -66,7 +66,7 @@ def test_answers_past_the_stored_list_equal_the_plain_ranking(site, seed):
     rng = random.Random(seed)
     site.open(random_settings(rng, most_per_collection=0))
     site.send(*(event for event in random_events(rng, 160, ids=40) if "pinned" not in event))
-    members = {id: site.state.store.items[id].features for id in site.lists()}
+    members = {id: site.catalogue.store.items[id].features for id in site.lists()}
     assert len(members) > 5
     for id in members:
         ranking = plain.ranking(id, members, site.settings.contexts["default"])
@@ -133,8 +133,8 @@ def test_bounds_lose_no_row_where_most_are_passed_over(monkeypatch, seed):
 
 def test_an_event_costs_one_scan(site, monkeypatch):
     site.open().send(*(publish(n, title=f"Story {n} of {n % 7}") for n in range(200)))
-    scans, dot = [], site.state.index.keywords.sums
-    monkeypatch.setattr(site.state.index.keywords, "sums", lambda *query: scans.append(1) or dot(*query))
+    scans, dot = [], site.catalogue.index.keywords.sums
+    monkeypatch.setattr(site.catalogue.index.keywords, "sums", lambda *query: scans.append(1) or dot(*query))
     counts = []
     for event in [publish("new", title="Story 3"), publish(5, NOW, title="Story 6"), unpublish(7)]:
         site.send(event)

@@ -116,7 +116,9 @@ def test_redis_follows_picks_votes_and_searches(site, redis, seed):
         site.send(event)
         if number % 50 == 49:
             site.restart()
-        members = {id: site.state.store.items[id].features for id in site.state.index.ids_in("default")}
+        members = {
+            id: site.catalogue.store.items[id].features for id in site.catalogue.index.ids_in("default")
+        }
         rules, top_k = site.settings.contexts["default"], site.settings.top_k
         assert values(redis, "seealso:similar:default:") == {
             id: by_the_manual(id, members, rules, top_k) for id in members

@@ -6,10 +6,10 @@ import uuid
 import numpy as np
 import pytest
 from pytest import approx
-
 from recsys_core.pipeline.intake import Batch
+
+from recsys_core.catalogue.incoming import Envelope, Logged
 from recsys_core.readers import history, partners
-from recsys_core.store.entries import Envelope, Logged
 from schemas.times import DAY
 from tests.support.events import EARLIER, NOW, as_bytes, did, erase, profile, publish, unpublish
 from tests.support.site import Site
@@ -93,8 +93,8 @@ def test_the_table_of_actions_can_be_changed_and_old_events_are_counted_anew(she
 
 
 def counted(site):
-    ids = sorted(site.state.index.rows)
-    rows = np.array([site.state.index.rows[id] for id in ids])
+    ids = sorted(site.catalogue.index.rows)
+    rows = np.array([site.catalogue.index.rows[id] for id in ids])
     together = {(id, other): score for id in ids for other, score in site.scores(id, by="readers", limit=99)}
     return np.hstack([site.state.audience.counts(rows), site.state.audience.totals(rows)]), together
 

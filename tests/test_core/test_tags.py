@@ -163,7 +163,7 @@ def test_labels_follow_the_latest_votes_in_any_order(site, seed):
         site.send(event)
     for needed in (2, 1):
         site.open(f"tags.votes = {needed}").send()
-        for id, item in site.state.store.items.items():
+        for id, item in site.catalogue.store.items.items():
             net = {
                 label: sum(v for key, v in latest.items() if key[1:] == (id, label)) for label in "pqrstuv"
             }
@@ -220,7 +220,7 @@ def test_a_label_newer_than_the_vocabulary_is_suggested_too(site):
     site.send(
         publish("first", labels="Tide Tables"), publish("next", title="Ferries, buses, trams and tide tables")
     )
-    assert site.state.store.rarities.value.number == 1 and site.labels("next")["Tide Tables"] == (
+    assert site.catalogue.store.rarities.value.number == 1 and site.labels("next")["Tide Tables"] == (
         ["machine"],
         False,
     )

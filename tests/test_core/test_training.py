@@ -33,18 +33,18 @@ def trained(tmp_path_factory):
     secret = profile("reader7", audience.START + 1, signals="reader7@example.org")
     site.send(*audience.catalogue(), *audience.reading(), *gone, secret)
     site.training = job.run(site.state, site.folder / "new")
-    site.worker.trainer.use(site.state.versions.add(site.folder / "new"))
+    site.worker.trainer.use(site.worker.versions.add(site.folder / "new"))
     yield site
     site.close()
 
 
 def past_of(site, reader):
-    return Taste(site.state.store.readers[reader], site.state.index).past
+    return Taste(site.state.store.readers[reader], site.catalogue.index).past
 
 
 def topics_by_towers(site, past):
-    scores = site.state.versions.model.tower_scores(past, "default")
-    return {audience.topic_of(id) for id in site.state.index.ids[np.argsort(-scores)[:5]]}
+    scores = site.worker.versions.model.tower_scores(past, "default")
+    return {audience.topic_of(id) for id in site.catalogue.index.ids[np.argsort(-scores)[:5]]}
 
 
 def test_the_model_beats_the_simple_methods_on_the_held_out_period(trained):
@@ -63,17 +63,18 @@ def test_a_profile_with_no_history_gives_a_useful_vector(trained):
 def test_an_item_published_after_the_training_gets_its_vector_from_its_features(trained):
     twins = [item | {"id": f"new-{item['id']}"} for item in audience.catalogue() if item["id"].endswith("-0")]
     trained.send(*twins)
-    scores = trained.state.versions.model.tower_scores(past_of(trained, "reader2"), "default")
+    scores = trained.worker.versions.model.tower_scores(past_of(trained, "reader2"), "default")
     assert (
-        max((scores[trained.state.index.rows[twin["id"]]], twin["id"]) for twin in twins)[1] == "new-bread-0"
+        max((scores[trained.catalogue.index.rows[twin["id"]]], twin["id"]) for twin in twins)[1]
+        == "new-bread-0"
     )
 
 
 def test_a_weight_of_zero_silences_its_part(trained):
     def vectors():
-        row = trained.state.index.rows["clocks-30"]
+        row = trained.catalogue.index.rows["clocks-30"]
         return [
-            trained.state.versions.model.item_vectors(name)[row].tolist() for name in ("default", "plain")
+            trained.worker.versions.model.item_vectors(name)[row].tolist() for name in ("default", "plain")
         ]
 
     before = vectors()
@@ -82,7 +83,7 @@ def test_a_weight_of_zero_silences_its_part(trained):
 
 
 def test_an_erase_masks_the_reader_in_the_model(trained):
-    model = trained.state.versions.model
+    model = trained.worker.versions.model
 
     def row():
         return model.vocabulary.numbered("readers", [[str(past_of(trained, "reader7").key)]]).item()
@@ -96,7 +97,7 @@ def test_an_erase_masks_the_reader_in_the_model(trained):
 
 
 def test_the_exported_towers_agree_with_the_live_scores(trained):
-    model, index, past = trained.state.versions.model, trained.state.index, past_of(trained, "reader3")
+    model, index, past = trained.worker.versions.model, trained.catalogue.index, past_of(trained, "reader3")
     maker, rows = InputMaker(model.vocabulary, index), np.arange(index.size)
     maker.learn(rows)
     item_tower, reader_tower = (
@@ -119,7 +120,7 @@ def test_the_exported_content_model_agrees_with_the_live_lists(site):
     )
     site.send(*random_events(random.Random(3), 150, ids=50))
     export_content_model(
-        {id: item.features for id, item in site.state.store.items.items()},
+        {id: item.features for id, item in site.catalogue.store.items.items()},
         site.settings,
         site.folder / "model",
     )
@@ -155,7 +156,7 @@ def test_the_exported_content_model_agrees_with_the_live_lists(site):
 
 def inputs_at(site, time):
     """What the towers and the ranker are given for the reader `r` at that time."""
-    people, index = load_people(site.state), site.state.index
+    people, index = load_people(site.state), site.catalogue.index
     examples = [example for example in examples_of(people, index, NOW) if example.at == time]
     (question,) = Replay(site.state, people).questions(time, NOW, most=1)
     features = {name: values.tolist() for name, values in question.candidates(None).features().items()}
@@ -167,7 +168,7 @@ def test_neither_an_examples_own_outcome_nor_anything_later_leaks_into_its_input
     site.open().send(*(publish(id, categories=id, title=f"Story {id}") for id in "abcde"))
     site.send(did("r", "a", at=time - 4000), did("r", "b", at=time))
     before = inputs_at(site, time)
-    assert before[0] == [([site.state.index.rows["a"]], (), ())]
+    assert before[0] == [([site.catalogue.index.rows["a"]], (), ())]
     site.send(did("r", "b", "rate", time, value=5), did("r", "c", at=time), did("r", "d", at=time + 1))
     site.send(profile("r", time, interests="b", signals="x"), *(did(n, "b", at=time + 1) for n in range(5)))
     assert inputs_at(site, time) == before
@@ -175,12 +176,12 @@ def test_neither_an_examples_own_outcome_nor_anything_later_leaks_into_its_input
 
 def test_empty_branches_are_left_out_and_reader_ids_start_at_zero(site):
     site.open().send(*(publish(n) for n in range(6)), *(did("r", n, at=EARLIER + n) for n in range(6)))
-    examples = examples_of(load_people(site.state), site.state.index, NOW)
-    vocabulary = vocabulary_of(examples, site.state.index)
+    examples = examples_of(load_people(site.state), site.catalogue.index, NOW)
+    vocabulary = vocabulary_of(examples, site.catalogue.index)
     assert (
         not {"item_labels", "item_text_kernel", "reader_signals"} & network.tower_shapes(vocabulary, 8).keys()
     )
-    towers = Towers(vocabulary, site.state.index, 8)
+    towers = Towers(vocabulary, site.catalogue.index, 8)
     assert towers.network.arrays()["reader_ids"].tolist() == [[0] * 8] * 2
     towers.learn(examples, passes=1)
     assert np.isfinite(towers.frozen().tower_scores(Past(0, np.arange(2)), "default")).all()
@@ -201,8 +202,8 @@ def test_a_worse_model_is_not_published(trained, monkeypatch, tmp_path, rivals, 
     monkeypatch.setattr(job, "train", lambda *_: job.Trained(None, None, evaluation))
     trained.send(publish(f"news-{len(rivals)}"), unpublish("ferns-0", NOW))
     assert objection in job.run(trained.state, tmp_path / "version").outcome
-    kept = trained.folder / "models" / str(trained.state.versions.number) / "weights.npz"
+    kept = trained.folder / "models" / str(trained.worker.versions.number) / "weights.npz"
     assert (tmp_path / "version/weights.npz").read_bytes() == kept.read_bytes()
-    trained.worker.trainer.use(trained.state.versions.add(tmp_path / "version"))
+    trained.worker.trainer.use(trained.worker.versions.add(tmp_path / "version"))
     assert objection in job.run(trained.state, tmp_path / "version").outcome
     assert not (tmp_path / "version").exists()  # the content model is current too

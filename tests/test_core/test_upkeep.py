@@ -1,11 +1,11 @@
 """The order of work, changes of settings, and what survives a failure."""
 
 import pytest
-
 from recsys_core.pipeline import upkeep
 from recsys_core.pipeline.lock import StateLostError
-from recsys_core.store.entries import Envelope
 from recsys_core.store.feature_store import FORMAT
+
+from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError
 from tests.support.events import BY_LABELS, EARLIER, NOW, as_bytes, context, edit, publish, tagged, unpublish
 
@@ -25,7 +25,7 @@ def test_a_live_publish_overtakes_a_backfill(site, backfill, at, imported):
     site.now += 1
     site.take_in(*tagged("live", at=at))
     site.step(), site.step()
-    lists, row = site.state.neighbours.lists["default"], site.state.index.rows
+    lists, row = site.state.neighbours.lists["default"], site.catalogue.index.rows
     assert [lists.get(row[id])[0].tolist() for id in ("a", "live")] == [[row["live"]], [row["a"]]]
     assert site.status().pending.items == 199
 
@@ -102,7 +102,7 @@ def test_a_batch_and_its_offsets_commit_together_or_not_at_all(site, monkeypatch
     with pytest.raises(StateLostError):
         site.state.commit()
     site.restart()
-    assert (site.status().pending.events, list(site.state.store.records.items())) == (2, [])
+    assert (site.status().pending.events, list(site.catalogue.store.records.items())) == (2, [])
     site.send()
     site.restart()
     site.send()

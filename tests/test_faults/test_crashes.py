@@ -8,10 +8,10 @@ from itertools import count
 
 import psutil
 import pytest
-from redis.client import Pipeline
-
 from recsys_core.pipeline.lock import StateLostError
 from recsys_core.pipeline.upkeep import Upkeep
+from redis.client import Pipeline
+
 from recsys_core.store.database import Database
 from streams.service.worker import Connections
 from tests.servers.processes import wait_for

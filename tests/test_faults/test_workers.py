@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import NewPartitions
-
 from recsys_core.pipeline import sharing
-from streams.kafka.topics import content_topic
 from streams.outlets.claims import SharedClaim
+
+from streams.kafka.topics import content_topic
 from tests.servers.processes import wait_for
 from tests.support.command import workers
 from tests.support.events import EARLIER, NOW, edit, publish, tagged, unpublish

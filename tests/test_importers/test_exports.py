@@ -177,7 +177,7 @@ def test_a_table_of_items(site, tmp_path):
         "g,Hello, world,publish,x,2020-01-01",
     ]
     assert load(site.open(), write(tmp_path, {"a.csv": "\n".join(rows)})) == ["a"]
-    assert site.state.store.items["a"].features.labels == ("rock, paper", "scissors")
+    assert site.catalogue.store.items["a"].features.labels == ("rock, paper", "scissors")
     causes = [reject.reason.partition(":")[0] for reject in site.service.rejected(None)]
     assert causes[:3] == ["status", "published_at", "id"] and "6 cells under 5 headers" in causes[3]
 

@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from recsys_core.store.feature_store import FORMAT
+
 from streams.service.worker import Connections
 from tests.stores import make
 from tests.stores.answers import answers
@@ -32,7 +32,7 @@ def test_a_store_gives_its_old_answers_and_goes_on(site, number):
     if number == 1:  # which counted each label over all contexts
         del old["reports"][2]["labels"]
     assert erases and as_far_as(old, new) == old
-    assert site.faults() == [] and site.state.versions.model and "logged" in site.lists()
+    assert site.faults() == [] and site.worker.versions.model and "logged" in site.lists()
 
     site.now += 3600  # past the times of scheduled and expiring items
     site.send(edit("birds-0", NOW, categories="boats", labels="boats 1"), did("erased", "birds-0"))

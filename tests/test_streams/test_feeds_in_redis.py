@@ -1,8 +1,8 @@
 import time
 
 import pytest
-
 from streams.outlets import reader_keys
+
 from streams.service.worker import Connections
 from tests.servers.processes import free_port, wait_for
 from tests.support.command import BROWSER, Server, anonymous

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from schemas import limits
-from streams.server.agents import running_agents
+from streams.server.running import running
 from tests.servers.processes import wait_for
 from tests.support.command import TOKEN, Command
 from tests.support.events import BY_LABELS, context, publish, tagged, unpublish
@@ -122,7 +122,7 @@ def test_a_stage_that_fails_halts_and_skips_nothing(site, monkeypatch):
         raise OSError("disk")
 
     async def run():
-        async with running_agents(site.worker) as failure:
+        async with running(site.worker) as failure:
             site.accept(publish("a"))
             await asyncio.wait([failure], timeout=30)
             site.accept(publish("b"))

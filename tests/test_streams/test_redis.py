@@ -136,7 +136,7 @@ def test_redis_ends_equal_to_the_store_through_crashes_and_flushes(site, redis, 
         site.send()
         for name in ("default", "paid"):
             stored = {entry.id: entry.model_dump()["items"] for entry in site.service.export(name)}
-            cards = {id: site.state.store.items[id] for id in stored}
+            cards = {id: site.catalogue.store.items[id] for id in stored}
             alive = {
                 id: item.card().model_dump()
                 for id, item in cards.items()

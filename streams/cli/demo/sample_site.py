@@ -12,16 +12,15 @@ from string import Template
 from fastapi import FastAPI, HTTPException
 from fastapi.responses import HTMLResponse
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UnknownItemError
 from schemas.queries import SimilarQuery
 from schemas.times import DAY
 from streams.cli.terminal import out
-from streams.server.agents import running_agents
 from streams.server.api import build_api
 from streams.server.listening import listen, web_server
-from streams.service.interface import ImportPart
-from streams.service.local import LocalService
+from streams.server.running import running
+from streams.service.operations import ImportPart, Service
 from streams.service.worker import Worker
 
 _PAGE = Template(Path(__file__).with_name("sample_page.html").read_text(encoding="utf-8"))
@@ -29,7 +28,7 @@ _VISITS, _DAYS = 400, 21
 
 
 def serve_sample_site(worker: Worker, first_page: str, port: int) -> None:
-    service, token = LocalService(worker), secrets.token_urlsafe(16)
+    service, token = Service(worker), secrets.token_urlsafe(16)
     _simulate_visits(service)
     worker.catch_up()
     site = FastAPI(openapi_url=None)
@@ -49,7 +48,7 @@ def serve_sample_site(worker: Worker, first_page: str, port: int) -> None:
     async def run() -> None:
         with listen("127.0.0.1", port) as listener:
             server, url = web_server(site), f"http://127.0.0.1:{listener.getsockname()[1]}"
-            async with running_agents(worker) as failure:
+            async with running(worker) as failure:
                 failure.add_done_callback(lambda _: setattr(server, "should_exit", True))
                 out.print(f"\nThe console:   {url}/console#token={token}", soft_wrap=True)
                 out.print(f"A sample page: {url}/articles/{first_page}", soft_wrap=True)
@@ -63,7 +62,7 @@ def serve_sample_site(worker: Worker, first_page: str, port: int) -> None:
     asyncio.run(run())
 
 
-def _simulate_visits(service: LocalService) -> None:
+def _simulate_visits(service: Service) -> None:
     """So that the reports have something to draw."""
     rng, events = random.Random(0), []
     ids = [stored.id for stored in service.export("default")]

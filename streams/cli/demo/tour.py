@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 
 from typer import confirm
 
-from recsys_core.pipeline.reconfigure import GivenSettings
-from recsys_core.similarity.warm_up import warm_up
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
+from recsys_core.content.reconfigure import GivenSettings
+from recsys_core.warm_up import warm_up
 from schemas.queries import ExplainQuery, FeedQuery, SimilarQuery
 from schemas.settings import DEFAULT_CONTEXT, ContextSettings, Settings
 from streams.cli import reader_tables, tables
@@ -19,8 +19,8 @@ from streams.cli.demo.sample_site import serve_sample_site
 from streams.cli.importing.sending import send
 from streams.cli.terminal import out, say
 from streams.importers.files import EventFile
-from streams.server.agents import running_agents
-from streams.service.local import LocalService
+from streams.server.running import running
+from streams.service.operations import Service
 from streams.service.worker import Worker
 
 CATALOGUE = Path(__file__).with_name("catalogue.jsonl")
@@ -41,14 +41,14 @@ def run_demo(given: GivenSettings | None, serve: bool, port: int) -> None:
         TemporaryDirectory() as folder,
         Worker(Path(folder), GivenSettings(settings), will_embed=True) as worker,
     ):
-        service, start = LocalService(worker), time.monotonic()
+        service, start = Service(worker), time.monotonic()
         send(service.import_part, [EventFile(CATALOGUE), EventFile(SEARCHES)])
         worker.catch_up()
         _heading(f"1. Loaded {service.status().items} articles in {time.monotonic() - start:.1f} s")
         known = {stored.id for stored in service.export("default")}
         seconds = asyncio.run(_publish_live(worker, Envelope(NEW_ARTICLE.read_bytes(), NEW_ARTICLE.name)))
         (new,) = {stored.id for stored in service.export("default")} - known
-        titles = {id: item.display.title or "" for id, item in worker.state.store.items.items()}
+        titles = {id: item.display.title or "" for id, item in worker.catalogue().store.items.items()}
         _heading(f'2. Published "{titles[new]}"')
         out.print(f"Stored, embedded and in every list {seconds * 1000:.0f} ms later.")
         _show_outcome(service, new, titles)
@@ -63,15 +63,15 @@ def run_demo(given: GivenSettings | None, serve: bool, port: int) -> None:
 
 
 async def _publish_live(worker: Worker, article: Envelope) -> float:
-    async with running_agents(worker) as failure:
-        return await _send(LocalService(worker, has_server=True), article, failure)
+    async with running(worker) as failure:
+        return await _send(Service(worker, has_server=True), article, failure)
 
 
 async def _follow_a_reader(worker: Worker, titles: dict[str, str]) -> None:
-    service, query = LocalService(worker, has_server=True), FeedQuery(reader=_READER, limit=3)
+    service, query = Service(worker, has_server=True), FeedQuery(reader=_READER, limit=3)
     _heading("7. The feed of a reader who has just come")
     reader_tables.show_feed(service.feed(query))
-    async with running_agents(worker) as failure:
+    async with running(worker) as failure:
         for step, item in enumerate(_READS, 8):
             event = {"event": "feedback", "reader": _READER, "item": item, "action": "finish"}
             seconds = await _send(service, Envelope(json.dumps(event).encode(), "demo"), failure)
@@ -79,7 +79,7 @@ async def _follow_a_reader(worker: Worker, titles: dict[str, str]) -> None:
             reader_tables.show_feed(service.feed(query))
 
 
-async def _send(service: LocalService, event: Envelope, failure: "asyncio.Future[None]") -> float:
+async def _send(service: Service, event: Envelope, failure: "asyncio.Future[None]") -> float:
     """Return how long it took until all was applied."""
     start = time.monotonic()
     service.submit([event])
@@ -90,7 +90,7 @@ async def _send(service: LocalService, event: Envelope, failure: "asyncio.Future
     return time.monotonic() - start
 
 
-def _show_outcome(service: LocalService, new: str, titles: dict[str, str]) -> None:
+def _show_outcome(service: Service, new: str, titles: dict[str, str]) -> None:
     page = service.similar(SimilarQuery(id=new, limit=_SHOWN))
     _heading("3. Its own list")
     tables.show_page(page)
@@ -108,7 +108,7 @@ def _show_outcome(service: LocalService, new: str, titles: dict[str, str]) -> No
     _heading(f'5. Why it matches "{best.title}"')
     tables.show_explanation(service.explain(ExplainQuery(id=new, other=best.id)))
 
-    verdict = service.verify(everything=True)
+    verdict = service.verify(all=True)
     _heading("6. Against a plain computation from nothing")
     tables.show_verdict(verdict)
 

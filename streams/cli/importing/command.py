@@ -13,7 +13,7 @@ from streams.cli.progress import work_until_idle
 from streams.cli.terminal import out, print_json, say
 from streams.service.access import open_service
 from streams.service.folder import DataFolder
-from streams.service.interface import ImportPart
+from streams.service.operations import ImportPart
 
 if TYPE_CHECKING:
     from streams.cli.importing.sending import Tally

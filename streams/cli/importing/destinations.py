@@ -5,17 +5,16 @@ from pathlib import Path
 
 from confluent_kafka import KafkaException
 
-from recsys_core.pipeline.intake import event_in
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope, Reject, Screen
 from schemas.errors import UnavailableError
 from schemas.events import ContentEvent, key_of
 from schemas.parsing import BadEventError
 from schemas.results import ImportReceipt, Refusal
 from schemas.settings import Settings
 from streams.kafka.cluster import Cluster
-from streams.logs.kafka import append_to
-from streams.outlets.dead_letters import send_dead_letters
-from streams.service.interface import ImportPart
+from streams.kafka.records import KafkaInlet, produce
+from streams.runtime.topology import CONTENT, DEAD, FEEDBACK
+from streams.service.operations import ImportPart
 
 _Refused = list[tuple[Envelope, str]]
 
@@ -34,16 +33,17 @@ class Backfill:
     def __init__(self, servers: str, config: Path | None, settings: Settings) -> None:
         self._settings, self._cluster = settings, Cluster(servers, settings.prefix, config)
         try:
-            self._cluster.set_up_topics([self._cluster.content, self._cluster.feedback, self._cluster.dead])
+            topics = self._cluster.topics
+            self._cluster.set_up_topics([topics.content, topics.feedback, topics.dead])
         except KafkaException as error:
             raise UnavailableError(f"Kafka: {self._cluster.explained(error)}") from None
 
     def __call__(self, part: ImportPart) -> ImportReceipt:
         cluster, (good, refused) = self._cluster, _screened(part, self._settings)
         for is_content, keyed in good.items():
-            too_large = append_to(cluster, cluster.content if is_content else cluster.feedback, keyed)
+            too_large = KafkaInlet(cluster).append(CONTENT if is_content else FEEDBACK, keyed)
             refused += [(keyed[number][1], reason) for number, reason in too_large.items()]
-        send_dead_letters(cluster, [(envelope.raw, envelope.origin, reason) for envelope, reason in refused])
+        produce(cluster, DEAD, [Reject(one.raw, one.origin, reason, 0.0, b"") for one, reason in refused])
         return _receipt(part, refused)
 
 
@@ -53,7 +53,7 @@ def _screened(
     good, refused = defaultdict(list), []
     for envelope in part.envelopes:
         try:
-            event = event_in(envelope, settings)
+            event = Screen(settings).event_in(envelope)
             good[isinstance(event, ContentEvent)].append((key_of(event), envelope))
         except BadEventError as error:
             refused.append((envelope, str(error)))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas.times import parse_time, unix_time
 
 

@@ -7,14 +7,14 @@ from itertools import chain
 from msgspec.structs import replace
 from pydantic import BaseModel, Field
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import SeealsoError
 from schemas.results import ImportReceipt
 from streams.cli.progress import progress_bars
 from streams.cli.terminal import say
 from streams.importers.files import Source
-from streams.logs.base import is_full
-from streams.service.interface import ImportPart
+from streams.runtime.topology import CONTENT
+from streams.service.operations import ImportPart
 
 Destination = Callable[[ImportPart], ImportReceipt]
 
@@ -82,7 +82,7 @@ def _parts(envelopes: Iterable[Envelope]) -> Iterator[ImportPart]:
     part: list[Envelope] = []
     size = 0
     for envelope in envelopes:
-        if is_full(len(part), size):
+        if CONTENT.is_full(len(part), size):
             yield ImportPart(part, more=True)
             part, size = [], 0
         part.append(envelope)

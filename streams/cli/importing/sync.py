@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from msgspec import json
 from pydantic import TypeAdapter
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError
 from schemas.parsing import with_usual_names
 from schemas.results import Holding
@@ -18,7 +18,7 @@ from streams.cli.terminal import say
 from streams.importers.cms import feeds, wordpress
 from streams.importers.files import Source
 from streams.importers.posts import enveloped
-from streams.service.interface import Service
+from streams.service.operations import Service
 
 _ID = TypeAdapter[str](Id)
 _MOST_GONE = 1 / 5

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct, ValidationError, convert, json
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError
 from schemas.flags import Standing, standing_of
 from streams.importers.cms.ghost_site import SOURCE, Site, Sites

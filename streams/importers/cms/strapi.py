@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from msgspec import Struct, field, json
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas.flags import flagged_dates, standing_of, unknown_statuses
 from schemas.markup import plain_text
 from schemas.results import Holding

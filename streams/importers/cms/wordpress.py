@@ -9,7 +9,7 @@ from typing import Any
 
 from lxml import etree
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError
 from schemas.markup import plain_text
 from streams.importers.posts import enveloped, post_event, refused

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import IO
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from streams.importers.cms.feeds import feed_events
 from streams.importers.cms.wordpress import is_wordpress_export, wordpress_events
 from streams.importers.posts import whole_document

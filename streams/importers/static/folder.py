@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError
 from schemas.flags import flagged_dates, standing_of, unknown_statuses
 from streams.importers.posts import enveloped, post_event, refused

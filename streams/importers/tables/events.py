@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import json
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError, excerpt
 from schemas.flags import flag_name, flagged_dates, standing_of, status_meaning
 from schemas.reader_events import RATE, VIEW

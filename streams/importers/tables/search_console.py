@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec import json
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from recsys_core.tags.searches import mean_position
 from schemas.errors import UsageError
 from schemas.spelling import fold

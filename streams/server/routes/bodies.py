@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
@@ -34,6 +34,8 @@ async def read_body(request: Request, most: int = limits.REQUEST_BYTES) -> bytes
 
 
 def json_lines(results: Iterator[BaseModel]) -> Response:
+    results = chain(list(islice(results, 1)), results)  # so that an error at the start gets its own status
+
     def pieces() -> Iterator[str]:
         try:
             while some := list(islice(results, 20)):

@@ -1,4 +1,4 @@
-"""Events from a CMS, or from `seealso import`."""
+"""Events from a CMS."""
 
 from io import BytesIO
 from itertools import islice
@@ -6,23 +6,20 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from msgspec import DecodeError, msgpack
 from msgspec.structs import replace
 
 from schemas import limits
-from schemas.errors import TooLargeError, UsageError
+from schemas.errors import TooLargeError
 from schemas.events import EVENT_TYPES
 from schemas.results import (
-    ImportReceipt,
     Receipt,
 )
 from streams.importers.json_events import split_events
-from streams.server.routes.bodies import json_lines, read_body
-from streams.service.interface import ImportPart
-from streams.service.local import LocalService
+from streams.server.routes.bodies import read_body
+from streams.service.operations import Service
 
 
-def event_routes(service: LocalService) -> APIRouter:
+def event_routes(service: Service) -> APIRouter:
     routes = APIRouter()
     event = {"oneOf": [model.model_json_schema() for model in EVENT_TYPES.values()]}
     body = {
@@ -49,17 +46,5 @@ def event_routes(service: LocalService) -> APIRouter:
         receipt = await run_in_threadpool(submit, await read_body(request), source)
         response.status_code = 422 if receipt.rejected else 202
         return receipt
-
-    @routes.post("/import", include_in_schema=False)
-    async def import_part(request: Request) -> ImportReceipt:
-        try:
-            part = msgpack.decode(await read_body(request), type=ImportPart)
-        except DecodeError:
-            raise UsageError("this route serves `seealso import`; send events to /events") from None
-        return await run_in_threadpool(service.import_part, part)
-
-    @routes.get("/import", include_in_schema=False)
-    def holdings(source: str) -> Response:
-        return json_lines(service.holdings(source))
 
     return routes

@@ -10,21 +10,21 @@ from functools import cache
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from recsys_core.store.entries import Envelope
+from recsys_core.catalogue.incoming import Envelope
 from schemas import limits
 from schemas.errors import excerpt
 from schemas.results import Receipt
 from streams.importers.cms import ghost, strapi
 from streams.importers.cms.ghost_site import Sites
 from streams.server.routes.bodies import read_body
-from streams.service.local import LocalService
+from streams.service.operations import Service
 
 log = logging.getLogger(__name__)
 
 _GHOST_SIGNATURE = re.compile(r"sha256=([0-9a-f]{64}), ?t=(\d{1,15})", re.ASCII)
 
 
-def webhook_routes(service: LocalService) -> APIRouter:
+def webhook_routes(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/webhooks", responses={422: {"model": Receipt}})
     sites = Sites(service)
 

@@ -1,0 +1,170 @@
+"""The catalogue as its one writer holds it, and the snapshots that everyone else reads."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from recsys_core.catalogue.features import Item
+from recsys_core.content.jobs import JobQueue, Schedule
+from recsys_core.content.store import ContentStore
+from recsys_core.similarity.arrays import Points, Rows
+from recsys_core.similarity.cores import meanwhile
+from recsys_core.similarity.index import ContentIndex
+from recsys_core.similarity.lists import PackedList
+from recsys_core.similarity.neighbours import Neighbours
+from recsys_core.store.tables import Transaction
+from recsys_core.tags.searches import Searches
+from recsys_core.times.clock import Clock
+from schemas.settings import Settings
+from schemas.spelling import fold
+
+_LOAD_BATCH = 4_096
+_NO_LIST = PackedList(False, b"", b"")
+
+
+class DirtyKey(NamedTuple):
+    """A key that those who read our lists hold in an outdated form."""
+
+    kind: Literal["similar", "tagged", "item"]
+    context: str
+    id: str
+
+
+@dataclass
+class CatalogueChanges:
+    dirty: list[DirtyKey] = field(default_factory=list)
+    routine: list[DirtyKey] = field(default_factory=list)  # from a rebuild, and delivered behind all others
+    moved: set[str] = field(default_factory=set)  # came, went, or changed contexts, language or blocks
+    left: set[str] = field(default_factory=set)  # left a context
+    sent: dict[str, float] = field(default_factory=dict)  # when each live change arrived
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """A snapshot, as of one commit."""
+
+    settings: Settings
+    clock: Clock
+    index: ContentIndex
+    store: ContentStore
+    # Counts of the visible items.
+    languages: Counter[str]
+    named_contexts: Counter[str]
+    _live: "LiveCatalogue"
+
+    def similar_to(self, context: str, row: int) -> tuple[Rows, Points]:
+        return (self.store.lists.get(("similar", context, row)) or _NO_LIST).unpacked()
+
+    def live(self) -> AbstractContextManager["LiveCatalogue"]:
+        """For a question that takes a scan. It waits for one step of upkeep at most."""
+        return self._live.held()
+
+
+class LiveCatalogue:
+    """Its writer changes the index only inside `held()`."""
+
+    def __init__(self, transaction: Transaction, settings: Settings, clock: Clock) -> None:
+        store = self.store = ContentStore(transaction)
+        self.settings, self.clock, self._database = settings, clock, transaction.database
+        self.neighbours = Neighbours(settings, Searches(row for _, row in store.searches.items()))
+        self.index = self.neighbours.index
+        self.jobs, self.schedule = JobQueue(store.jobs), Schedule(store.schedule)
+        self.changes = CatalogueChanges()
+        self.titles: dict[str, str] = {}  # folded, to find an item by a part of one
+        self.languages: Counter[str] = Counter()
+        self.named_contexts: Counter[str] = Counter()
+        self._written_under: Counter[int] = Counter()
+        self._lock, self._queue = threading.Lock(), threading.Lock()
+        self._load()
+        self._frozen = self.index.snapshot()
+
+    @contextmanager
+    def held(self) -> Iterator["LiveCatalogue"]:
+        # A plain lock goes back to the busy thread that has just released it. Here that one queues too.
+        with self._queue:
+            self._lock.acquire()
+        try:
+            yield self
+        finally:
+            self._lock.release()
+
+    def snapshot(self) -> Catalogue:
+        """Call it when nothing waits in the transaction."""
+        if self._frozen.revision != self.index.revision:
+            self._frozen = self.index.snapshot()
+        store = self.store.on(self._database.snapshot())
+        return Catalogue(
+            self.settings, self.clock, self._frozen, store, +self.languages, +self.named_contexts, self
+        )
+
+    def store_lists(self, routine: bool = False) -> None:
+        """Put the changed lists into the transaction, and note those that readers would see change."""
+        dirty = self.changes.routine if routine else self.changes.dirty
+        for (kind, context), lists in self.neighbours.all_lists.items():
+            for row, shown in lists.take_changes().items():
+                if not lists.has(row):
+                    del self.store.lists[kind, context, row]
+                    continue
+                self.store.lists[kind, context, row] = lists.packed(row)
+                if shown:
+                    dirty.append(DirtyKey(kind, context, self.index.ids[row]))
+
+    def replace_item(self, id: str, old: Item | None, new: Item | None) -> None:
+        """Store an item as it now stands in the index, and note the keys that this outdates."""
+        if new:
+            self.store.items[id] = new
+        else:
+            del self.store.items[id], self.store.word_counts[id]
+        self.store.item_changes.value += 1
+        before, after, changes = self._contexts(old), self._contexts(new), self.changes
+        looks_the_same = old and new and (old.display, old.card()) == (new.display, new.card())
+        changes.dirty += [
+            DirtyKey("item", name, id) for name in (before ^ after if looks_the_same else before | after)
+        ]
+        for context in before - after:
+            changes.dirty += [DirtyKey("similar", context, id), DirtyKey("tagged", context, id)]
+            changes.left.add(id)
+        was, now = (item and (item.features.language, item.features.blocked) for item in (old, new))
+        if before != after or was != now:
+            changes.moved.add(id)
+        self._count(id, old, -1)
+        self._count(id, new, 1)
+
+    def rarities_outdated(self, coming: int = 0) -> bool:
+        """Whether a quarter of the items are newer than the table, or will be with that many more."""
+        rewritten = self._written_under[self.store.rarities.value.number] + coming
+        return rewritten > 0 and 4 * rewritten >= len(self.index.rows) + coming
+
+    def _contexts(self, item: Item | None) -> set[str]:
+        return self.settings.contexts_of(item.features.contexts) if item else set()
+
+    def _count(self, id: str, item: Item | None, step: int) -> None:
+        if item:
+            self.titles.pop(id, None)
+            if step > 0 and item.display.title:
+                self.titles[id] = fold(item.display.title)
+            self.languages[item.features.language] += step
+            self._written_under[item.written_under] += step
+            for name in item.features.contexts:
+                self.named_contexts[name] += step
+
+    def _load(self) -> None:
+        stored = self.store.items.items()
+        while batch := list(islice(stored, _LOAD_BATCH)):
+            self.neighbours.load({item.row: (id, item.features) for id, item in batch})
+            for id, item in batch:
+                self._count(id, item, 1)
+        settled = meanwhile(self.index.keywords.settle_if_large, self.index.size)
+        for (kind, context, row), packed in self.store.lists.items():
+            self.neighbours.all_lists[kind, context].restore(row, *packed.unpacked(), packed.complete)
+        self.neighbours.tags.weights.settle()
+        for row in self.index.traits:
+            self.neighbours.tags.note_leading(row)
+        settled()
+
+
+AnyCatalogue = Catalogue | LiveCatalogue

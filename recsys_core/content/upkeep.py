@@ -1,0 +1,137 @@
+"""Bringing the index and the lists in line with the records, a step at a time."""
+
+from msgspec.structs import replace
+
+from recsys_core.catalogue.features import Item, digest, display_of, features_of, text_to_embed, wording_of
+from recsys_core.catalogue.record import Record
+from recsys_core.content.catalogue import LiveCatalogue
+from recsys_core.content.jobs import Job, Urgency
+from recsys_core.content.rebuild import Rebuild
+from recsys_core.content.sharing import Sharing
+from recsys_core.tags.machine import with_stand_ins
+from recsys_core.text.embedding import Embedder
+from recsys_core.text.terms import Terms
+from recsys_core.text.vectors import as_vector
+from recsys_core.text.words import count_words
+from schemas.errors import UsageError
+
+
+class Upkeep:
+    def __init__(self, catalogue: LiveCatalogue, embedder: Embedder, sharing: Sharing | None) -> None:
+        self._catalogue, self._store, self._embedder = catalogue, catalogue.store, embedder
+        self._sharing, self.rebuild = sharing, Rebuild(catalogue, sharing)
+
+    def queue_scheduled(self) -> None:
+        """The items that the clock has shown or hidden."""
+        catalogue, now = self._catalogue, self._catalogue.clock()
+        while (id := catalogue.schedule.first_due(now)) is not None:
+            urgency = Urgency.TAKEDOWN if id in catalogue.index.rows else Urgency.USUAL
+            catalogue.jobs.add(id, Job(urgency, dated=now, sent=now, bulk=False))
+            catalogue.schedule.set(id, None)
+
+    def step(self) -> bool:
+        """Return whether there was anything to do."""
+        did_job, did_refill = self._do_job(), self._refill_short_list()
+        return did_job or did_refill or self.rebuild.step() or bool(self._sharing and self._sharing.step())
+
+    def _refill_short_list(self) -> bool:
+        with self._catalogue.held() as catalogue:
+            return catalogue.neighbours.refill_short(
+                lambda row: self._store.items[catalogue.index.ids[row]].features, busy=bool(catalogue.jobs)
+            )
+
+    def _do_job(self) -> bool:
+        catalogue, zone, now = self._catalogue, self._catalogue.settings.zone, self._catalogue.clock()
+        if not (next_job := catalogue.jobs.next()):
+            return False
+        id, job = next_job
+        record, old = self._store.records[id], self._store.items.get(id)
+        is_hidden = record.why_hidden(now, zone)
+        if not is_hidden and not job.urgency and self._awaits_a_vector(id, record, old):
+            catalogue.jobs.park(id)
+            return True
+        new, counts = (None, None) if is_hidden else self._prepare(id, record, old)
+        with catalogue.held():
+            if counts is not None:
+                self._store.word_counts[id] = counts
+            if old != new:
+                self._apply(id, old, new, job)
+        catalogue.schedule.set(id, record.next_change(now, zone))
+        catalogue.jobs.finish(id)
+        return True
+
+    def _awaits_a_vector(self, id: str, record: Record, old: Item | None) -> bool:
+        if not (self._sharing and self._sharing.leaves_to_others(id)):
+            return False
+        embedded = digest(text) if (text := text_to_embed(record, self._catalogue.settings)) else None
+        return bool(
+            embedded and not (old and old.embedded == embedded) and not self._sharing.vector_of(id, embedded)
+        )
+
+    def _prepare(self, id: str, record: Record, old: Item | None) -> tuple[Item, Terms | None]:
+        """The item as it should stand in the index, and its word counts if they changed."""
+        settings, rarities = self._catalogue.settings, self._store.rarities.value
+        wording, text = wording_of(record, settings), text_to_embed(record, settings)
+        counted, embedded = digest(wording), digest(text) if text else None
+        if old and old.counted == counted:
+            counts, keywords, written_under = None, old.features.keywords, old.written_under
+        else:
+            counts = count_words(wording)
+            keywords, written_under = rarities.keywords(wording.language, counts), rarities.number
+        if settings.embedding.supplied:
+            vector = self._supplied_vector(record)
+        elif old and old.embedded == embedded:
+            vector = old.features.vector
+        else:
+            vector = self._computed_vector(id, text) if text else None
+        features = features_of(record, settings, keywords, vector)
+        features = with_stand_ins(features, record, settings, self._store.lexicon)
+        row = self._catalogue.index.row_for(id)
+        return Item(row, features, display_of(record, settings), counted, embedded, written_under), counts
+
+    def _supplied_vector(self, record: Record) -> bytes | None:
+        if (vector := record.fields.embedding) is None or self._fits(vector):
+            return vector
+        # It came while a model was set, when lengths went unchecked.
+        ignored = self._store.ignored
+        ignored.value = replace(ignored.value, embeddings=ignored.value.embeddings + 1)
+        return None
+
+    def _computed_vector(self, id: str, text: str) -> bytes | None:
+        if given := self._sharing and self._sharing.vector_of(id, digest(text)):
+            vector = given.vector
+        elif self._store.model_files.value not in ("", self._embedder.digest()):
+            raise UsageError(
+                "embedding.model: its files have changed. Run `seealso import` or `seealso serve`, "
+                "which embed every item again."
+            )
+        else:
+            vector = self._embedder.embed(text)
+            if self._sharing:
+                self._sharing.send_vector(id, digest(text), vector)
+        if vector and not self._fits(vector):
+            raise UsageError("embedding.model: its vectors have changed in length; run `seealso import`")
+        return vector
+
+    def _fits(self, vector: bytes) -> bool:
+        """The first vector sets the length of all."""
+        length = self._store.vector_length
+        if not length.value:
+            length.value = len(as_vector(vector))
+        return len(as_vector(vector)) == length.value
+
+    def _apply(self, id: str, old: Item | None, new: Item | None, job: Job) -> None:
+        catalogue = self._catalogue
+        if new is None:
+            catalogue.neighbours.remove(id)
+            if self._sharing:
+                self._sharing.withdraw_vector(id)
+        elif old is None and job.bulk and catalogue.rarities_outdated(coming=len(catalogue.jobs)):
+            # An import this large renews the rarities and with them every list, so lists made now are wasted.
+            catalogue.neighbours.put_unlisted(id, new.features)
+            self._store.relist_all()
+        elif old is None or old.features != new.features:
+            catalogue.neighbours.put(id, new.features)
+        catalogue.replace_item(id, old, new)
+        if not job.bulk:
+            catalogue.changes.sent[id] = job.sent

@@ -1,0 +1,1 @@
+"""The store's own time, and when an event counts as having happened."""

@@ -1,1 +1,0 @@
-"""Where events wait for intake: a log in the data folder, and Kafka."""

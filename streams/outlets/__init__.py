@@ -1,1 +1,0 @@
-"""Stage three: writing what changed to where others read it."""

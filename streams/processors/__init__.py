@@ -1,0 +1,1 @@
+"""Each processor owns its state, takes messages, and passes its outputs on."""

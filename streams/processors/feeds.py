@@ -1,0 +1,238 @@
+"""Ranks the lists that come from what readers do: feeds, also-read and trending.
+
+It keeps nothing. These lists drift with every event, so all are made again at each start and from time to
+time. Which are due is known only in memory, where it leaves no trace of an erased reader.
+"""
+
+import time
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple, Protocol
+
+from recsys_core.catalogue.partitions import (
+    LEADING_PARTITION,
+    PARTITIONS,
+    partition_of_item,
+    partition_of_reader,
+)
+from recsys_core.content.catalogue import Catalogue, CatalogueChanges
+from recsys_core.feeds.candidates import View
+from recsys_core.queries.feeds import stored_feed, trending_list
+from recsys_core.queries.similar import read_together
+from recsys_core.readers.history import hash_of
+from recsys_core.readers.store import Reader, ReaderStore
+from recsys_core.text.terms import hashed
+from schemas.errors import ClosedStoreError
+from schemas.results import Scored
+from schemas.times import DAY
+from streams.processors.statistics import LiveStatistics
+
+FEED_DAYS = 30  # how long a reader may stay away before their feed expires
+_DRIFT_SECONDS, _REFRESH_SECONDS = 5, 600
+_LIVE_SECONDS = 600
+_SECONDS_PER_QUEUE = 0.01
+_MOST_DUE, _MOST_RANKED = 200_000, 500
+_MANY_READERS, _REST = 1_000, 10
+
+Name = tuple[str, str, str]  # the kind of key, its context, and its id
+MODEL: Name = ("model", "", "")
+
+
+class Ranked(NamedTuple):
+    name: Name
+    entries: list[Scored]
+
+
+class HeldReaders(Protocol):
+    @property
+    def partitions(self) -> frozenset[int]: ...
+
+    def store_of(self, partition: int) -> ReaderStore | None: ...
+
+
+def partition_of(name: Name) -> int:
+    kind, _, id = name
+    if kind == "feed":
+        return partition_of_reader(hash_of(id))
+    return LEADING_PARTITION if kind in ("trending", "model") else partition_of_item(id)
+
+
+class Feeds:
+    name, seconds = "feeds", 1.0
+
+    def __init__(
+        self,
+        catalogue: Callable[[], Catalogue],
+        view: Callable[[], View],
+        statistics: LiveStatistics,
+        readers: HeldReaders,
+    ) -> None:
+        self._catalogue, self._view, self._statistics, self._readers = catalogue, view, statistics, readers
+        self._contexts = list(catalogue().settings.contexts)
+        self._inbox: deque[Callable[[], None]] = deque()  # from other threads
+        self._counted: deque[list[int]] = deque()
+        self.outbox: deque[Ranked] = deque()  # for the sink
+        # Each queue gets its share of every step. Idle does not wait for the last, nor for a routine pass.
+        self._live, self._backfill, self._drifted = (OrderedDict[Name, None]() for _ in range(3))
+        self._pass: Iterator[Name] | None = None
+        self._awaited_partitions = frozenset[int]()  # of the pass
+        self._drifting: set[int] = set()  # the hashes of items
+        self._drifted_at = self._refreshed_at = time.monotonic()
+        self._has_changed = self._has_overflowed = self._takes_newest = False
+        self._crowded_until = 0.0
+        self._newest_feedback, self.feedback_moved_at = statistics.totals.newest_feedback, time.monotonic()
+
+    # What other threads may call.
+
+    def readers_changed(self, readers: list[Reader]) -> None:
+        since = self._statistics.totals.newest_feedback - _LIVE_SECONDS
+        for queue, is_live in ((self._backfill, False), (self._live, True)):
+            ids = [reader.id for reader in readers if reader.pages and (reader.latest >= since) == is_live]
+            self._inbox.append(partial(self._queue, queue, self._in_every_context("feed", ids)))
+        if len(readers) > _MANY_READERS:
+            self._crowded_until = time.monotonic() + 1
+
+    def items_changed(self, changes: CatalogueChanges) -> None:
+        if changes.moved:
+            self._inbox.append(partial(self._follow_items, changes.moved))
+
+    def counts_changed(self, items: list[int]) -> None:
+        self._counted.append(items)
+
+    def rank_again(self, names: Iterable[Name], awaited: bool) -> None:
+        self._inbox.append(partial(self._queue, self._backfill if awaited else self._drifted, names))
+
+    def rank_all(self, partitions: frozenset[int] | None = None) -> None:
+        self._inbox.append(partial(self._begin_pass, partitions or self._readers.partitions))
+
+    def waiting(self) -> int:
+        return (
+            len(self._inbox)
+            + len(self._live)
+            + len(self._backfill)
+            + bool(self._awaited_partitions or self._has_overflowed)
+            + len(self.outbox)
+        )
+
+    def awaits(self, name: Name) -> bool:
+        return name in self._live or name in self._backfill or bool(self._awaited_partitions)
+
+    def reader(self, id: str) -> Reader | None:
+        """Raises ClosedStoreError if their partition has moved."""
+        if not (store := self._readers.store_of(partition_of_reader(reader_hash := hash_of(id)))):
+            raise ClosedStoreError
+        return store.readers.get(reader_hash)
+
+    def seconds_left(self, reader: Reader | None) -> float:
+        """Until their feed expires."""
+        return (
+            FEED_DAYS * DAY - max(0, self._statistics.totals.newest_feedback - reader.latest) if reader else 0
+        )
+
+    def all_names(self, partitions: frozenset[int]) -> Iterator[Name]:
+        if LEADING_PARTITION in partitions:
+            yield from [MODEL, *self._in_every_context("trending", self._catalogue().languages)]
+        for store in {self._readers.store_of(partition) for partition in partitions}:
+            with suppress(ClosedStoreError):
+                for reader_hash, reader in store.readers.in_pages() if store else ():
+                    if partition_of_reader(reader_hash) in partitions and self.seconds_left(reader) > 0:
+                        yield from self._in_every_context("feed", [reader.id])
+        for context in self._contexts:
+            ids = self._catalogue().index.ids_in(context)
+            yield from (("also-read", context, id) for id in ids if partition_of_item(id) in partitions)
+
+    # Its own thread.
+
+    def is_due(self) -> bool:
+        has_work = self._live or self._backfill or self._drifted or self._pass
+        return bool(self._inbox or (has_work and len(self.outbox) < _MOST_RANKED))
+
+    def step(self) -> bool:
+        while self._inbox:
+            self._inbox[0]()
+            self._inbox.popleft()
+        self._queue_by_the_clock()
+        if not self.is_due():
+            return False
+        view, start = self._view(), time.monotonic()
+        for names in (*map(self._take, (self._live, self._backfill, self._drifted)), self._rest_of_pass()):
+            deadline = time.monotonic() + _SECONDS_PER_QUEUE
+            while (
+                time.monotonic() < deadline
+                and len(self.outbox) < _MOST_RANKED
+                and (name := next(names, None))
+            ):
+                with suppress(ClosedStoreError):
+                    self._rank(view, name)
+                for queue in (self._live, self._backfill, self._drifted):
+                    queue.pop(name, None)
+        if start < self._crowded_until:  # counting comes first, and their feeds would be outdated at once
+            time.sleep(min(1, _REST * (time.monotonic() - start)))
+        return True
+
+    def _take(self, queue: OrderedDict[Name, None]) -> Iterator[Name]:
+        """In turn the newest and the oldest, so news is ahead of a backlog and nothing waits for ever."""
+        while queue:
+            self._takes_newest = not self._takes_newest
+            yield next(reversed(queue) if self._takes_newest else iter(queue))
+
+    def _rest_of_pass(self) -> Iterator[Name]:
+        while name := next(self._pass or iter(()), None):
+            yield name
+        self._pass, self._awaited_partitions = None, frozenset()
+
+    def _rank(self, view: View, name: Name) -> None:
+        (kind, context, id), catalogue, entries = name, view.catalogue, []
+        if partition_of(name) not in self._readers.partitions:
+            return
+        if kind == "trending":
+            entries = trending_list(view, context, id, catalogue.settings.top_k)
+        elif kind == "also-read" and catalogue.index.holds(id, context):
+            entries = read_together(catalogue, view.audience, id, context)
+        elif kind == "feed" and (reader := self.reader(id)) and self.seconds_left(reader) > 0:
+            entries = stored_feed(view, reader, context)
+        self.outbox.append(Ranked(name, entries))
+
+    def _queue(self, queue: OrderedDict[Name, None], names: Iterable[Name]) -> None:
+        queue.update(dict.fromkeys(names))
+        self._has_changed = True
+        while len(queue) > _MOST_DUE:  # a pass will find them, so memory does not grow with the readers
+            self._has_overflowed |= queue is not self._drifted
+            queue.popitem(last=False)
+
+    def _follow_items(self, ids: set[str]) -> None:
+        self._queue(self._live, self._in_every_context("also-read", ids))
+        for item in map(hashed, ids):
+            found = self._statistics.store.cooccurrences.get(item)
+            self._drifting.update([item, *(found.weights.hashes.tolist() if found else ())])
+
+    def _begin_pass(self, partitions: frozenset[int]) -> None:
+        self._awaited_partitions |= partitions
+        self._pass = self.all_names(self._awaited_partitions)
+
+    def _queue_by_the_clock(self) -> None:
+        now, partitions = time.monotonic(), self._readers.partitions
+        if self._newest_feedback != (newest := self._statistics.totals.newest_feedback):
+            self._newest_feedback, self.feedback_moved_at = newest, now
+        while self._counted:
+            self._drifting.update(self._counted.popleft())
+        if self._has_overflowed and not self._awaited_partitions:
+            self._begin_pass(partitions)
+            self._has_overflowed = False
+        if self._has_changed and now > self._refreshed_at + _REFRESH_SECONDS and not self._pass:
+            self._has_changed, self._refreshed_at, self._pass = False, now, self.all_names(partitions)
+        if self._drifting and now > self._drifted_at + _DRIFT_SECONDS:
+            catalogue = self._catalogue()
+            rows = catalogue.index.visible_rows(
+                item for item in self._drifting if item % PARTITIONS in partitions
+            )
+            self._queue(
+                self._drifted, self._in_every_context("also-read", catalogue.index.ids[rows].tolist())
+            )
+            self._queue(self._live, self._in_every_context("trending", catalogue.languages))
+            self._drifting, self._drifted_at = set(), now
+
+    def _in_every_context(self, kind: str, ids: Iterable[str]) -> Iterator[Name]:
+        return ((kind, context, id) for id in ids for context in self._contexts)

@@ -1,0 +1,1 @@
+"""What runs the processors: their streams, the local log, the commit, and the Faust agents."""

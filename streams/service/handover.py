@@ -1,0 +1,84 @@
+"""Moving readers between a worker's own store and Kafka, when --share is given or taken away."""
+
+import math
+from itertools import islice
+
+from msgspec.structs import replace
+
+from recsys_core.counters.store import Statistics
+from recsys_core.readers.messages import (
+    EarlyEvent,
+    Erasure,
+    ReaderMessage,
+    Recount,
+    Transfer,
+    generation_after,
+)
+from recsys_core.readers.store import ReaderStore
+from recsys_core.store.database import Database
+from recsys_core.store.header import Header
+from recsys_core.store.tables import Transaction
+from recsys_core.times.event_times import EventTimes
+from streams.kafka.changelog import gather
+from streams.kafka.cluster import Cluster
+from streams.kafka.positions import Position
+from streams.kafka.source import positions_in
+from streams.runtime.local_log import LocalLog
+from streams.runtime.topology import COUNTERS, READERS
+from streams.sinks.fencing import WriterStore
+
+_AT_ONCE = 200
+
+
+def hand_over(database: Database, log: LocalLog) -> None:
+    """Move them into the local log, which is sent on. Histories merge, so two stores may have the same."""
+    transaction = Transaction(database)
+    header, statistics = Header(transaction), Statistics(transaction)
+    if not header.readers_are_in_kafka.value:
+        # Only the rejected events cannot be counted again.
+        rejects = [replace(reject, is_dead_letter=True) for _, reject in statistics.rejects.items()]
+        statistics.clear()
+        header.readers_are_in_kafka.value, positions_in(transaction, "counters-changelog").value = True, {}
+        log.append({COUNTERS: rejects}, transaction)
+    # What follows may be cut short, and then goes on at the next start.
+    store, times = ReaderStore(transaction), EventTimes(transaction, "readers")
+    erased, early, readers = store.erased.items(), times.early.items(), store.readers.items()
+    while True:
+        messages: list[ReaderMessage] = []
+        for who, erasure in islice(erased, _AT_ONCE):
+            messages.append(Erasure(who, erasure.until, erasure.arrival, is_copied=True))
+            del store.erased[who]
+        for key, first in islice(early, _AT_ONCE):
+            messages.append(EarlyEvent(key, key, first, times.latest.value))
+            del times.early[key]
+        for who, reader in islice(
+            readers, 0 if messages else _AT_ONCE
+        ):  # after the erases, which may concern them
+            pages = store.pages_of(who, reader)
+            messages += [Transfer(who, reader.id, reader.key, reader.languages, page) for page in pages]
+            store.write_pages(who, [], 0, pages)
+            del store.readers[who]
+        if not messages:
+            return
+        transaction.request_purge()
+        log.append({READERS: messages}, transaction, sync=False)
+
+
+def take_back(database: Database, cluster: Cluster, log: LocalLog) -> None:
+    """Make a store whole again. The other workers should be stopped, unless it is a copy for a backup."""
+    gather(cluster, cluster.topics.histories, database)
+    transaction = Transaction(database)
+    times = EventTimes(transaction, "readers")
+    if next(times.early.items(), None):
+        times.latest.value = math.inf  # the partitions knew how far ahead those events were
+    # Feedback that was on its way to a partition is read again. What the readers have already is a repeat.
+    feedback = cluster.partitions(cluster.topics.feedback)
+    positions_in(transaction, "feedback").value = {
+        one.label: Position(one.start, -1, one.start) for one in feedback
+    }
+    Header(transaction).readers_are_in_kafka.value, WriterStore(transaction, cluster.prefix).token.value = (
+        False,
+        "",
+    )
+    # The statistics are from another moment than the readers.
+    log.append({READERS: [Recount(0, generation_after(Statistics(database).totals.generation))]}, transaction)

@@ -1,0 +1,1 @@
+"""Writing the lists to Redis."""
