@@ -1,4 +1,4 @@
-"""Three workers under load and random faults: `python -m tests.soak [MINUTES [SEED]]`."""
+"""Three workers under load and random faults: `python -m tests.soak [FAULTS [SEED]]`."""
 
 import shutil
 import signal
@@ -20,7 +20,7 @@ def faults(rng, commands, servers, kafka, redis):
     def restart(server, end=None, meanwhile=lambda: None):
         (end or server.kill)()
         meanwhile()
-        time.sleep(rng.uniform(0, 8))
+        time.sleep(rng.choice([0, 0, 1, 8]))  # after 6 s the others take its partitions
         server.start()
 
     def stop(server):
@@ -29,7 +29,7 @@ def faults(rng, commands, servers, kafka, redis):
 
     def freeze(server):
         server.process.send_signal(signal.SIGSTOP)
-        time.sleep(rng.uniform(2, 12))
+        time.sleep(rng.choice([1, 3, 9]))
         server.process.send_signal(signal.SIGCONT)
 
     return {
@@ -44,7 +44,7 @@ def faults(rng, commands, servers, kafka, redis):
     }
 
 
-def soak(folder, minutes, seed):
+def soak(folder, how_many, seed):
     rng, ledger, done = Random(seed), Ledger(seed, ids=300), threading.Event()
     counts, refusals = Counter(), Counter()
     with ExitStack() as running:
@@ -62,11 +62,12 @@ def soak(folder, minutes, seed):
 
         sender = threading.Thread(target=load, daemon=True)
         sender.start()
-        choices, end = faults(rng, commands, servers, kafka, redis), time.monotonic() + 60 * minutes
-        while time.monotonic() < end:
+        choices = faults(rng, commands, servers, kafka, redis)
+        for number in range(1, how_many + 1):
             counts[name := rng.choice(sorted(choices))] += 1
             choices[name](rng.randrange(len(servers)))
-            time.sleep(rng.uniform(2, 10))
+            print(f"{number} {name}", file=sys.stderr, flush=True)
+            time.sleep(rng.uniform(1, 6))
             for server in servers:
                 assert server.process.poll() is None, f"after {name}: {server.log.read_text()[-3000:]}"
         done.set()
@@ -78,13 +79,13 @@ def soak(folder, minutes, seed):
             *sorted(counts.items()),
         ]:
             print(f"{count:>8,} {name}")
-        print("Every store is exact and has each event once, and Redis agrees with each.")
+        print("Every worker answers as one that was never disturbed, and Redis agrees with each.")
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as temporary:
         soak(
             Path(temporary),
-            float(sys.argv[1]) if sys.argv[1:] else 10,
+            int(sys.argv[1]) if sys.argv[1:] else 200,
             int(sys.argv[2]) if sys.argv[2:] else 0,
         )

@@ -63,7 +63,7 @@ class GroupMember:
             {
                 "group.id": self.name,
                 "partition.assignment.strategy": "cooperative-sticky",  # a partition that moves is replayed
-                "session.timeout.ms": 6_000,  # a killed worker keeps its partitions so long; the least allowed
+                "session.timeout.ms": 6_000,  # the least allowed; a killed worker keeps its share so long
                 "heartbeat.interval.ms": 1_000,
                 "topic.metadata.refresh.interval.ms": 5_000,
             }

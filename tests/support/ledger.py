@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 import httpx
 import pytest
 
+from schemas.queries import FeedQuery, SimilarQuery, TrendingQuery
 from tests.servers.processes import wait_for
-from tests.support.events import NOW, context, did
+from tests.support.events import NOW, context, did, erase, profile
 from tests.support.random_events import random_event
 from tests.support.redis_keys import values
 from tests.support.site import Site
@@ -28,13 +29,15 @@ class Ledger:
 
     def events(self, how_many):
         def one(at, rng=self.rng):
-            if rng.random() < 0.5:
+            reader, item, kind = f"r{rng.randrange(self.ids)}", f"n{rng.randrange(self.ids)}", rng.random()
+            if kind < 0.5:
                 return random_event(rng, self.ids, at)
+            if kind < 0.51:
+                return erase(reader, at - 0.01)
+            if kind < 0.52:
+                return profile(reader, at, interests=f"label {rng.randrange(5)}")
             return did(
-                f"r{rng.randrange(self.ids)}",
-                f"n{rng.randrange(self.ids)}",
-                rng.choice(["view", "finish"]),
-                at,
+                reader, item, rng.choice(["view", "view", "finish", "seen", "click"]), at, via="similar"
             )
 
         return [one(next(self._times)) for _ in range(how_many)]
@@ -53,27 +56,56 @@ class Ledger:
         wait_for(lambda: self.offer(server, events), "the events to be taken")
 
     def check(self, servers, redis, prefix):
-        """Every store is exact and has each event once, and Redis agrees with each."""
+        """Every server answers as one that was never disturbed, and Redis agrees with each."""
         settle(servers)
         with TemporaryDirectory() as folder:
             judge = Site(Path(folder))
             judge.now = time.time()
             judge.open(self.settings).send(*self.acknowledged)
             expected = {stored.id: stored.model_dump()["items"] for stored in judge.service.export("default")}
-            counts, readers = dict(judge.trending(language="any", limit=1000)), judge.status().readers
+            assert expected and judge.trending(language="any")
+            for server in servers:
+                assert server.client.get("/verify").json()["faults"] == []
+                lists = server.lists()
+                assert lists == values(redis, f"{prefix}:similar:default:")
+                assert lists == expected if self.settings == SETTINGS else lists.keys() == expected.keys()
+                self._check_readers(server, judge, list(expected))
+            active = {feed.reader for feed in judge.service.export_feeds("default")}
             judge.close()
-        assert expected and counts
-        for server in servers:
-            assert server.client.get("/verify").json()["faults"] == []
-            lists = server.lists()
-            assert lists == values(redis, f"{prefix}:similar:default:")
-            assert lists == expected if self.settings == SETTINGS else lists.keys() == expected.keys()
-            trending = server.client.get("/trending?language=any&limit=1000").json()["items"]
-            assert {entry["id"]: entry["score"] for entry in trending} == pytest.approx(counts, abs=1e-5)
-            assert server.status()["readers"] == readers
+        assert values(redis, f"{prefix}:feed:default:").keys() == active
+        for kind in ("feed", "also-read", "trending"):
+            for entries in values(redis, f"{prefix}:{kind}:default:").values():
+                assert {entry["id"] for entry in entries} <= expected.keys()
         for kind in ("tagged", "also-read"):
             assert values(redis, f"{prefix}:{kind}:default:").keys() == expected.keys()
         assert values(redis, f"{prefix}:item:default:").keys() <= expected.keys()  # some have expired
+
+    def _check_readers(self, server, judge, ids):
+        def same(path, query, ask):
+            theirs = (
+                server.client.get(path, params=query.model_dump(exclude_none=True)).raise_for_status().json()
+            )
+            scores = [
+                {entry["id"]: entry["score"] for entry in page["items"]}
+                for page in (theirs, ask(query).model_dump())
+            ]
+            assert scores[0] == pytest.approx(scores[1], abs=1e-4), (path, query)
+
+        everything, readers = (
+            {"language": "any", "limit": 1000},
+            [f"r{n}" for n in range(0, self.ids, 1 + self.ids // 40)],
+        )
+        assert server.status()["readers"] == judge.status().readers
+        same("/trending", TrendingQuery(**everything), judge.service.trending)
+        for id in ids[:: 1 + len(ids) // 40]:
+            same("/similar", SimilarQuery(id=id, by="readers", **everything), judge.service.similar)
+        for reader in readers:
+            held = server.client.get("/reader", params={"id": reader}).json()
+            assert held["actions"] == judge.service.reader(reader).actions
+            if self.settings == SETTINGS:
+                same("/feed", FeedQuery(reader=reader, **everything), judge.service.feed)
+        for name in ("flow", "clicks") if self.settings == SETTINGS else ("flow",):
+            assert server.client.get(f"/report/{name}").json() == judge.report(name).model_dump(mode="json")
 
 
 def settle(servers):

@@ -1,6 +1,6 @@
 """Using Kafka as a CMS or an operator would."""
 
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 from confluent_kafka.admin import ConfigResource, NewTopic
 
 from tests.support.events import as_bytes
@@ -21,6 +21,20 @@ def consume(kafka, topic, count):
     messages = consumer.consume(count, 30)
     consumer.close()
     return messages
+
+
+def everything_in(kafka, topic):
+    """The committed records of every partition."""
+    consumer = Consumer(
+        {"bootstrap.servers": kafka.address, "group.id": "test", "enable.partition.eof": True}
+    )
+    unfinished, records = set(consumer.list_topics(topic, 30).topics[topic].partitions), []
+    consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in unfinished])
+    while unfinished:
+        record = consumer.poll(30)
+        unfinished.discard(record.partition()) if record.error() else records.append(record)
+    consumer.close()
+    return records
 
 
 def create(kafka, topic, partitions=1, **config):

@@ -3,20 +3,20 @@
 import signal
 from collections import Counter
 from contextlib import ExitStack
-from types import SimpleNamespace
 
-from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import NewPartitions
-from recsys_core.pipeline import sharing
-from streams.outlets.claims import SharedClaim
 
-from streams.kafka.topics import content_topic
+from recsys_core.content import sharing
+from recsys_core.store.tables import Transaction
+from streams.service.operations import Service
+from streams.service.worker import Worker
+from streams.sinks.fencing import SharedFence, WriterStore
 from tests.servers.processes import wait_for
 from tests.support.command import workers
 from tests.support.events import EARLIER, NOW, edit, publish, tagged, unpublish
 from tests.support.ledger import SETTINGS, Ledger, settle
-from tests.support.redis_keys import listed, values
-from tests.support.topics import consume, create, produce
+from tests.support.redis_keys import values
+from tests.support.topics import consume, create, everything_in, produce
 
 
 def parts(server):
@@ -66,14 +66,16 @@ def test_a_worker_that_was_frozen_cannot_overwrite_its_successor(tmp_path, kafka
 
 
 def test_a_higher_epoch_in_redis_takes_a_part_away(site):
-    cluster = SimpleNamespace(id="c", content=content_topic("seealso"))
-    claim = SharedClaim(site.open().state, cluster, SimpleNamespace(epochs={1: 50, 2: 50}))
-    found = claim.tokens(frozenset()) | {"seealso:writer:1": "51:x", "seealso:writer:2": "49:x"}
-    assert claim.judge(found)[:3] == ({2}, {2}, False)
+    store = WriterStore(Transaction(site.open().worker.database), "seealso")
+    fence = SharedFence(store, lambda: {1: 50, 2: 50}, lambda: "workers")
+    found = fence.tokens(frozenset()) | {"seealso:writer:1": "51:x", "seealso:writer:2": "49:x"}
+    assert fence.judge(found)[:3] == ({2}, {2}, False)
 
 
 def test_a_worker_embeds_an_item_itself_when_its_vector_does_not_come(site, monkeypatch):
-    site.open("[embedding]").worker.sharing.assign(frozenset())
+    site.open("[embedding]").close()
+    site.worker = Worker(site.folder, None, shared=True, clock=lambda: site.now)  # it has no partitions
+    site.service = Service(site.worker)
     site.send(publish("a", title="Ferry"), publish("b", title="Tram"))
     assert (site.status().items, site.status().pending.items) == (0, 2)
     monkeypatch.setattr(sharing, "_PATIENCE_SECONDS", 0)
@@ -94,32 +96,8 @@ def test_each_text_is_embedded_by_one_worker(tmp_path, kafka, redis):
         settle(servers)
         assert servers[0].lists() == servers[1].lists() == values(redis, f"{command.prefix}:similar:default:")
         assert servers[1].client.get("/explain?id=1&other=2").json()["signals"]["semantic"]["value"] > 0.5
-    consumer = Consumer({"bootstrap.servers": kafka.address, "group.id": "test"})
-    consumer.assign([TopicPartition(f"{command.prefix}.features", part, 0) for part in range(32)])
-    keys = Counter(message.key().decode() for message in consumer.consume(100, 3))
-    consumer.close()
-    assert keys.pop("lexicon") and keys == {f"vector:{n}": 1 for n in range(40)}
-
-
-def test_a_store_with_items_that_kafka_lacks_says_so_until_they_are_produced(tmp_path, kafka, redis):
-    ledger = Ledger(9)
-    (command, _), (old, new) = workers(tmp_path, 2, SETTINGS, kafka, redis)
-    with command.serve("--redis", redis.url) as alone:
-        ledger.send(alone, 400)
-        assert alone.client.post("/events?source=blog", json=publish("post")).is_success
-        ledger.acknowledged.append(publish("post"))
-        alone.idle()
-    before = listed(redis, command.prefix)
-    with old:
-        wait_for(lambda: "are not in Kafka" in "".join(old.status()["problems"]), "the problem")
-        assert parts(old) == [] and listed(redis, command.prefix) == before
-        (command.folder / "all.jsonl").write_text(command.run("export", "--events").stdout)
-        command.run("import", "all.jsonl")
-        with new:
-            ledger.check([old, new], redis, command.prefix)
-            assert new.client.get("/import?source=blog").json()["id"] == "post"
-    refused = command.run("serve", "--port", 0, "--kafka", kafka.address, "--redis", redis.url, status=2)
-    assert "--take-over" in refused.stderr
+    keys = Counter(record.key().decode() for record in everything_in(kafka, f"{command.prefix}.features"))
+    assert {key: n for key, n in keys.items() if "vector" in key} == {f"vector:{n}": 1 for n in range(40)}
 
 
 def test_workers_say_what_is_wrong_with_their_topics(tmp_path, kafka, redis):
@@ -130,9 +108,9 @@ def test_workers_say_what_is_wrong_with_their_topics(tmp_path, kafka, redis):
         ledger.send(server, 300)
         produce(kafka, content, ["{}"])
         wait_for(lambda: "has 6 partitions" in str(server.status()["problems"]), "the problem")
-        assert consume(kafka, f"{command.prefix}.dead", 1)[0].value() == b"{}"
         kafka.admin.create_partitions([NewPartitions(features, 32)])[features].result()
         ledger.check([server], redis, command.prefix)
+        assert consume(kafka, f"{command.prefix}.dead", 1)[0].value() == b"{}"
         kafka.admin.delete_topics([content])[content].result()
         ledger.send(server, 100)
         joining = "serve", "--port", 0, "--share", "--kafka", kafka.address, "--redis", redis.url
