@@ -1,7 +1,10 @@
+import os
 import socket
 import subprocess
 import time
+from collections import deque
 from functools import cached_property
+from itertools import cycle, islice
 
 import redis
 from confluent_kafka import KafkaException
@@ -30,9 +33,31 @@ def java(main_class, *arguments):
     ]
 
 
+def _own_ports():
+    """Below 32768, where the kernel gives none to outgoing connections, and for this xdist worker only."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    first = 20_000 + worker % 24 * 500
+    return cycle(range(first, first + 500))
+
+
+_PORTS, _CLAIMS = _own_ports(), deque()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """A UDP socket of the same number claims it against other test runs, also while its server is down."""
+    for port in islice(_PORTS, 500):
+        claim = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            claim.bind(("127.0.0.1", port))
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            claim.close()
+            continue
+        _CLAIMS.append(claim)
+        if len(_CLAIMS) > 100:
+            _CLAIMS.popleft().close()
+        return port
+    raise AssertionError("no port is free")
 
 
 def wait_for(condition, what, seconds=60):
