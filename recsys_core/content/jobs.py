@@ -62,6 +62,7 @@ class JobQueue:
             [lambda: self._first(self._recent), lambda: self._first(self._undated), self._last]
         )
         self._sequence = count()
+        self._just_finished: str | None = None
         for id, job in table.items():
             self._enter(id, job)
 
@@ -92,9 +93,10 @@ class JobQueue:
             return urgent
         for _ in range(len(self._live)):
             self._live.rotate(-1)
-            if found := self._live[-1]():
+            if (found := self._live[-1]()) and found[0] != self._just_finished:
                 return found
-        return self._first(self._old)
+        # A stream of edits to one item must not starve the rest.
+        return self._first(self._old) or self._first(self._recent) or self._first(self._undated)
 
     def all_parked(self) -> bool:
         return len(self.parked) == len(self._jobs)
@@ -112,6 +114,7 @@ class JobQueue:
 
     def finish(self, id: str) -> None:
         del self._jobs[id], self._table[id]
+        self._just_finished = id
 
     def _first(self, heap: _Heap) -> tuple[str, Job] | None:
         while heap and self._jobs.get(heap[0][2]) is not heap[0][3]:
