@@ -39,6 +39,11 @@ class Site:
     def catalogue(self):
         return self.worker.catalogue()
 
+    @property
+    def live(self):
+        """The catalogue as its writer holds it, with what is not committed yet."""
+        return self.worker.content._live
+
     def close(self):
         if self.worker:
             self.worker.__exit__()
@@ -51,9 +56,9 @@ class Site:
         )
 
     def take_in(self, *events):
-        """Merge content events, and leave their upkeep waiting."""
+        """Merge content events and route the others, and leave all further work waiting."""
         self.accept(*events)
-        while self.worker.content_task.take_in():
+        while self.worker.content_task.take_in() or self.worker.router_task.take_in():
             pass
 
     def send(self, *events):

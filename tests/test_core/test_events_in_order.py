@@ -4,9 +4,10 @@ import random
 
 import pytest
 
-from recsys_core.catalogue.record import Record, Stamp, merge
+from recsys_core.catalogue.record import Fields, Record, Stamp, merge
 from schemas.errors import UnknownItemError
 from schemas.parsing import parse_event
+from streams.runtime.local_log import entries_in
 from tests.support.events import BY_LABELS, EARLIER, NOW, as_bytes, edit, publish, tagged, unpublish
 from tests.support.random_events import random_events
 
@@ -87,11 +88,13 @@ def test_an_old_file_does_not_undo_a_newer_takedown(shelf):
     assert shelf.similar("a") == ["c"]
 
 
-def test_a_takedown_forgets_all_but_the_id_and_the_time(shelf):
-    shelf.send(publish("b", title="Secret", text="More"), unpublish("b"))
-    record, store = shelf.catalogue.store.records["b"], shelf.state.store
-    assert record == Record(reset=record.reset)
-    assert [id for id, _ in store.word_counts.items()] == ["a"] and not list(store.log.items())
+def test_a_takedown_forgets_all_but_the_id_the_time_and_the_restrictions(shelf):
+    shelf.send(publish("b", title="Secret", text="More", contexts="paid"), unpublish("b"))
+    record, store = shelf.catalogue.store.records["b"], shelf.catalogue.store
+    assert record == Record(Fields(contexts=("paid",)), reset=record.reset, edits=record.edits)
+    assert [id for id, _ in store.word_counts.items()] == ["a"] and not list(
+        entries_in(shelf.worker.database).items()
+    )
 
 
 def test_the_clock_alone_shows_and_hides_items_across_a_restart(shelf):

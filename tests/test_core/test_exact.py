@@ -42,7 +42,7 @@ def test_lists_end_exact_whatever_interrupts_the_work(site, seed):
 
     def crash_within_a_slice():
         for _ in range(rng.randrange(20)):
-            site.worker.upkeep._step()
+            site.worker.content.upkeep.step()
         site.restart()
 
     actions = [
@@ -133,8 +133,8 @@ def test_bounds_lose_no_row_where_most_are_passed_over(monkeypatch, seed):
 
 def test_an_event_costs_one_scan(site, monkeypatch):
     site.open().send(*(publish(n, title=f"Story {n} of {n % 7}") for n in range(200)))
-    scans, dot = [], site.catalogue.index.keywords.sums
-    monkeypatch.setattr(site.catalogue.index.keywords, "sums", lambda *query: scans.append(1) or dot(*query))
+    scans, dot = [], site.live.index.keywords.sums
+    monkeypatch.setattr(site.live.index.keywords, "sums", lambda *query: scans.append(1) or dot(*query))
     counts = []
     for event in [publish("new", title="Story 3"), publish(5, NOW, title="Story 6"), unpublish(7)]:
         site.send(event)
@@ -170,5 +170,6 @@ CORRUPTIONS = {
 @pytest.mark.parametrize("fault", CORRUPTIONS)
 def test_verify_finds_what_is_wrong(site, fault):
     site.open(BY_LABELS).send(*tagged(*"abc"))
-    CORRUPTIONS[fault](site.state.store)
+    CORRUPTIONS[fault](site.live.store)
+    site.worker.content.transaction.commit()
     assert any(fault in found for found in site.faults())

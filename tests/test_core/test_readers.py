@@ -6,11 +6,12 @@ import uuid
 import numpy as np
 import pytest
 from pytest import approx
-from recsys_core.pipeline.intake import Batch
 
 from recsys_core.catalogue.incoming import Envelope, Logged
-from recsys_core.readers import history, partners
+from recsys_core.counters import cooccurrence
+from recsys_core.readers import history
 from schemas.times import DAY
+from streams.runtime.topology import FEEDBACK
 from tests.support.events import EARLIER, NOW, as_bytes, did, erase, profile, publish, unpublish
 from tests.support.site import Site
 
@@ -96,7 +97,8 @@ def counted(site):
     ids = sorted(site.catalogue.index.rows)
     rows = np.array([site.catalogue.index.rows[id] for id in ids])
     together = {(id, other): score for id in ids for other, score in site.scores(id, by="readers", limit=99)}
-    return np.hstack([site.state.audience.counts(rows), site.state.audience.totals(rows)]), together
+    audience = site.worker.view().audience
+    return np.hstack([audience.counts(rows), audience.totals[rows]]), together
 
 
 @pytest.mark.parametrize("seed", range(15))
@@ -174,7 +176,7 @@ def test_an_erased_readers_id_is_in_no_file(shelf):
 def test_a_timestamp_from_the_future_expires_nobody(shelf):
     shelf.send(did("r", "a"))
     record = Logged(Envelope(as_bytes(did("wild", "a", at=None)), "kafka"), NOW + 900 * DAY, 0, 0)
-    shelf.worker.intake.apply(Batch([record], {}))
+    shelf.worker.log.append({FEEDBACK: [record]})
     shelf.send()
     assert shelf.status().readers == 2
 
@@ -202,10 +204,10 @@ def test_what_is_past_the_retention_goes(site):
 
 def test_histories_and_partners_are_bounded_and_shows_push_out_no_reads(shelf, monkeypatch):
     monkeypatch.setattr(history, "MOST_SHOWS", 10)
-    monkeypatch.setattr(partners, "MOST_PARTNERS", 5)
+    monkeypatch.setattr(cooccurrence, "MOST_KEPT", 5)
     shelf.send(
         *(did("r", n, at=T + n) for n in range(20)), *(did("r", n, "seen", T + 50 + n) for n in range(50))
     )
     actions = [action["action"] for action in shelf.service.reader("r").actions]
     assert (actions.count("view"), actions.count("seen")) == (20, 9)
-    assert max(len(held.weights) for _, held in shelf.state.store.partners.items()) == 5
+    assert max(len(held.weights) for _, held in shelf.worker.statistics.store.cooccurrences.items()) == 5

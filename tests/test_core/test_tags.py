@@ -89,7 +89,7 @@ def test_a_query_counts_for_a_label_that_it_has_as_whole_words(site, label, quer
     for event in [publish("a", labels=label), search(query, 9)][::step]:
         site.send(event)
     assert site.service.item("a").searches == [query] * counts
-    assert site.state.neighbours.tags.weights.weight(label.lower()) == 0.25 + 6.75 * counts
+    assert site.live.neighbours.tags.weights.weight(label.lower()) == 0.25 + 6.75 * counts
 
 
 def test_related_searches_have_the_url_or_a_label_and_come_most_clicked_first(garden):
@@ -120,7 +120,7 @@ def test_readers_take_a_label_away_until_one_of_them_is_erased(garden):
     garden.send(erase("x"))
     assert garden.lists()["worms"] == ["heap", "beds"]
     garden.send(erase("y"), erase("z"))
-    assert list(garden.state.store.ballots.items()) == []
+    assert list(garden.worker.statistics.store.ballots.items()) == []
 
 
 def test_an_editor_overrules_authors_and_readers(garden):

@@ -10,6 +10,8 @@ from pytest import approx
 from recsys_core.feeds.taste import Taste
 from recsys_core.models import network
 from recsys_core.models.inputs import InputMaker, Past
+from recsys_core.readers.history import hash_of
+from recsys_core.readers.store import ReaderStore
 from recsys_core.training import job
 from recsys_core.training.content_model import export_content_model
 from recsys_core.training.examples import examples_of, vocabulary_of
@@ -25,6 +27,14 @@ from tests.support.site import Site
 CONTEXTS = context("plain", "includes = ['default']", labels=1, keywords=1)
 
 
+def readers_of(site):
+    return ReaderStore(site.worker.database)
+
+
+def train(site, version):
+    return job.run(site.catalogue, readers_of(site), site.worker.versions, version)
+
+
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("trained")).open(CONTEXTS)
@@ -32,18 +42,18 @@ def trained(tmp_path_factory):
     gone = [did(f"reader{n % 300}", f"gone{n}", at=audience.START - n) for n in range(12_000)]
     secret = profile("reader7", audience.START + 1, signals="reader7@example.org")
     site.send(*audience.catalogue(), *audience.reading(), *gone, secret)
-    site.training = job.run(site.state, site.folder / "new")
+    site.training = train(site, site.folder / "new")
     site.worker.trainer.use(site.worker.versions.add(site.folder / "new"))
     yield site
     site.close()
 
 
 def past_of(site, reader):
-    return Taste(site.state.store.readers[reader], site.catalogue.index).past
+    return Taste(readers_of(site).readers[hash_of(reader)], site.catalogue.index).past
 
 
 def topics_by_towers(site, past):
-    scores = site.worker.versions.model.tower_scores(past, "default")
+    scores = site.worker.versions.model.tower_scores(site.catalogue.index, past, "default")
     return {audience.topic_of(id) for id in site.catalogue.index.ids[np.argsort(-scores)[:5]]}
 
 
@@ -63,7 +73,9 @@ def test_a_profile_with_no_history_gives_a_useful_vector(trained):
 def test_an_item_published_after_the_training_gets_its_vector_from_its_features(trained):
     twins = [item | {"id": f"new-{item['id']}"} for item in audience.catalogue() if item["id"].endswith("-0")]
     trained.send(*twins)
-    scores = trained.worker.versions.model.tower_scores(past_of(trained, "reader2"), "default")
+    scores = trained.worker.versions.model.tower_scores(
+        trained.catalogue.index, past_of(trained, "reader2"), "default"
+    )
     assert (
         max((scores[trained.catalogue.index.rows[twin["id"]]], twin["id"]) for twin in twins)[1]
         == "new-bread-0"
@@ -74,7 +86,8 @@ def test_a_weight_of_zero_silences_its_part(trained):
     def vectors():
         row = trained.catalogue.index.rows["clocks-30"]
         return [
-            trained.worker.versions.model.item_vectors(name)[row].tolist() for name in ("default", "plain")
+            trained.worker.versions.model.item_vectors(trained.catalogue.index, name)[row].tolist()
+            for name in ("default", "plain")
         ]
 
     before = vectors()
@@ -109,7 +122,7 @@ def test_the_exported_towers_agree_with_the_live_scores(trained):
         reader_tower.serve(maker.readers([past]))["vector"],
     )
     assert items.shape == (index.size, 64)
-    assert items.numpy() @ reader.numpy() == approx(model.tower_scores(past, "plain"), abs=1e-4)
+    assert items.numpy() @ reader.numpy() == approx(model.tower_scores(index, past, "plain"), abs=1e-4)
 
 
 def test_the_exported_content_model_agrees_with_the_live_lists(site):
@@ -156,9 +169,9 @@ def test_the_exported_content_model_agrees_with_the_live_lists(site):
 
 def inputs_at(site, time):
     """What the towers and the ranker are given for the reader `r` at that time."""
-    people, index = load_people(site.state), site.catalogue.index
+    people, index = load_people(readers_of(site), site.settings), site.catalogue.index
     examples = [example for example in examples_of(people, index, NOW) if example.at == time]
-    (question,) = Replay(site.state, people).questions(time, NOW, most=1)
+    (question,) = Replay(site.catalogue, people).questions(time, NOW, most=1)
     features = {name: values.tolist() for name, values in question.candidates(None).features().items()}
     return [(e.past.reads.tolist(), e.past.interests, e.past.signals) for e in examples][:1], features
 
@@ -176,7 +189,7 @@ def test_neither_an_examples_own_outcome_nor_anything_later_leaks_into_its_input
 
 def test_empty_branches_are_left_out_and_reader_ids_start_at_zero(site):
     site.open().send(*(publish(n) for n in range(6)), *(did("r", n, at=EARLIER + n) for n in range(6)))
-    examples = examples_of(load_people(site.state), site.catalogue.index, NOW)
+    examples = examples_of(load_people(readers_of(site), site.settings), site.catalogue.index, NOW)
     vocabulary = vocabulary_of(examples, site.catalogue.index)
     assert (
         not {"item_labels", "item_text_kernel", "reader_signals"} & network.tower_shapes(vocabulary, 8).keys()
@@ -184,7 +197,9 @@ def test_empty_branches_are_left_out_and_reader_ids_start_at_zero(site):
     towers = Towers(vocabulary, site.catalogue.index, 8)
     assert towers.network.arrays()["reader_ids"].tolist() == [[0] * 8] * 2
     towers.learn(examples, passes=1)
-    assert np.isfinite(towers.frozen().tower_scores(Past(0, np.arange(2)), "default")).all()
+    assert np.isfinite(
+        towers.frozen().tower_scores(site.catalogue.index, Past(0, np.arange(2)), "default")
+    ).all()
 
 
 @pytest.mark.parametrize(
@@ -201,9 +216,9 @@ def test_a_worse_model_is_not_published(trained, monkeypatch, tmp_path, rivals, 
     evaluation = Evaluation(held_out_from="", held_out_until="", feeds=99, methods=methods)
     monkeypatch.setattr(job, "train", lambda *_: job.Trained(None, None, evaluation))
     trained.send(publish(f"news-{len(rivals)}"), unpublish("ferns-0", NOW))
-    assert objection in job.run(trained.state, tmp_path / "version").outcome
+    assert objection in train(trained, tmp_path / "version").outcome
     kept = trained.folder / "models" / str(trained.worker.versions.number) / "weights.npz"
     assert (tmp_path / "version/weights.npz").read_bytes() == kept.read_bytes()
     trained.worker.trainer.use(trained.worker.versions.add(tmp_path / "version"))
-    assert objection in job.run(trained.state, tmp_path / "version").outcome
+    assert objection in train(trained, tmp_path / "version").outcome
     assert not (tmp_path / "version").exists()  # the content model is current too
