@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from confluent_kafka import OFFSET_END, Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from recsys_core.store.tables import Cell, Transaction
 from streams.kafka.changelog import Replay
@@ -284,9 +284,8 @@ class GroupMember:
         self._gaps.clear()
 
     def _gain(self, consumer: Consumer, partitions: Sequence[TopicPartition]) -> None:
-        paused = [
-            TopicPartition(self._role.topic.name, partition.partition, OFFSET_END) for partition in partitions
-        ]
+        # With OFFSET_END, the client would look that offset up, and could apply it after our seek.
+        paused = [TopicPartition(self._role.topic.name, partition.partition, 0) for partition in partitions]
         consumer.incremental_assign(paused)
         consumer.pause(paused)
         self._assigned = self._assigned | {partition.partition for partition in partitions}

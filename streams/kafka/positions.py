@@ -80,10 +80,10 @@ def poll(consumer: Consumer, wait: float, limits: Stream, positions: dict[int, P
                 count, size = count + 1, size + len(message)
             elif error.code() == KafkaError._PARTITION_EOF:
                 reached[number] = message.offset() or 0
-            else:
-                raise (
-                    LostOffsetError(error, number) if error.code() in _LOST_OFFSET else KafkaException(error)
-                )
+            elif error.code() not in _LOST_OFFSET:
+                raise KafkaException(error)
+            elif number in positions:
+                raise LostOffsetError(error, number)
         some = [] if limits.is_full(count, size) else consumer.consume(min(_AT_ONCE, count + 1), 0)
     moved = {}
     for number in (records.keys() | reached.keys()) & positions.keys():

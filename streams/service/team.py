@@ -47,7 +47,7 @@ from streams.service.worker import Connections, Waiting, Worker
 
 
 class Team:
-    name, seconds = "team", 0.2
+    name, seconds = "team", 0.5
 
     def __init__(
         self, worker: Worker, connections: Connections, link: KafkaLink, progress: CatchingUp
@@ -163,20 +163,20 @@ class Team:
     def _join_if_ready(self) -> None:
         """Partitions given to a worker that is still catching up would stand still meanwhile."""
         worker, topics = self._worker, self._cluster.topics
-        if not self._progress.has_merged():
-            return
-        self._refuse_if_lacking()
         try:
-            self._cluster.set_up_topics(topics.shared)
+            self._cluster.set_up_topics([topics.feedback, *topics.shared])
             found = {topic: len(self._cluster.partitions(topic)) for topic in topics.shared}
         except KafkaException as error:
             self.health.down(cause(error))
             return
         if wrong := [topic for topic in topics.shared if found[topic] != PARTITIONS]:
             self.health.down(f"{wrong[0].name} has {found[wrong[0]]} partitions, and needs {PARTITIONS}")
-        elif worker.content.backlog.all_parked and not worker.log.queue(READERS).is_ready():
-            self._sharing.backfill, self._may_join = self._sharing.stored_vectors(), True
-            self.health.up()
+            return
+        self.health.up()
+        if self._progress.has_merged():  # which includes sending on the readers that we hand over
+            self._refuse_if_lacking()
+            if worker.content.backlog.all_parked:
+                self._sharing.backfill, self._may_join = self._sharing.stored_vectors(), True
 
     def _refuse_if_lacking(self) -> None:
         missed = self._worker.content.catalogue.store.offsets_missed.value

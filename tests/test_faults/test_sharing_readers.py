@@ -127,10 +127,10 @@ def test_a_reject_reaches_the_dead_topic_once_and_an_erase_every_worker(tmp_path
 
 
 def test_one_training_learns_from_every_partition_and_serves_on_every_worker(tmp_path, kafka, redis):
-    (command, *_), (first, second, late) = workers(tmp_path, 3, "train.dimensions = 8", kafka, redis)
+    (command, *_), (first, second, late) = workers(tmp_path, 3, "", kafka, redis)
     with first, second:
         settle([first, second])
-        first.post(*audience.catalogue(), *audience.reading(readers=120))
+        first.post(*audience.catalogue(), *audience.reading())
         settle([first, second])
         training = second.client.post("/train", timeout=600).json()
         assert training["outcome"] == "the new model is published"
