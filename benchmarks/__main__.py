@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import index, peers, service, workers
+from benchmarks import index, peers, service, stream, workers
 from benchmarks.catalogue import Catalogue
 from benchmarks.timing import Result
 
-PARTS = ("index", "peers", "service", "live", "workers")
+PARTS = ("index", "peers", "service", "stream", "live", "workers")
 _MOST_FOR_ALL_PARTS = 100_000  # a larger catalogue has only the index step, beside faiss flat
 
 
@@ -21,13 +21,15 @@ def in_memory(parts: list[str], catalogue: Catalogue) -> Iterator[Result]:
         yield from peers.measure(flat, approximate=catalogue.size <= _MOST_FOR_ALL_PARTS)
 
 
-def results(parts: list[str], sizes: list[int], work: Path) -> Iterator[Result]:
+def results(parts: list[str], sizes: list[int], rates: list[int], work: Path) -> Iterator[Result]:
     for size in sizes if {"index", "peers"} & {*parts} else ():
         yield from in_memory(parts, Catalogue(size))
     catalogue = Catalogue(min(max(sizes), _MOST_FOR_ALL_PARTS))
     if "service" in parts:
         yield from service.measure(catalogue, work)
         yield from service.measure_small_site(work)
+    if "stream" in parts:
+        yield from stream.measure(catalogue, work, rates)
     if "live" in parts:
         yield from service.measure_live_publishes(catalogue, work)
     if "workers" in parts:
@@ -38,13 +40,14 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--sizes", nargs="+", type=int, default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--rates", nargs="+", type=int, default=stream.RATES, help="of feedback, a second")
     parser.add_argument("--work", type=Path, help="a folder that keeps imported catalogues for the next run")
     options = parser.parse_args()
     with TemporaryDirectory() as temporary:
         folder = (options.work or Path(temporary)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         print("| Work | Items | Result | Beside |\n|---|---|---|---|")
-        for work, items, ours, beside in results(options.parts, options.sizes, folder):
+        for work, items, ours, beside in results(options.parts, options.sizes, options.rates, folder):
             print(f"| {work} | {items:,} | {ours} | {beside} |", flush=True)
 
 

@@ -56,6 +56,12 @@ class Traffic:
             messages.append(self._action(reader, item, "finish", now - rng.random() * 30 * DAY))
         return messages
 
+    def visit(self, reader: str, items: Sequence[str]) -> list[Message]:
+        return [
+            (reader, json.dumps({"event": "feedback", "reader": reader, "item": item, "action": "view"}))
+            for item in items
+        ]
+
     def _action(self, number: int, item: int, action: str, at: float | None = None) -> Message:
         self.actions += 1
         reader = self.readers[number]

@@ -41,7 +41,7 @@ def imported(catalogue: Catalogue, work: Path) -> tuple[Path, float | None]:
 
 
 @contextmanager
-def _site(data: Path, work: Path) -> Iterator[tuple[Command, KafkaBroker, RedisServer]]:
+def running_site(data: Path, work: Path) -> Iterator[tuple[Command, KafkaBroker, RedisServer]]:
     folder = work / "running"
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(data, folder / "data")
@@ -51,7 +51,7 @@ def _site(data: Path, work: Path) -> Iterator[tuple[Command, KafkaBroker, RedisS
         yield command, kafka, redis
 
 
-def _memory(server: Any) -> int:
+def memory_of(server: Any) -> int:
     return int(psutil.Process(server.process.pid).memory_info().rss)
 
 
@@ -68,11 +68,11 @@ def measure(catalogue: Catalogue, work: Path) -> Iterator[Result]:
             "A first `import`, vectors supplied", size, duration(taken), f"{disk:.0f} KB of disk an item"
         )
     with (
-        _site(imported(small, work)[0], work) as (command, kafka, redis),
+        running_site(imported(small, work)[0], work) as (command, kafka, redis),
         _filled(command, kafka, redis) as server,
     ):
-        small_memory = _memory(_idle(server))
-    with _site(data, work) as (command, kafka, redis):
+        small_memory = memory_of(idle(server))
+    with running_site(data, work) as (command, kafka, redis):
         server, start = _filled(command, kafka, redis), time.perf_counter()
         with server:
             server.similar("0")
@@ -83,7 +83,7 @@ def measure(catalogue: Catalogue, work: Path) -> Iterator[Result]:
                 duration(taken),
                 f"{due['items'] + due['lists']} items or lists to compute",
             )
-            memory = _memory(_idle(server))
+            memory = memory_of(idle(server))
             further = (memory - small_memory) / (size - small.size) / 1000
             yield Result(
                 "Memory for each further item", size, f"{further:.1f} KB", f"{memory / 1e6:,.0f} MB in all"
@@ -101,10 +101,10 @@ def _filled(command: Command, kafka: KafkaBroker, redis: RedisServer) -> Any:
     """A server that has filled Redis, and is ready to be started again."""
     progress("filling Redis")
     with command.serve("--kafka", kafka.address, "--redis", redis.url) as server:
-        return _idle(server)
+        return idle(server)
 
 
-def _idle(server: Any) -> Any:
+def idle(server: Any) -> Any:
     _wait(server, lambda status: status["idle"], "the server to be idle")
     return server
 
@@ -112,10 +112,10 @@ def _idle(server: Any) -> Any:
 def _trained(server: Any, traffic: Traffic) -> Iterator[Result]:
     progress("training")
     traffic.produce("feedback", traffic.history(_HISTORY))
-    _idle(server)
+    idle(server)
     taken = seconds(lambda: server.client.post("/train", timeout=None))
     assert [version for version in server.client.get("/models").json()["versions"] if version["towers"]]
-    _idle(server)
+    idle(server)
     yield Result(f"Training on {_HISTORY:,} reads", traffic.catalogue.size, duration(taken))
 
 
@@ -133,16 +133,6 @@ def _feedback(server: Any, traffic: Traffic) -> Iterator[Result]:
         f"{before} and {_settled_memory(server)}",
     )
     yield Result("Feeds refreshed, with towers", size, f"{traffic.feeds_written(10) / 10:,.0f} a second")
-    for rate in (5_000, 20_000):
-        progress(f"{rate:,} feedback events a second")
-        traffic.flow(20, feedback_rate=rate)
-        stored = _until_done(server, "events")
-        applied = stored + _until_done(server, "readers")
-        yield Result(
-            f"20 s of {20 * rate / traffic.sending_seconds:,.0f} feedback events a second",
-            size,
-            f"all stored {duration(stored)} after the last, all applied {duration(applied)} after",
-        )
 
 
 def _memory_with_more_feedback(server: Any, traffic: Traffic) -> Result:
@@ -163,7 +153,7 @@ def _until_done(server: Any, *stages: str) -> float:
 
 def _settled_memory(server: Any) -> str:
     time.sleep(_SETTLE_SECONDS)
-    return f"{_memory(server) / 1e6:,.0f} MB"
+    return f"{memory_of(server) / 1e6:,.0f} MB"
 
 
 def _requests(server: Any, traffic: Traffic, when: str) -> Iterator[Result]:
@@ -191,7 +181,7 @@ def _under_load(server: Any, traffic: Traffic) -> Iterator[Result]:
 def measure_live_publishes(catalogue: Catalogue, work: Path) -> Iterator[Result]:
     """Other weights make the server list every item anew, and another model embed them anew."""
     size, data = catalogue.size, imported(catalogue, work)[0]
-    with _site(data, work) as (command, kafka, redis):
+    with running_site(data, work) as (command, kafka, redis):
         traffic, server = Traffic(catalogue, kafka, redis, command.prefix), _filled(command, kafka, redis)
         command.configure(_SETTINGS + context(**DEFAULT_WEIGHTS | {"date": 1}))
         with server:
