@@ -2,11 +2,16 @@
 
 import json
 import shutil
+from contextlib import closing, suppress
+from itertools import count
 from pathlib import Path
 
 import pytest
-from recsys_core.store.feature_store import FORMAT
 
+from recsys_core.store.database import Database
+from recsys_core.store.header import FORMAT
+from streams.service import migration
+from streams.service.folder import STORE
 from streams.service.worker import Connections
 from tests.stores import make
 from tests.stores.answers import answers
@@ -20,20 +25,59 @@ def as_far_as(old, new):
     return [as_far_as(*pair) for pair in zip(old, new, strict=True)] if isinstance(old, list) else new
 
 
+def unpack(site, number):
+    shutil.unpack_archive(Path(make.__file__).with_name(f"format-{number}.zip"), site.folder)
+    site.connections = Connections()  # and it opens with the settings that it remembers
+
+
+def by_reader(events):
+    """Readers come in no set order, but each one's events do."""
+    return sorted(events, key=lambda event: event.get("reader") or "")
+
+
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))
 def test_a_store_gives_its_old_answers_and_goes_on(site, number):
-    shutil.unpack_archive(Path(make.__file__).with_name(f"format-{number}.zip"), site.folder)
-    site.connections = Connections()
-    site.restart()  # with the settings that it remembers
+    unpack(site, number)
+    site.restart()
     site.send()
     old, new = json.loads((site.folder / "answers.json").read_text()), answers(site)
     erases = [event for event in new["events"] if event["event"] == "erase"]
     new["events"] = [event for event in new["events"] if event in old["events"] or event not in erases]
     if number == 1:  # which counted each label over all contexts
         del old["reports"][2]["labels"]
+        old["events"], new["events"] = by_reader(old["events"]), by_reader(new["events"])
     assert erases and as_far_as(old, new) == old
     assert site.faults() == [] and site.worker.versions.model and "logged" in site.lists()
 
     site.now += 3600  # past the times of scheduled and expiring items
     site.send(edit("birds-0", NOW, categories="boats", labels="boats 1"), did("erased", "birds-0"))
     assert site.faults() == [] and site.service.reader("erased").observations == []
+
+
+class CrashError(BaseException):
+    pass
+
+
+def test_a_migration_that_is_cut_short_at_any_write_ends_with_the_same_answers(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(migration, "_AT_ONCE", 50)  # so that the readers take several writes
+    outcomes, is_done = [], False
+    while not is_done:
+        site.folder = tmp_path / str(len(outcomes))
+        unpack(site, 1)
+        database, writes = Database(site.folder / STORE), count()
+
+        def write(*given, database=database, writes=writes):
+            if next(writes) == len(outcomes):
+                raise CrashError
+            Database.write(database, *given)
+
+        database.write = write
+        with suppress(CrashError), closing(database):
+            migration.migrate(database, site.now)
+            is_done = True
+        site.restart()
+        site.send()
+        status = site.status()
+        outcomes.append((answers(site), site.trending(), status.readers, status.rejected, status.idle))
+    assert len(outcomes) > 8
+    assert [cut for cut, outcome in enumerate(outcomes) if outcome != outcomes[-1]] == []
