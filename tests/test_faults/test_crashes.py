@@ -8,11 +8,10 @@ from itertools import count
 
 import psutil
 import pytest
-from recsys_core.pipeline.lock import StateLostError
-from recsys_core.pipeline.upkeep import Upkeep
 from redis.client import Pipeline
 
 from recsys_core.store.database import Database
+from streams.processors import content
 from streams.service.worker import Connections
 from tests.servers.processes import wait_for
 from tests.support.command import Command
@@ -36,15 +35,16 @@ def test_a_crash_at_each_write_to_the_store_or_to_redis(tmp_path, redis, monkeyp
             left[0] -= (counts := bool(writes(self)))
             if counts and left[0] == 0 and not after:
                 raise CrashError
-            write(self, *arguments, **options)
+            written = write(self, *arguments, **options)
             if counts and left[0] == 0:
                 raise CrashError
+            return written
 
         return wrapped
 
-    monkeypatch.setattr(Database, "commit", crashing(Database.commit, lambda database: database._pending))
+    monkeypatch.setattr(Database, "write", crashing(Database.write, lambda _: True))
     monkeypatch.setattr(Pipeline, "execute", crashing(Pipeline.execute, len))
-    monkeypatch.setattr(Upkeep.work, "__defaults__", (0,))  # a commit for each step
+    monkeypatch.setattr(content, "_SLICE_SECONDS", 0)  # a commit for each step
     outcomes = []
     for writes in count(1):
         (folder := tmp_path / str(writes)).mkdir()
@@ -54,7 +54,7 @@ def test_a_crash_at_each_write_to_the_store_or_to_redis(tmp_path, redis, monkeyp
         left[0] = writes
         try:
             site.worker.catch_up()
-        except (CrashError, StateLostError):
+        except CrashError:
             site.restart()
         crashed, left[0] = left[0] <= 0, float("inf")
         site.send()

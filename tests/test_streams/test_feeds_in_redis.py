@@ -1,8 +1,8 @@
 import time
 
 import pytest
-from streams.outlets import reader_keys
 
+from streams.processors import feeds
 from streams.service.worker import Connections
 from tests.servers.processes import free_port, wait_for
 from tests.support.command import BROWSER, Server, anonymous
@@ -15,7 +15,7 @@ DAY = 86400
 
 @pytest.fixture
 def shelf(site, redis, monkeypatch):
-    monkeypatch.setattr(reader_keys, "_DRIFT_SECONDS", 0)
+    monkeypatch.setattr(feeds, "_DRIFT_SECONDS", 0)
     site.open("", Connections(redis=redis.url)).send(*(publish(id) for id in "abc"))
     site.send(
         did("r:1", "a"),
@@ -51,13 +51,14 @@ def test_an_erase_removes_the_feed_even_if_it_came_while_no_server_ran(shelf, re
 
 def test_a_live_reader_and_an_erase_overtake_a_backfill(shelf, redis):
     shelf.take_in(*(did(n, "a", at=EARLIER - DAY) for n in range(2000)), did("live", "a"), erase("r:1"))
-    shelf.worker.reader_upkeep.work(60)
-    shelf.worker.outlets[0].deliver()
+    tasks = {task.name: task for task in shelf.worker.tasks}
+    for name in ("readers", "counters", "feeds", "redis"):
+        tasks[name].step()
     assert [redis.client.exists(f"seealso:feed:default:{reader}") for reader in ("live", "r:1")] == [1, 0]
 
 
 def test_feeds_take_in_new_items_without_the_reader_acting(shelf, redis, monkeypatch):
-    monkeypatch.setattr(reader_keys, "_REFRESH_SECONDS", 0)
+    monkeypatch.setattr(feeds, "_REFRESH_SECONDS", 0)
     shelf.send(publish("news"))
     assert "news" in listed(redis, kind="feed")["r:1"]
 

@@ -117,8 +117,8 @@ def test_a_stage_that_fails_halts_and_skips_nothing(site, monkeypatch):
     site.open()
     applied = []
 
-    def fail(batch):
-        applied.append(batch)
+    def fail(event, _):
+        applied.append(event)
         raise OSError("disk")
 
     async def run():
@@ -129,7 +129,7 @@ def test_a_stage_that_fails_halts_and_skips_nothing(site, monkeypatch):
             await asyncio.sleep(0.3)
         return failure.exception()
 
-    monkeypatch.setattr(site.worker.intake, "apply", fail)
+    monkeypatch.setattr(site.worker.content.intake, "merge", fail)
     assert (str(asyncio.run(run())), len(applied)) == ("disk", 1)
     site.restart()
     site.send()

@@ -1,13 +1,15 @@
 """`serve` on a real broker and a real Redis."""
 
+import json
 import os
 import random
+import shutil
 import time
 
 from confluent_kafka import Producer
 
 from tests.servers.processes import KafkaBroker, wait_for
-from tests.support.events import BY_LABELS, as_bytes, publish, tagged
+from tests.support.events import BY_LABELS, as_bytes, did, erase, publish, tagged, unpublish
 from tests.support.random_events import random_events
 from tests.support.redis_keys import listed, values
 from tests.support.topics import config_of, consume, create, produce
@@ -104,7 +106,8 @@ def test_a_topic_set_up_wrongly_is_reported_and_its_size_limit_rejects_one_event
     create(kafka, f"{command.prefix}.content", **{"retention.ms": "86400000"})
     with command.serve("--kafka", kafka.address) as server:
         assert "retention.ms=86400000 and should have -1" in server.idle()["problems"][0]
-        receipt = server.post(publish("a"), publish("big", text="x" * 1_500_000), publish("b")).json()
+        incompressible = random.Random(0).randbytes(1_000_000).hex()
+        receipt = server.post(publish("a"), publish("big", text=incompressible), publish("b")).json()
         assert receipt["accepted"] == 2 and "max.message.bytes" in receipt["errors"][0]["reason"]
         assert server.idle()["items"] == 2
 
@@ -124,6 +127,50 @@ def test_transactions_count_only_when_committed(command, kafka):
             finish(30)
         wait_for(lambda: server.idle()["items"], "the committed event")
         assert list(server.lists()) == ["committed"]
+
+
+def test_a_takedown_behind_an_open_transaction_is_not_idle(command, kafka):
+    topic = f"{command.prefix}.content"
+    with command.serve("--kafka", kafka.address) as server:
+        server.send(publish("a"))
+        producer = Producer({"bootstrap.servers": kafka.address, "transactional.id": command.prefix})
+        producer.init_transactions(60)
+        producer.begin_transaction()
+        producer.produce(topic, as_bytes(publish("b")))
+        producer.flush(30)
+        produce(kafka, topic, [unpublish("a")])
+        for _ in range(10):
+            assert not server.status()["idle"] and list(server.lists()) == ["a"]
+            time.sleep(0.2)
+        producer.commit_transaction(30)
+        server.idle()
+        assert list(server.lists()) == ["b"]
+
+
+def test_takedowns_and_erases_imported_while_stopped_outlive_a_rebuild_from_the_topics(command, kafka):
+    with command.serve("--kafka", kafka.address) as server:
+        server.send(*tagged("a", "b"), did("gone", "a"), did("stays", "a"))
+    command.load(unpublish("b"), erase("gone"))
+    with server:
+        server.idle()
+    shutil.rmtree(command.data)
+    with server:
+        assert (server.idle()["readers"], list(server.lists())) == (1, ["a"])
+        assert server.client.get("/reader?id=gone").json()["actions"] == []
+
+
+def test_schema_registry_framing_is_told_from_utf_16(command, kafka):
+    event = as_bytes(publish("a"))
+    framed = [b"\0" + id.to_bytes(4, "big") + event for id in (1, 100_001)]
+    wide = [event.decode().encode(name) for name in ("utf-16", "utf-16-le", "utf-16-be")]
+    with command.serve("--kafka", kafka.address) as server:
+        server.idle()
+        produce(kafka, f"{command.prefix}.content", [*framed, *wide])
+        server.idle()
+        rejects = map(json.loads, server.client.get("/rejected").content.splitlines())
+        reasons = [reject["reason"] for reject in sorted(rejects, key=lambda reject: reject["origin"])]
+    named = [("Schema Registry" in reason, "UTF-16" in reason) for reason in reasons]
+    assert named == [(True, False)] * 2 + [(False, True)] * 3
 
 
 def test_without_a_broker_reads_go_on_and_nothing_is_acknowledged(command, tmp_path):

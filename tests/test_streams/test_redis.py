@@ -101,7 +101,7 @@ def test_another_stores_keys_are_replaced_only_when_asked(shelf, redis, tmp_path
         staging.open("", Connections(redis=redis.url)).send(*tagged("x"))
     assert listed(redis) == shelf.lists()
     staging.open("", Connections(redis=redis.url, take_over=True)).accept(unpublish("y"))
-    assert not staging.worker.outlets[0].deliver() and listed(redis) == shelf.lists()  # it has not caught up
+    assert not staging.worker.sink.step() and listed(redis) == shelf.lists()  # it has not caught up
     staging.send()
     staging.close()
     assert listed(redis) == {"x": []}
@@ -124,8 +124,8 @@ def test_redis_ends_equal_to_the_store_through_crashes_and_flushes(site, redis, 
     actions = [
         lambda: site.take_in(*(next(events) for _ in range(4))),
         lambda: site.import_part([next(events) for _ in range(12)]),
-        lambda: [site.worker.upkeep._step() for _ in range(8)],
-        lambda: site.worker.outlets[0].deliver(),
+        lambda: [site.worker.content.upkeep.step() for _ in range(8)],
+        lambda: site.worker.sink.step(),
         site.step,
         site.restart,
         redis.client.flushall,
@@ -163,10 +163,10 @@ def test_a_server_reads_on_while_redis_is_away_and_catches_up_by_itself(command,
 def test_a_live_publish_overtakes_a_refill_and_a_restart_finishes_it(shelf, redis):
     redis.client.flushall()
     redis.client.mset({f"seealso:item:default:gone{n}": "{}" for n in range(5_000)})
-    shelf.worker.outlets[0].deliver()
+    shelf.worker.sink.step()
     shelf.take_in(*tagged("live"))
     shelf.step()
-    shelf.worker.outlets[0].deliver()
+    shelf.worker.sink.step()
     assert "live" in listed(redis) and redis.client.keys("*gone*") and not shelf.status().idle
     shelf.restart()
     shelf.send()
@@ -181,11 +181,11 @@ def test_a_takedown_goes_out_before_the_lists_of_a_rebuild(site, redis):
     connections = Connections(redis=redis.url)
     site.open(BY_LABELS, connections).send(*tagged("a", "b"), *pairs(2_400))
     site.open(context(labels=1, type=1), connections)
-    site.worker.outlets[0].deliver()  # which only begins the refill
+    site.worker.sink.step()  # which only begins the refill
     site.take_in(unpublish("a"))
     while site.step():
         pass
-    site.worker.outlets[0].deliver()
+    site.worker.sink.step()
     assert redis.client.mget("seealso:item:default:a", "seealso:similar:default:a") == [None, None]
     assert site.status().pending.deliveries > 2_000
 
@@ -194,7 +194,7 @@ def test_a_publish_is_not_buried_by_what_upkeep_does_after_it(shelf, redis):
     shelf.take_in(*tagged("news"))
     shelf.step()
     shelf.take_in(*pairs(100))
-    while shelf.state.jobs:
+    while shelf.live.jobs:
         shelf.step()
-    shelf.worker.outlets[0].deliver()
+    shelf.worker.sink.step()
     assert listed(redis)["news"] == ["a", "b:1"]

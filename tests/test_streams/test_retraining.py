@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from schemas.errors import UsageError
-from streams.service import trainer
+from streams.processors import trainer
 from tests.servers.processes import wait_for
 from tests.support import audience
 from tests.support.events import NOW, did, publish
@@ -78,13 +78,13 @@ def test_versions_are_pruned_and_can_be_gone_back_to(site, monkeypatch):
     fake_trainer(monkeypatch, PUBLISHES)
     site.open()
     assert [site.service.train().published for _ in range(7)] == [1, 2, 3, 4, 5, 6, 7]
-    site.service.models(use=4)
+    site.service.use_model(use=4)
     site.restart()
     assert [(v.version, v.current) for v in site.service.models().versions] == [
         (n, n == 4) for n in range(3, 8)
     ]
     with pytest.raises(UsageError, match="no model version 2"):
-        site.service.models(use=2)
+        site.service.use_model(use=2)
     assert site.service.train().published == 8
 
 
@@ -108,12 +108,10 @@ def test_a_trainer_that_dies_or_hangs_harms_nothing(site, monkeypatch, ending, o
 
 
 def test_a_checkpoint_that_fails_is_only_a_failed_training(site, monkeypatch):
-    checkpoint = site.open().state.store.database.checkpoint
-    monkeypatch.setattr(
-        site.state.store.database, "checkpoint", lambda path: checkpoint(path / "no" / "such")
-    )
+    checkpoint = site.open().worker.database.checkpoint
+    monkeypatch.setattr(site.worker.database, "checkpoint", lambda path: checkpoint(path / "no" / "such"))
     site.now += 3600
-    assert site.worker.trainer.train_if_due() and site.status().last_training.failed
+    assert site.worker.trainer.step() and site.status().last_training.failed
 
 
 def test_the_timer_trains_only_when_something_has_changed(site, monkeypatch):
@@ -123,7 +121,7 @@ def test_the_timer_trains_only_when_something_has_changed(site, monkeypatch):
     for minutes, events in [(59, [publish("a")]), (2, []), (61, []), (0, [publish("b")])]:
         site.now += minutes * 60
         site.send(*events)
-        ran.append(site.worker.trainer.train_if_due())
+        ran.append(site.worker.trainer.step())
     assert ran == [False, True, False, True]
 
 
