@@ -76,6 +76,39 @@ def test_a_store_that_began_under_a_fast_clock_works_at_once_and_is_corrected_in
         assert server.idle()["readers"] == 2
 
 
+@pytest.mark.parametrize("restarts", [True, False])
+def test_a_dated_takedown_sent_under_a_fast_clock_holds_once_the_clock_is_right(command, restarts):
+    command.configure(BY_LABELS)
+    clock = WallClock(command)
+    command.load(*tagged("a", "b", at=time.time() - DAY))
+    clock.set(730)
+    with command.serve() as server:
+        server.send(*tagged("libel", at=None))
+        assert server.send(unpublish("libel", time.time()))["overruled_takedowns"] == ["libel"]
+        if restarts:
+            server.kill()
+        clock.set(0)
+        if restarts:
+            server.start()
+        wait_for(lambda: server.idle() and server.similar("a") == ["b"], "the takedown")
+        assert server.status()["overruled_takedowns"] == []
+
+
+def test_a_reader_who_came_back_is_no_overruled_erase_after_a_correction(command):
+    clock = WallClock(command)
+    command.load(*history(2))
+    clock.set(730)
+    with command.serve() as server:
+        server.send(*tagged("news", at=None), erase("r0", None), erase("r1", None))
+        assert server.send(did("r0", "a", at=None))["overruled_erases"] == 0
+        clock.set(0)
+        year = time.strftime("%Y", time.gmtime())
+        wait_for(lambda: server.client.get("/item?id=news").json()["date"][:4] == year, "the correction")
+        server.idle()
+        status = server.send(did("r1", "a", at=None))
+        assert (status["readers"], status["overruled_erases"]) == (2, 0)
+
+
 def test_on_a_quiet_site_readers_expire_by_the_wall_clock_from_their_arrival(command):
     command.configure("[feedback]\nretention_days = 100")
     clock = WallClock(command)

@@ -1,6 +1,7 @@
 """An erase outlives a move to another store, and the restore of an old backup."""
 
 import shutil
+from hashlib import sha256
 
 from confluent_kafka import OFFSET_END, TopicPartition
 
@@ -25,6 +26,14 @@ def test_an_export_carries_erases_by_hash(command):
         status = site.json("status")
         assert (status["readers"], status["rejected"], status["notes"]) == (1, 0, [])
         assert site.run("export", "--events").stdout == exported
+
+
+def test_an_erase_by_hash_that_leaves_a_later_action_counts_as_overruled(command):
+    command.load(publish("a"), did(READER, "a", at=NOW - 10), did(READER, "a", at=NOW + 10))
+    command.load({"event": "erase", "reader_hash": sha256(READER.encode()).hexdigest()[:32], "at": NOW})
+    assert command.json("status")["overruled_erases"] == 1
+    command.load(erase(READER, NOW + 20))
+    assert command.json("status")["overruled_erases"] == 0
 
 
 def test_an_old_backup_brings_no_erased_reader_back(command, kafka, redis):
