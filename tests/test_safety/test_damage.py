@@ -3,10 +3,12 @@
 import random
 import shutil
 import subprocess
+from contextlib import closing
 
 import httpx
 import pytest
 
+from recsys_core.store.database import Database
 from tests.support.command import clean_environment
 from tests.support.events import did, publish
 
@@ -52,11 +54,11 @@ def test_a_flipped_bit_anywhere_in_a_table(command):
 
 def test_a_server_names_the_damage_that_an_export_meets(command):
     command.load(*events())
+    with closing(Database(command.data / "store")) as database:
+        database.purge(b"")  # or RocksDB would replace the table while the server runs
     table = largest(command, "*.sst")
     content = table.read_bytes()
-    reader = next(
-        event["reader"] for event in events()[::-1] if content.count(event["reader"][20:].encode()) > 2
-    )
+    reader = next(event["reader"] for event in events()[::-1] if event["reader"][20:].encode() in content)
     places = [n for n in range(len(content)) if content.startswith(reader[20:].encode(), n)]
     with command.serve() as server:
         server.idle()

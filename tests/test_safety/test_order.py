@@ -57,7 +57,8 @@ def test_a_takedown_in_whole_seconds_counts_and_one_that_loses_is_reported(comma
         status = server.send(unpublish("b", second), erase("r", second))
         assert (server.similar("a"), status["readers"], status["notes"]) == ([], 0, [])
 
-        status = server.send(*tagged("c", at=NOW), did("s", "a", at=NOW), unpublish("c"), erase("s", NOW - 1))
+        read = did("s", "a", at=second - 60)  # within the retention, so that it is kept
+        status = server.send(*tagged("c", at=NOW), read, unpublish("c"), erase("s", second - 61))
         assert (status["overruled_takedowns"], status["overruled_erases"]) == (["c"], 1)
         assert "stay published" in status["notes"][0] and "'c'" in status["notes"][0]
         assert "seealso_overruled 2.0" in server.client.get("/metrics").text
