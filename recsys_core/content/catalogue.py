@@ -57,7 +57,9 @@ class Catalogue:
     _live: "LiveCatalogue"
 
     def similar_to(self, context: str, row: int) -> tuple[Rows, Points]:
-        return (self.store.lists.get(("similar", context, row)) or _NO_LIST).unpacked()
+        """Without the spare entries, whose number depends on the order in which items came and went."""
+        rows, points = (self.store.lists.get(("similar", context, row)) or _NO_LIST).unpacked()
+        return rows[: self.settings.top_k], points[: self.settings.top_k]
 
     def live(self) -> AbstractContextManager["LiveCatalogue"]:
         """For a question that takes a scan. It waits for one step of upkeep at most."""

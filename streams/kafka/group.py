@@ -59,15 +59,7 @@ class GroupMember:
         self.stores, self._no_store = stores, no_store
         self.name = f"{cluster.prefix}.{role.name}"
         self._transactional_id = f"{self.name}.{worker}"
-        self._consumer = cluster.consumer(
-            {
-                "group.id": self.name,
-                "partition.assignment.strategy": "cooperative-sticky",  # a partition that moves is replayed
-                "session.timeout.ms": 6_000,  # the least allowed; a killed worker keeps its share so long
-                "heartbeat.interval.ms": 1_000,
-                "topic.metadata.refresh.interval.ms": 5_000,
-            }
-        )
+        self._consumer = self._new_consumer()
         self._offsets = cluster.consumer({"group.id": self.name, "isolation.level": "read_uncommitted"})
         self._has_joined = False
         self._membership: Any = None
@@ -118,6 +110,10 @@ class GroupMember:
             self._reset()
             if isinstance(error, LostOffsetError):
                 self._refused.add(error.partition)
+            if isinstance(error, LostOffsetError) or error.args[0].code() == KafkaError._STATE:
+                # The client has stopped fetching a partition, and only a new assignment starts it again.
+                self._consumer.close()
+                self._consumer, self._has_joined, self._membership = self._new_consumer(), False, None
             elif error.args[0].code() not in _REBALANCING:
                 log.log(
                     logging.DEBUG if self.problem else logging.WARNING,
@@ -128,6 +124,17 @@ class GroupMember:
                 self.problem = f"Workers: {self.name}: {cause(error)}"
                 time.sleep(_WAIT_SECONDS)
         return True
+
+    def _new_consumer(self) -> Consumer:
+        return self._cluster.consumer(
+            {
+                "group.id": self.name,
+                "partition.assignment.strategy": "cooperative-sticky",  # a partition that moves is replayed
+                "session.timeout.ms": 6_000,  # the least allowed; a killed worker keeps its share so long
+                "heartbeat.interval.ms": 1_000,
+                "topic.metadata.refresh.interval.ms": 5_000,
+            }
+        )
 
     def _join(self) -> bool:
         if self._may_join():
@@ -284,8 +291,12 @@ class GroupMember:
         self._gaps.clear()
 
     def _gain(self, consumer: Consumer, partitions: Sequence[TopicPartition]) -> None:
-        # With OFFSET_END, the client would look that offset up, and could apply it after our seek.
-        paused = [TopicPartition(self._role.topic.name, partition.partition, 0) for partition in partitions]
+        # Given a logical offset, the client would look it up, and could apply the answer after our seek.
+        starts = {number: partition.start for number, partition in self._inputs.items()}
+        paused = [
+            TopicPartition(self._role.topic.name, one.partition, starts.get(one.partition, 0))
+            for one in partitions
+        ]
         consumer.incremental_assign(paused)
         consumer.pause(paused)
         self._assigned = self._assigned | {partition.partition for partition in partitions}

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import defaultdict
+from itertools import dropwhile
 from typing import NamedTuple
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
@@ -88,6 +89,8 @@ def poll(consumer: Consumer, wait: float, limits: Stream, positions: dict[int, P
     moved = {}
     for number in (records.keys() | reached.keys()) & positions.keys():
         offset, epoch = positions[number].offset, positions[number].epoch
+        # A record is never taken twice, wherever the client has begun.
+        records[number] = list(dropwhile(lambda record: (record.offset() or 0) < offset, records[number]))  # noqa: B023
         if last := records[number][-1:]:
             offset, epoch = (last[0].offset() or 0) + 1, last[0].leader_epoch() or 0
         moved[number] = Position(offset, epoch, max(offset, reached.get(number, 0)), time.time())

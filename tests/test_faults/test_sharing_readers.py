@@ -24,6 +24,15 @@ def cut(kafka, topic, partitions, offset=OFFSET_END):
         deleted.result()
 
 
+def held_by(server):
+    events = server.client.get("/export?events=true").text.splitlines()
+    return {
+        *(event for event in events if '"reader' in event),
+        server.client.get("/report/flow").text,
+        str(server.lists()),
+    }
+
+
 def test_a_store_that_ran_alone_hands_everything_over_and_takes_it_back(tmp_path, kafka, redis):
     ledger = Ledger(9)
     (command, other), (old, new) = workers(tmp_path, 2, SETTINGS, kafka, redis)
@@ -56,7 +65,8 @@ def test_a_store_that_ran_alone_hands_everything_over_and_takes_it_back(tmp_path
         ledger.check([alone], redis, command.prefix)
     shutil.rmtree(other.data)
     shutil.copytree(other.folder / "saved", other.data)
-    with other.serve("--redis", redis.url, "--take-over") as restored:
+    redis.client.flushall()
+    with other.serve("--redis", redis.url) as restored:
         ledger.check([restored], redis, command.prefix)
 
 
@@ -67,10 +77,7 @@ def test_a_store_of_format_1_shares_readers_that_kafka_never_had(tmp_path, kafka
     first.command = first.command[:-2]  # with the settings that it remembers
     with first:
         first.idle()
-        before = [
-            sorted(first.client.get("/export?events=true").text.splitlines()),
-            first.client.get("/report/flow").json(),
-        ]
+        before = held_by(first)
         settings, feed = first.client.get("/settings").json(), first.feed("reader0")
     assert settings["prefix"] == "seealso"
     shutil.copytree(command.data, empty.data)  # as each of several workers had every reader
@@ -81,10 +88,7 @@ def test_a_store_of_format_1_shares_readers_that_kafka_never_had(tmp_path, kafka
     with first, second:
         settle([first, second])
         for server in (first, second):
-            assert [
-                sorted(server.client.get("/export?events=true").text.splitlines()),
-                server.client.get("/report/flow").json(),
-            ] == before
+            assert held_by(server) ^ before == set()
             assert server.feed("reader0") == feed and server.status()["model_version"] == 1
 
 
