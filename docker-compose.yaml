@@ -1,4 +1,5 @@
 # One machine's Kafka, Redis and seealso. Kafka and Redis have no passwords, so every port stays on loopback.
+# With SEEALSO_SHARE=1 and a SEEALSO_TOKEN, `seealso` becomes the first of three workers.
 name: seealso
 
 services:
@@ -21,6 +22,7 @@ services:
       # A topic that a producer made by accident would drop content after a week.
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      # Workers need transactions, which by default need three brokers.
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
     volumes:
@@ -46,16 +48,19 @@ services:
       timeout: 3s
       retries: 5
 
-  seealso:
+  seealso: &server
     build: .
     restart: unless-stopped
     command: ["seealso", "serve", "--host", "0.0.0.0", "--port", "8400"]
     ports:
       - "127.0.0.1:8400:8400"
-    environment:
+    environment: &environment
       SEEALSO_KAFKA: kafka:19092
       SEEALSO_REDIS: redis://redis:6379/0
       SEEALSO_TOKEN: ${SEEALSO_TOKEN:-}
+      SEEALSO_SHARE: ${SEEALSO_SHARE:-0}
+      SEEALSO_TAKE_OVER: ${SEEALSO_TAKE_OVER:-0}
+      SEEALSO_ADVERTISE: http://seealso:8400
     volumes:
       - seealso:/data
     depends_on:
@@ -74,7 +79,35 @@ services:
       retries: 3
       start_period: 120s
 
+  worker-2: &worker
+    <<: *server
+    # The variable that makes `seealso` share also starts these, so they never run beside a server that does not.
+    deploy:
+      replicas: ${SEEALSO_SHARE:-0}
+    ports:
+      - "127.0.0.1:8402:8400"
+    environment:
+      <<: *environment
+      SEEALSO_ADVERTISE: http://worker-2:8400
+    volumes:
+      - worker-2:/data
+    depends_on:
+      seealso:
+        condition: service_healthy
+
+  worker-3:
+    <<: *worker
+    ports:
+      - "127.0.0.1:8403:8400"
+    environment:
+      <<: *environment
+      SEEALSO_ADVERTISE: http://worker-3:8400
+    volumes:
+      - worker-3:/data
+
 volumes:
   kafka:
   redis:
   seealso:
+  worker-2:
+  worker-3:
