@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from schemas import limits
 from schemas.parsing import parse_event
 from schemas.settings import DEFAULT_WEIGHTS, ContextSettings, Settings
-from streams.kafka.topics import content_topic, dead_topic, features_topic, feedback_topic
+from streams.kafka.topics import Topics
 from streams.pixel.identity import may_speak_for
 from streams.service.worker import Connections
 from tests.support.command import SEEALSO, run
@@ -28,6 +28,7 @@ LIMITS = {
     "WEBHOOK_BYTES": "A webhook's request | {}",
     "BEACON_BYTES": "{} bytes",
     "DOCUMENT_CHARS": "indented objects | {}",
+    "PROFILE_BYTES": "together | {kib} KiB",
     "TABLE_BYTES": "unpacked | {}",
     "ID_BYTES": "`id` | {} bytes",
     "TEXT_CHARS": "`html` | {} characters",
@@ -105,19 +106,20 @@ def test_every_setting_weight_limit_and_topic_is_documented():
     for name, limit in vars(limits).items():
         if name.isupper() and name != "MIB":
             figure = f"{limit:,}" if limit % limits.MIB else f"{limit // limits.MIB} MiB"
-            assert LIMITS[name].format(figure) in stated
-    for topic in (
-        content_topic("<prefix>"),
-        feedback_topic("<prefix>"),
-        dead_topic("<prefix>"),
-        features_topic("<prefix>"),
-    ):
-        (row,) = (line for line in page("docs/kafka-and-redis.md").splitlines() if f"`{topic.name}`" in line)
+            assert LIMITS[name].format(figure, kib=limit // 1024) in stated
+    topics, lines = Topics("<prefix>"), page("docs/kafka-and-redis.md").splitlines()
+    for topic in (topics.content, topics.feedback, topics.dead, *topics.shared):
+        (row,) = (line for line in lines if line.startswith(f"| `{topic.name}` |"))
         assert dict(re.findall(r"`([a-z.]+)=(\S+?)`", row)) == topic.config
+        assert ("DescribeConfigs" in row) == topic.is_checked
+        assert topic in topics.shared or f"| {topic.partitions} |" in row
+    assert all(f"exactly {topic.partitions} partitions" in stated for topic in topics.shared)
 
 
 @pytest.mark.parametrize(
-    "path", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name
+    "path",
+    [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))],
+    ids=lambda path: path.name,
 )
 def test_links_lead_somewhere(path):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page(path)):
@@ -125,6 +127,6 @@ def test_links_lead_somewhere(path):
         assert target.exists()
         if anchor:
             assert anchor in (
-                title.lower().replace(" ", "-")
+                title.lower().replace(",", "").replace(" ", "-")
                 for title in re.findall(r"^#+ (.*)", page(target), re.MULTILINE)
             )
