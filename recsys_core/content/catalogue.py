@@ -40,6 +40,7 @@ class CatalogueChanges:
     routine: list[DirtyKey] = field(default_factory=list)  # from a rebuild, and delivered behind all others
     moved: set[str] = field(default_factory=set)  # came, went, or changed contexts, language or blocks
     left: set[str] = field(default_factory=set)  # left a context
+    languages_left: set[str] = field(default_factory=set)  # that may have lost their last item
     sent: dict[str, float] = field(default_factory=dict)  # when each live change arrived
 
 
@@ -133,6 +134,7 @@ class LiveCatalogue:
         was, now = (item and (item.features.language, item.features.blocked) for item in (old, new))
         if before != after or was != now:
             changes.moved.add(id)
+            changes.languages_left.update([old.features.language] if old else [])
         self._count(id, old, -1)
         self._count(id, new, 1)
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recsys_core.content.header import Header
 from recsys_core.content.jobs import Job, Urgency
 from recsys_core.content.store import ContentStore
 from recsys_core.content.vector_space import adopt_model
 from recsys_core.content.votes import apply_votes
 from recsys_core.counters.store import Statistics
 from recsys_core.similarity.lists import PackedList
-from recsys_core.store.header import Header
 from recsys_core.text.embedding import Embedder
 from schemas.settings import Settings
 

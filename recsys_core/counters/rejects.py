@@ -44,7 +44,10 @@ class Rejects:
         store, number = self._store, self._totals.next_reject
         if store.reject_ids.get(reject.id):
             return False
-        store.rejects[number], store.reject_ids[reject.id] = reject, True
+        store.reject_ids[reject.id] = True
+        if not reject.reason:  # only the id of one that another store has forgotten
+            return False
+        store.rejects[number] = reject
         for reader_hash in map(hash_of, readers_named_in(reject.raw)):
             store.rejects_by_reader[reader_hash, number] = True
             self._added_of[reader_hash].append(number)

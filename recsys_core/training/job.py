@@ -12,10 +12,10 @@ from msgspec.structs import replace
 
 from recsys_core.catalogue.features import Features, digest
 from recsys_core.content.catalogue import Catalogue, LiveCatalogue
+from recsys_core.content.header import Header
 from recsys_core.models.versions import CONTENT_MODEL, MANIFEST, Manifest, Versions
 from recsys_core.readers.store import ReaderStore
 from recsys_core.store.database import Database
-from recsys_core.store.header import Header
 from recsys_core.store.tables import Transaction
 from recsys_core.training.content_model import export_content_model
 from recsys_core.training.export import export_towers

@@ -1,10 +1,10 @@
 """Bringing stores up to date from a compacted changelog."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 
-from confluent_kafka import KafkaException
+from confluent_kafka import KafkaException, Message
 
 from recsys_core.store.database import Database
 from recsys_core.store.tables import CELLS, Cell, Transaction
@@ -17,7 +17,7 @@ from streams.kafka.topics import Topic
 from streams.runtime.topology import Stream
 
 _LIMITS = Stream("changelog", None, batch_bytes=16 * MIB)
-_GATHER_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 60
 
 
 def replayed(source: Transaction | Database, partition: int) -> Cell[dict[str, Position]]:
@@ -28,10 +28,8 @@ def replayed(source: Transaction | Database, partition: int) -> Cell[dict[str, P
 class Replay:
     """Reads each partition from where its store stands, to where the partition ended when we began."""
 
-    def __init__(
-        self, cluster: Cluster, topic: Topic, stores: Mapping[Partition, Database], with_cells: bool = True
-    ) -> None:
-        self._with_cells, self._consumer = with_cells, cluster.consumer()
+    def __init__(self, cluster: Cluster, topic: Topic, stores: Mapping[Partition, Database]) -> None:
+        self._consumer = cluster.consumer()
         self._stores = {partition.number: (partition, store) for partition, store in stores.items()}
         self._positions = {
             one.number: resume(
@@ -54,11 +52,8 @@ class Replay:
         for number, position in polled.positions.items():
             partition, store = self._stores[number]
             transaction, changes = Transaction(store), as_changes(polled.records[number])
-            transaction.changes |= (
-                change for change in changes if self._with_cells or not change[0].startswith(CELLS)
-            )
-            if self._with_cells:
-                replayed(transaction, number).value = {partition.label: position}
+            transaction.changes |= changes
+            replayed(transaction, number).value = {partition.label: position}
             transaction.commit()
             self._positions[number] = position
             self.changed.update([number] if changes else [])
@@ -68,16 +63,27 @@ class Replay:
         self._consumer.close()
 
 
-def gather(cluster: Cluster, topic: Topic, store: Database) -> None:
-    """Read the tables of every partition into one store."""
+def read_whole(cluster: Cluster, topic: Topic) -> Iterator[list[Message]]:
+    """All that it holds now, some records at a time."""
     try:
-        with closing(
-            Replay(cluster, topic, dict.fromkeys(cluster.partitions(topic), store), with_cells=False)
-        ) as replay:
-            heard_at = time.monotonic()
-            while replay.unfinished:
-                heard_at = time.monotonic() if replay.step(0.1) else heard_at
-                if time.monotonic() > heard_at + _GATHER_PATIENCE_SECONDS:
+        with closing(cluster.consumer()) as consumer:
+            partitions, heard_at = cluster.partitions(topic), time.monotonic()
+            positions = {one.number: Position(one.start, -1, one.start) for one in partitions}
+            consumer.assign([position.in_(topic, number) for number, position in positions.items()])
+            while any(positions[one.number].reached < one.end for one in partitions):
+                polled = poll(consumer, 0.1, _LIMITS, positions)
+                yield [record for records in polled.records.values() for record in records]
+                positions, heard_at = (
+                    positions | polled.positions,
+                    time.monotonic() if polled.positions else heard_at,
+                )
+                if time.monotonic() > heard_at + _PATIENCE_SECONDS:
                     raise UnavailableError(f"Kafka: {topic.name} does not answer")
     except KafkaException as error:
         raise UnavailableError(f"Kafka: cannot read {topic.name}: {cause(error)}") from error
+
+
+def gather(cluster: Cluster, topic: Topic, store: Database) -> None:
+    """Read the tables of every partition into one store."""
+    for records in read_whole(cluster, topic):
+        store.write({key: value for key, value in as_changes(records) if not key.startswith(CELLS)})

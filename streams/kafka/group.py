@@ -115,13 +115,7 @@ class GroupMember:
                 self._consumer.close()
                 self._consumer, self._has_joined, self._membership = self._new_consumer(), False, None
             elif error.args[0].code() not in _REBALANCING:
-                log.log(
-                    logging.DEBUG if self.problem else logging.WARNING,
-                    "%s: %s; trying again",
-                    self.name,
-                    cause(error),
-                )
-                self.problem = f"Workers: {self.name}: {cause(error)}"
+                self.problem = f"{self.name}: {cause(error)}"
                 time.sleep(_WAIT_SECONDS)
         return True
 
@@ -182,8 +176,9 @@ class GroupMember:
 
     def _acknowledge(self, number: int, position: Position, transaction: Transaction) -> None:
         """The state says where it stands, because Kafka forgets the offsets of a group that stays empty."""
-        if self._role.changelog and (transaction.changes or position != self._positions[number]):
-            _consumed(transaction).value = {self._inputs[number].label: position}
+        known = {self._inputs[number].label: position}
+        if self._role.changelog and (cell := _consumed(transaction)).value != known:
+            cell.value = known
 
     def _offset(self, number: int, position: Position) -> TopicPartition:
         epoch = position.epoch if position.reached == position.offset else -1
@@ -266,7 +261,10 @@ class GroupMember:
         transaction = Transaction(self.stores.open[number]) if role.changelog else self._no_store
         if role.changelog:
             known = _consumed(transaction).value
-            position = known.get(partition.label, Position())
+            committed, position = position, known.get(partition.label, Position())
+            if committed.reached > position.reached:  # its outputs may have been kept, and would count twice
+                lost = f"Kafka has lost the end of it, from offset {position.reached} of {role.topic.name}"
+                gaps.append(Gap(f"{role.changelog.name}:{number}", lost))
             if known and partition.label not in known:
                 gaps.append(Gap(role.topic.name, NEW_TOPIC, mark=partition.label))
         elif not position.reached:  # the group begins with what the topic still has

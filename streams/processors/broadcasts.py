@@ -51,6 +51,8 @@ def in_chunks(name: str, whole: bytes) -> list[Broadcast]:
 def model_in_use(versions: Versions) -> list[Broadcast]:
     """Without the content SavedModel, which is as large as the catalogue and which no worker reads."""
     folder, archive = versions.folder / str(versions.number), BytesIO()
+    if not (folder / MANIFEST).exists():  # there is none, or it was lost
+        return []
     with ZipFile(archive, "w") as zipped:
         for file in sorted(folder.rglob("*")):
             if (name := file.relative_to(folder)).parts[0] != CONTENT_MODEL:

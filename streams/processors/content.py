@@ -10,6 +10,7 @@ from recsys_core.catalogue.incoming import Logged, Screen, reject
 from recsys_core.catalogue.partitions import partition_of_item
 from recsys_core.content.catalogue import Catalogue, CatalogueChanges, LiveCatalogue
 from recsys_core.content.freshness import Freshness
+from recsys_core.content.header import Header
 from recsys_core.content.intake import Intake
 from recsys_core.content.jobs import Job, Urgency
 from recsys_core.content.sharing import LEXICON, Received, Sharing
@@ -18,7 +19,6 @@ from recsys_core.content.upkeep import Upkeep
 from recsys_core.content.votes import apply_votes
 from recsys_core.readers.messages import Recount, erasure_of, recount_all
 from recsys_core.store.database import Database
-from recsys_core.store.header import Header
 from recsys_core.store.tables import Transaction
 from recsys_core.text.embedding import Embedder
 from recsys_core.times.clock import PROBATION, StoreClock

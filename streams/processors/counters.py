@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from recsys_core.catalogue.incoming import Reject, with_ignored
 from recsys_core.counters.counting import add_changes, add_votes
 from recsys_core.counters.rejects import ForgetAll, ForgetExpired, ForgetReader, Rejects
@@ -43,10 +45,10 @@ class Counters(Processor):
                     totals.newest_feedback = max(totals.newest_feedback, message.newest_feedback)
                 case IgnoredFields():
                     totals.ignored_fields = with_ignored(totals.ignored_fields, message.counts.items())
-                case Reject() if (
-                    rejects.add(message) and self.sends_dead_letters and not message.is_dead_letter
-                ):
-                    outputs[DEAD].append(message)
+                case Reject():
+                    is_sent = self.sends_dead_letters and not message.is_dead_letter
+                    if rejects.add(replace(message, is_dead_letter=True) if is_sent else message) and is_sent:
+                        outputs[DEAD].append(message)
                 case ForgetReader() | ForgetExpired() | ForgetAll() if rejects.forget(message):
                     self.transaction.request_purge()
                 case Gap():

@@ -131,13 +131,15 @@ class Feeds:
             FEED_DAYS * DAY - max(0, self._statistics.totals.newest_feedback - reader.latest) if reader else 0
         )
 
-    def all_names(self, partitions: frozenset[int]) -> Iterator[Name]:
+    def all_names(self, partitions: frozenset[int], expired_too: bool = False) -> Iterator[Name]:
         if LEADING_PARTITION in partitions:
             yield from [MODEL, *self._in_every_context("trending", self._catalogue().languages)]
         for store in {self._readers.store_of(partition) for partition in partitions}:
             with suppress(ClosedStoreError):
                 for reader_hash, reader in store.readers.in_pages() if store else ():
-                    if partition_of_reader(reader_hash) in partitions and self.seconds_left(reader) > 0:
+                    if partition_of_reader(reader_hash) in partitions and (
+                        expired_too or self.seconds_left(reader) > 0
+                    ):
                         yield from self._in_every_context("feed", [reader.id])
         for context in self._contexts:
             ids = self._catalogue().index.ids_in(context)

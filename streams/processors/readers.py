@@ -60,14 +60,18 @@ class Review(Struct, frozen=True):
     correction: Correction | None = None  # until the pass that applies it has ended
 
 
+def review_in(transaction: Transaction) -> Cell[Review]:
+    return Cell(transaction, "review", Review, Review())
+
+
 class Readers(Processor):
     def __init__(
         self, transaction: Transaction, around: Surroundings, partition: int = LEADING_PARTITION
     ) -> None:
         self.transaction, self._around, self._partition = transaction, around, partition
         self._store, self._times = ReaderStore(transaction), EventTimes(transaction, "readers")
-        self.review = Cell(transaction, "review", Review, Review())
-        self._committed_review, self._rules = self.review.value, digest_of(around.settings.feedback)
+        self._review = review_in(transaction)
+        self._committed_review, self._rules = self._review.value, digest_of(around.settings.feedback)
         self._pass: tuple[Retention, Iterator[tuple[bytes, Reader]]] | None = None
         self._changed: list[Reader] = []
 
@@ -110,7 +114,7 @@ class Readers(Processor):
     def committed(self) -> None:
         for listener in self._around.listeners if self._changed else ():
             listener(self._changed)
-        self._changed, self._committed_review = [], self.review.value
+        self._changed, self._committed_review = [], self._review.value
 
     def _retention(self, newest: float = 0.0) -> Retention:
         around = self._around
@@ -153,7 +157,7 @@ class Readers(Processor):
             case Recount():
                 self._request_review(message, now, outputs)
             case Gap():  # the counters may have lost something, or have what we have lost
-                outputs[READERS] += recount_all(generation_after(self.review.value.generation))
+                outputs[READERS] += recount_all(generation_after(self._review.value.generation))
 
     def _erase(self, erasure: Erasure, now: float, news: dict[bytes, News], outputs: Outputs) -> None:
         who = erasure.reader_hash
@@ -167,7 +171,7 @@ class Readers(Processor):
             outputs[COUNTERS].append(ForgetReader(who))
 
     def _request_review(self, recount: Recount, now: float, outputs: Outputs) -> None:
-        old, correction = self.review.value, recount.correction
+        old, correction = self._review.value, recount.correction
         if recount.generation > old.generation:  # every partition of the counters must hear of it
             outputs[COUNTERS] += [CountChanges(recount.generation, number) for number in range(PARTITIONS)]
         if correction and correction != old.correction:
@@ -180,14 +184,14 @@ class Readers(Processor):
                 at = correction.applied_to(first.at, now, early=True)
                 self._times.early[event] = first._replace(at=at, arrival=at)
         generation, self._pass = max(old.generation, recount.generation), None
-        self.review.value = replace(
+        self._review.value = replace(
             old, generation=generation, is_requested=True, correction=correction or old.correction
         )
 
     def _review_some(self, retention: Retention, news: dict[bytes, News]) -> Retention | None:
         """Add the next readers who are outdated. At the end of the pass, return what it held them to."""
         retention, readers = self._pass = self._pass or (retention, self._store.readers.in_pages())
-        review, now, actions = self.review.value, self._around.time(), 0
+        review, now, actions = self._review.value, self._around.time(), 0
         for _ in range(_REVIEWED_AT_ONCE):
             if not (found := next(readers, None)):
                 return retention
@@ -207,10 +211,10 @@ class Readers(Processor):
                 del self._times.early[event]
         if self._partition == LEADING_PARTITION:
             outputs[COUNTERS].append(ForgetExpired(retention.arrived_from, now))
-        self.review.value, self._pass = Review(self._rules, retention, self.review.value.generation), None
+        self._review.value, self._pass = Review(self._rules, retention, self._review.value.generation), None
 
     def _fold(self, news: dict[bytes, News], retention: Retention, now: float, outputs: Outputs) -> None:
-        review, index = self.review.value, self._around.index()
+        review, index = self._review.value, self._around.index()
         corrected = partial(review.correction.applied_to, now=now) if review.correction else None
         rules = Rules(
             self._around.settings.feedback, retention, review.generation, index.language_of, corrected

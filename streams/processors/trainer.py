@@ -13,7 +13,7 @@ from typing import Protocol
 from recsys_core.catalogue.features import digest
 from recsys_core.content.catalogue import Catalogue
 from recsys_core.models.versions import LastTraining, Versions
-from schemas.errors import UnavailableError
+from schemas.errors import UnavailableError, UsageError
 from schemas.results import Training
 from schemas.times import rfc3339
 from streams.processors.statistics import LiveStatistics
@@ -64,6 +64,8 @@ class Trainer:
                     training.published = self._versions.add(self._work / "version")
                     self._versions.use(training.published)
                     self._versions.prune()
+            except UsageError:
+                raise
             except Exception as error:  # the stream must flow on, and rocksdict has no narrower class
                 training = Training(at=rfc3339(self._clock()), outcome=str(error), failed=True)
                 source = b""

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from msgspec import Raw, msgpack
 
 from recsys_core.catalogue.incoming import LOCAL_PARTITION, Envelope, Logged
+from recsys_core.content.header import Header
 from recsys_core.store.database import Database
-from recsys_core.store.header import Header
 from recsys_core.store.tables import Cell, Table, Transaction
 from recsys_core.times.clock import StoreClock
 from streams.runtime.checkpoint import Work

@@ -19,8 +19,14 @@ _PATIENCE_SECONDS = 20
 _LEAST_BYTES_PER_SECOND = 1_000
 _MOST_CONNECTIONS = 4_096
 # For the store's 256 files, Kafka, Redis, the trainer, and connections that are accepted but not counted yet.
-_RESERVED_FILES = 576
+_reserved_files = 576
 _PARTITION_FILES = 64 * 40  # with --share, if one worker has every partition
+
+
+def reserve_files_for_partitions() -> None:
+    """Call it before the limit is first asked for."""
+    global _reserved_files
+    _reserved_files += _PARTITION_FILES
 
 
 @cache
@@ -30,12 +36,12 @@ def connection_limit() -> int:
         return _MOST_CONNECTIONS
     import resource
 
-    wanted = _MOST_CONNECTIONS + _RESERVED_FILES + _PARTITION_FILES
+    wanted = _MOST_CONNECTIONS + _reserved_files
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     files = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
     if soft != resource.RLIM_INFINITY and soft < files:
         resource.setrlimit(resource.RLIMIT_NOFILE, (files, hard))
-    return min(_MOST_CONNECTIONS, max(files - _RESERVED_FILES, files // 8))
+    return max(files - _reserved_files, files // 8)
 
 
 class Connection(H11Protocol):

@@ -13,6 +13,7 @@ from recsys_core.content.reconfigure import GivenSettings
 from recsys_core.warm_up import warm_up
 from schemas.errors import UsageError
 from streams.server.api import build_api
+from streams.server.connections import reserve_files_for_partitions
 from streams.server.guard import token_from_environment
 from streams.server.listening import listen, web_server
 from streams.server.memory import loading
@@ -35,6 +36,8 @@ def serve(
 ) -> None:
     if other := lock_or_find_server(folder, log.info):
         raise UsageError(f"a server is already running on {folder.path}, at {other.url}")
+    if connections.share:
+        reserve_files_for_partitions()
     try:
         with listen(host, port) as listener, ExitStack() as opened:
             with loading():

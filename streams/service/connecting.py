@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from confluent_kafka import KafkaException
 
+from recsys_core.content.header import Header
 from recsys_core.store.tables import Transaction
 from schemas.errors import UnavailableError, UsageError
 from streams.kafka.cluster import Cluster
@@ -16,7 +17,7 @@ from streams.processors.feeds import Feeds
 from streams.runtime.topology import CONTENT, COUNTERS, DEAD, ERASES, FEATURES, FEEDBACK, READERS
 from streams.service.catching_up import CatchingUp
 from streams.service.folder import PARTITION_STORES
-from streams.service.handover import hand_over, take_back
+from streams.service.handover import hand_over, queue_dead_letters, take_back
 from streams.service.kafka_link import KafkaLink
 from streams.service.team import Team
 from streams.service.worker import Connections, Waiting, Worker
@@ -80,6 +81,8 @@ def _work_alone(worker: Worker, link: KafkaLink) -> None:
             ) from None
         shutil.rmtree(worker.folder / PARTITION_STORES, ignore_errors=True)
         worker.keep_readers_here()
+    worker.statistics.reload()
+    queue_dead_letters(worker.database, worker.log)
     worker.counters.counters.sends_dead_letters = True
     worker.router_task.sources.append(link.source(link.cluster.topics.feedback, FEEDBACK, as_events))
     worker.probes.append(lambda: Waiting(events=link.lag(link.partitions())))
@@ -90,6 +93,10 @@ def _join_others(worker: Worker, connections: Connections, link: KafkaLink, prog
     worker.statistics.reload()
     team = worker.deployment = Team(worker, connections, link, progress)
     worker.opened.callback(team.close)
+    if (header := Header(Transaction(worker.database))).model_is_unshared.value:
+        team.announce(worker.versions.last_training, has_new_model=True)
+        header.model_is_unshared.value = False
+        header.transaction.commit()
     worker.tasks += team.tasks
     worker.healths.append(team.health)
     worker.probes.append(team.waiting)

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import NoReturn, Protocol
 
 from recsys_core.catalogue.partitions import ALL_PARTITIONS
+from recsys_core.content.header import Header
 from recsys_core.models.versions import LastTraining
 from recsys_core.readers.history import hash_of
 from recsys_core.readers.store import ReaderFile, ReaderStore
 from recsys_core.store.database import Database
+from recsys_core.store.tables import Transaction
 from schemas.errors import UsageError
 from streams.processors import trainer
 from streams.processors.feeds import HeldReaders
@@ -49,7 +51,9 @@ class Alone:
         self._database.checkpoint(target)
 
     def announce(self, training: LastTraining | None, has_new_model: bool) -> None:
-        pass
+        if has_new_model:
+            Header(transaction := Transaction(self._database)).model_is_unshared.value = True
+            transaction.commit()
 
 
 class StoppedWorker(Alone):

@@ -5,7 +5,10 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from recsys_core.catalogue.incoming import Reject
+from recsys_core.content.header import Header
 from recsys_core.counters.store import Statistics
+from recsys_core.readers.changes import CountChanges
 from recsys_core.readers.messages import (
     EarlyEvent,
     Erasure,
@@ -16,15 +19,16 @@ from recsys_core.readers.messages import (
 )
 from recsys_core.readers.store import ReaderStore
 from recsys_core.store.database import Database
-from recsys_core.store.header import Header
 from recsys_core.store.tables import Transaction
 from recsys_core.times.event_times import EventTimes
-from streams.kafka.changelog import gather
+from streams.kafka.changelog import gather, read_whole
 from streams.kafka.cluster import Cluster
 from streams.kafka.positions import Position
+from streams.kafka.records import unpacking
 from streams.kafka.source import positions_in
+from streams.processors.readers import Review, review_in
 from streams.runtime.local_log import LocalLog
-from streams.runtime.topology import COUNTERS, READERS
+from streams.runtime.topology import COUNTERS, DEAD, READERS
 from streams.sinks.fencing import WriterStore
 
 _AT_ONCE = 200
@@ -35,8 +39,9 @@ def hand_over(database: Database, log: LocalLog) -> None:
     transaction = Transaction(database)
     header, statistics = Header(transaction), Statistics(transaction)
     if not header.readers_are_in_kafka.value:
-        # Only the rejected events cannot be counted again.
-        rejects = [replace(reject, is_dead_letter=True) for _, reject in statistics.rejects.items()]
+        # Only the rejected events cannot be counted again. The ids keep forgotten ones from coming back.
+        rejects = [reject for _, reject in statistics.rejects.items()]
+        rejects += [Reject(b"", "", "", 0.0, id) for id, _ in statistics.reject_ids.items()]
         statistics.clear()
         header.readers_are_in_kafka.value, positions_in(transaction, "counters-changelog").value = True, {}
         log.append({COUNTERS: rejects}, transaction)
@@ -66,12 +71,15 @@ def hand_over(database: Database, log: LocalLog) -> None:
 
 def take_back(database: Database, cluster: Cluster, log: LocalLog) -> None:
     """Make a store whole again. The other workers should be stopped, unless it is a copy for a backup."""
+    # What is on its way to a partition is read first, since it may get there meanwhile. Repeats merge.
+    for messages in map(unpacking(READERS), read_whole(cluster, cluster.topics.readers)):
+        log.append({READERS: [one for one in messages if not isinstance(one, Recount)]}, sync=False)
     gather(cluster, cluster.topics.histories, database)
     transaction = Transaction(database)
     times = EventTimes(transaction, "readers")
     if next(times.early.items(), None):
         times.latest.value = math.inf  # the partitions knew how far ahead those events were
-    # Feedback that was on its way to a partition is read again. What the readers have already is a repeat.
+    # The feedback topic is read again too.
     feedback = cluster.partitions(cluster.topics.feedback)
     positions_in(transaction, "feedback").value = {
         one.label: Position(one.start, -1, one.start) for one in feedback
@@ -80,5 +88,21 @@ def take_back(database: Database, cluster: Cluster, log: LocalLog) -> None:
         False,
         "",
     )
-    # The statistics are from another moment than the readers.
-    log.append({READERS: [Recount(0, generation_after(Statistics(database).totals.generation))]}, transaction)
+    # The statistics are from another moment than the readers, so they are counted again.
+    statistics = Statistics(transaction)
+    generation, statistics.totals = (
+        generation_after(statistics.totals.generation),
+        replace(statistics.totals, ignored_fields={}),
+    )
+    review_in(transaction).value = Review(generation=generation, is_requested=True)
+    log.append({COUNTERS: [CountChanges(generation, 0)]}, transaction)
+
+
+def queue_dead_letters(database: Database, log: LocalLog) -> None:
+    """For the events that were rejected while Kafka was not there."""
+    statistics, letters = Statistics(transaction := Transaction(database)), []
+    for number, reject in statistics.rejects.items():
+        if not reject.is_dead_letter:
+            statistics.rejects[number] = replace(reject, is_dead_letter=True)
+            letters.append(reject)
+    log.append({DEAD: letters}, transaction)

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from recsys_core.catalogue.features import digest
 from recsys_core.catalogue.incoming import LOCAL_PARTITION, Envelope, Logged, Reject
+from recsys_core.content.header import FORMAT, Header
 from recsys_core.content.jobs import Sweep
 from recsys_core.content.store import ContentStore
 from recsys_core.counters.counting import add_votes
@@ -21,7 +22,6 @@ from recsys_core.readers.history import Action, Choices, Interaction, Vote, hash
 from recsys_core.readers.messages import Arrival, Erasure
 from recsys_core.readers.store import Erased, Reader, ReaderStore
 from recsys_core.store.database import Database
-from recsys_core.store.header import FORMAT, Header
 from recsys_core.store.tables import Cell, Table, Transaction
 from recsys_core.times.clock import Readings
 from schemas.errors import UsageError
@@ -198,6 +198,7 @@ class _FromFormat1:
         if self._old("was_shared", False):  # it kept the lists of its own partitions only
             Cell[object](transaction, "sweep", Any, None).value = Sweep("reweigh")
         header, store = Header(transaction), ContentStore(transaction)
+        header.model_is_unshared.value = bool(self._old("model_version", 0))
         header.clock.value = Readings(self._latest)
         last = LastTraining(self._old("training", ""), self._old("trained_at", 0.0))
         Cell(transaction, "last_training", LastTraining, last).value = last

@@ -124,11 +124,13 @@ class Team:
     def step(self) -> bool:
         if not self._may_join:
             self._join_if_ready()
-        elif self.trains_here() and not (self._features.has_model.value or self._has_offered_model):
-            self._has_offered_model = True  # one from running alone
-            self.announce(
-                self._worker.versions.last_training, has_new_model=bool(self._worker.versions.number)
-            )
+        elif problems := [member.problem for member in self._members.values() if member.problem]:
+            self.health.down(problems[0])
+        else:
+            self.health.up()
+        if self.trains_here() and not (self._features.has_model.value or self._has_offered_model):
+            self._has_offered_model = True  # the features topic may have been made anew
+            self.announce(self._worker.versions.last_training, has_new_model=True)
         disagrees = self._may_join and any(
             owner.settings != self._settings for owner in self._features.owners.value.values()
         )
@@ -141,8 +143,6 @@ class Team:
 
     def waiting(self) -> Waiting:
         """For all workers: events that are not read yet, and what is on its way between the processors."""
-        if problems := [member.problem for member in self._members.values() if member.problem]:
-            return Waiting(outage=problems[0])
         own = sum(member.waiting() for member in self._members.values())
         topics, feedback = list(self._members), self._cluster.topics.feedback
         try:

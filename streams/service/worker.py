@@ -10,11 +10,11 @@ from weakref import ref
 
 from recsys_core.catalogue.incoming import Envelope
 from recsys_core.content.catalogue import Catalogue
+from recsys_core.content.header import Header
 from recsys_core.content.reconfigure import GivenSettings, adopt, settings_in_force
 from recsys_core.feeds.candidates import View
 from recsys_core.models.versions import Versions
 from recsys_core.store.database import Database
-from recsys_core.store.header import Header
 from recsys_core.store.tables import Transaction
 from recsys_core.text.embedding import Embedder
 from recsys_core.times.clock import Clock, StoreClock

@@ -20,8 +20,9 @@ class Deletions:
         self._cursor: int | None = None  # None between scans
         self._scanned_partitions, self._scan_at = frozenset[int](), 0.0
 
-    def items_gone(self, ids: Iterable[str]) -> None:
+    def items_gone(self, ids: Iterable[str], languages: Iterable[str]) -> None:
         self._suspect(_ITEM_KINDS, ids)
+        self._suspect(["trending"], languages)
 
     def readers_gone(self, ids: Iterable[str]) -> None:
         self._suspect(["feed"], ids)

@@ -32,8 +32,8 @@ class ReaderKeys:
         self.feeds.rank_all(partitions)
         yield
 
-    def expected(self, partitions: frozenset[int]) -> Iterator[list[Name]]:
-        names = self.feeds.all_names(partitions)
+    def expected(self, partitions: frozenset[int], expired_too: bool = False) -> Iterator[list[Name]]:
+        names = self.feeds.all_names(partitions, expired_too)
         return iter(lambda: list(islice(names, _AT_ONCE)), [])
 
     def restore(self, missing: Sequence[Name]) -> int:

@@ -123,7 +123,7 @@ class RedisSink:
             self._deletions.readers_gone(news)
             return
         self._content.add(news)
-        self._deletions.items_gone(news.left)
+        self._deletions.items_gone(news.left, news.languages_left)
         if news.left:
             self._scrub.request()
 

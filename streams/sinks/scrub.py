@@ -36,7 +36,8 @@ class Scrub:
 
     def take(self, partitions: frozenset[int]) -> Values:
         if self._is_requested and not self._pass:
-            self._pass = self._keys.expected(partitions)
+            # When the feedback's clock jumps, a feed outlives its reader's 30 days in Redis.
+            self._pass = self._keys.expected(partitions, expired_too=True)
             self._is_requested = False
         if self._pass and not self._names:
             self._names = next(self._pass, ())

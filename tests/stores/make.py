@@ -6,7 +6,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from recsys_core.store.header import FORMAT
+from recsys_core.content.header import FORMAT
 from streams.service.folder import SNAPSHOTS
 from tests.stores.answers import answers
 from tests.support import audience

@@ -2,7 +2,7 @@
 
 import pytest
 
-from recsys_core.store.header import FORMAT, Header
+from recsys_core.content.header import FORMAT, Header
 from recsys_core.store.tables import Transaction
 from schemas.errors import UsageError
 from tests.support.events import BY_LABELS, EARLIER, NOW, context, edit, publish, tagged, unpublish

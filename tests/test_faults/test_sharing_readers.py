@@ -13,7 +13,7 @@ from tests.support.command import clean_environment, workers
 from tests.support.events import did, erase, publish, tagged
 from tests.support.ledger import SETTINGS, Ledger, settle
 from tests.support.redis_keys import listed
-from tests.support.topics import everything_in, produce
+from tests.support.topics import create, everything_in, produce
 
 
 def cut(kafka, topic, partitions, offset=OFFSET_END):
@@ -35,7 +35,7 @@ def held_by(server):
 
 def test_a_store_that_ran_alone_hands_everything_over_and_takes_it_back(tmp_path, kafka, redis):
     ledger = Ledger(9)
-    (command, other), (old, new) = workers(tmp_path, 2, SETTINGS, kafka, redis)
+    (command, other, third), (old, new, from_backup) = workers(tmp_path, 3, SETTINGS, kafka, redis)
     with command.serve("--redis", redis.url) as alone:
         ledger.send(alone, 400)
         assert alone.client.post("/events?source=blog", json=publish("post")).is_success
@@ -55,8 +55,16 @@ def test_a_store_that_ran_alone_hands_everything_over_and_takes_it_back(tmp_path
         ledger.check([new], redis, command.prefix)
         assert new.client.get("/import?source=blog").json()["id"] == "post"
         assert new.client.get("/rejected").json()["event"] == "{not json"
+        assert len(everything_in(kafka, f"{command.prefix}.dead")) == 1
         ledger.send(new, 200)
         settle([new])
+        other.run("backup", "saved")
+        shutil.copytree(other.folder / "saved", third.data)
+        with from_backup:
+            ledger.send(from_backup, 200)
+            ledger.check([new, from_backup], redis, command.prefix)
+        settle([new])
+        shutil.rmtree(other.folder / "saved")
         other.run("backup", "saved")
 
     connections = "--kafka", kafka.address, "--redis", redis.url
@@ -165,3 +173,14 @@ def test_an_empty_worker_does_not_join_after_the_content_topic_was_cut(tmp_path,
             assert done.returncode == 2 and "start from a backup" in done.stderr
         settle([server])
         assert len(listed(redis, command.prefix)) == 110
+
+
+def test_readers_that_no_worker_has_taken_yet_come_back_too(tmp_path, kafka, redis):
+    (command,), (server,) = workers(tmp_path, 1, SETTINGS, kafka, redis)
+    command.load(publish("a"), *(did(n, "a") for n in range(50)))
+    create(kafka, f"{command.prefix}.counters", 3)  # which keeps it from joining
+    with server:
+        wait_for(lambda: "has 3 partitions" in str(server.status()["problems"]), "the problem")
+        wait_for(lambda: everything_in(kafka, f"{command.prefix}.readers"), "the handover")
+    with command.serve("--kafka", kafka.address) as alone:
+        assert alone.idle()["readers"] == 50

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from recsys_core.content.header import FORMAT
 from recsys_core.store.database import Database
-from recsys_core.store.header import FORMAT
 from streams.service import migration
 from streams.service.folder import STORE
 from streams.service.worker import Connections

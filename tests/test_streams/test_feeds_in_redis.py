@@ -88,3 +88,13 @@ def test_from_a_pixel_hit_through_kafka_to_a_changed_feed_in_redis(command, kafk
         assert (server.idle()["items"], server.idle()["readers"], feed()) == (4, 0, None)
         assert "this topic takes feedback" in command.json("rejected")["reason"]
         assert not values(redis, f"{command.prefix}:model")
+
+
+def test_a_takedown_reaches_lists_that_are_no_longer_ranked(site, redis, monkeypatch):
+    monkeypatch.setattr(feeds, "_DRIFT_SECONDS", 0)
+    site.open("", Connections(redis=redis.url)).send(publish("a"), publish("b"), publish("fr", language="fr"))
+    site.send(did("old", "a", at=EARLIER - 40 * DAY))
+    site.send(did("new", "fr"))
+    assert listed(redis, kind="feed")["old"] == ["b"] and listed(redis, kind="trending")["fr"] == ["fr"]
+    site.send(unpublish("b"), unpublish("fr"))
+    assert "old" not in listed(redis, kind="feed") and "fr" not in listed(redis, kind="trending")

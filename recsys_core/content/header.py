@@ -16,6 +16,8 @@ class Header:
         self.clock = Cell(transaction, "clock", Readings, Readings())
         # If so, this store lacks them, and its statistics are a copy.
         self.readers_are_in_kafka = Cell(transaction, "readers_are_in_kafka", bool, False)
+        # Whether the model in use was chosen without the other workers, who then get it at the next start.
+        self.model_is_unshared = Cell(transaction, "model_is_unshared", bool, False)
 
     def remembered_settings(self) -> Settings | None:
         return Settings.model_validate_json(self.settings.value) if self.settings.value else None
