@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from recsys_core import kernels
 from recsys_core.catalogue.features import Features
 from recsys_core.counters.counting import add_changes
 from recsys_core.readers.changes import count_changes
@@ -26,4 +25,4 @@ def warm_up() -> None:
     observer.add([Action(0.0, "a", "view"), Action(1.0, "b", "view")])
     add_changes({}, {}, list(count_changes(0, ManyObservations.of([b""]), observer.observations())))
     for type in (np.float32, np.float64):
-        kernels.selection.highest(np.zeros(1, type), np.ones(1, bool), 0.0, 1)
+        neighbours.index.best(np.zeros(1, type), np.ones(1, bool), 1)

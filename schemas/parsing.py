@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from pydantic import ValidationError
 from pydantic_core import from_json
@@ -31,7 +31,7 @@ class BadEventError(ValueError):
 def parse_event(raw: bytes) -> Event:
     fields = with_usual_names(_json_object(raw))
     kind = fields.get("event")
-    if not isinstance(kind, str) or (kind := fold(kind)) not in EVENT_TYPES:
+    if not isinstance(kind, str) or (kind not in EVENT_TYPES and (kind := fold(kind)) not in EVENT_TYPES):
         found = "it is missing" if kind is None else f"not {excerpt(kind)}"
         raise BadEventError(f"event: must be one of {', '.join(EVENT_TYPES)}; {found}")
     fields["event"] = kind
@@ -40,7 +40,7 @@ def parse_event(raw: bytes) -> Event:
             given, fields = fields, with_flags_applied(fields)
             if fields["event"] != "unpublish":
                 _refuse_two_audiences(given)
-        return EVENT_TYPES[fields["event"]].model_validate(fields)
+        return cast(Event, EVENT_TYPES[fields["event"]].__pydantic_validator__.validate_python(fields))
     except ValidationError as error:
         raise BadEventError(describe(error.errors(include_input=False))) from None
     except ValueError as error:
@@ -91,7 +91,7 @@ def _json_object(raw: bytes) -> dict[str, Any]:
     if b"\0" in raw:
         raise BadEventError("not UTF-8: it has zero bytes, as UTF-16 does; save or send it as UTF-8")
     try:
-        value = from_json(raw.decode("utf-8-sig"))
+        value = from_json(raw.decode().removeprefix("\ufeff"))
     except UnicodeDecodeError as error:
         raise BadEventError(f"not UTF-8 at byte {error.start + 1}; save or send it as UTF-8") from None
     except ValueError as error:

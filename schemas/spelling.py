@@ -14,6 +14,8 @@ TRADITIONAL_CHINESE = "zh-Hant"
 
 def fold(name: str) -> str:
     """The form in which labels, categories, collections, contexts and types are compared."""
+    if name.isascii():
+        return " ".join(name.lower().split())
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
     return " ".join(folded.split())
 
@@ -47,6 +49,8 @@ def _text(value: object, most: int) -> str:
 
 
 def _id(value: object) -> str:
+    if type(value) is str and value.isascii() and 0 < len(value) <= limits.ID_BYTES:  # nearly every id
+        return value
     if isinstance(value, float):
         # Past 2**53 a float has lost digits, and would name another item.
         if not value.is_integer() or abs(value) >= 2**53:

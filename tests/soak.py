@@ -15,6 +15,8 @@ from tests.servers.processes import KafkaBroker, RedisServer
 from tests.support.command import workers
 from tests.support.ledger import SETTINGS, Ledger
 
+CHECK_EVERY = 40  # faults
+
 
 def faults(rng, commands, servers, kafka, redis):
     def restart(server, end=None, meanwhile=lambda: None):
@@ -46,7 +48,7 @@ def faults(rng, commands, servers, kafka, redis):
 
 def soak(folder, how_many, seed):
     rng, ledger, done = Random(seed), Ledger(seed, ids=300), threading.Event()
-    counts, refusals = Counter(), Counter()
+    counts, refusals, sending = Counter(), Counter(), threading.Lock()
     with ExitStack() as running:
         kafka, redis = running.enter_context(KafkaBroker(folder)), running.enter_context(RedisServer(folder))
         commands, servers = workers(folder, 3, SETTINGS, kafka, redis)
@@ -54,11 +56,12 @@ def soak(folder, how_many, seed):
             running.enter_context(server)
 
         def load():
-            while not done.wait(0.1):
-                events = ledger.events(20)
-                while not ledger.offer(ledger.rng.choice(servers), events):
-                    refusals["requests sent again"] += 1
-                    time.sleep(0.05)
+            while not done.wait(0.25):
+                with sending:
+                    events = ledger.events(20)
+                    while not ledger.offer(ledger.rng.choice(servers), events):
+                        refusals["requests sent again"] += 1
+                        time.sleep(0.05)
 
         sender = threading.Thread(target=load, daemon=True)
         sender.start()
@@ -67,12 +70,14 @@ def soak(folder, how_many, seed):
             counts[name := rng.choice(sorted(choices))] += 1
             choices[name](rng.randrange(len(servers)))
             print(f"{number} {name}", file=sys.stderr, flush=True)
-            time.sleep(rng.uniform(1, 6))
+            time.sleep(rng.uniform(0.5, 5))
             for server in servers:
                 assert server.process.poll() is None, f"after {name}: {server.log.read_text()[-3000:]}"
+            if number % CHECK_EVERY == 0 or number == how_many:
+                with sending:
+                    ledger.check(servers, redis, commands[0].prefix)
         done.set()
         sender.join()
-        ledger.check(servers, redis, commands[0].prefix)
         for name, count in [
             ("events acknowledged", len(ledger.acknowledged)),
             *refusals.items(),

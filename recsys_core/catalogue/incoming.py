@@ -20,7 +20,7 @@ _KEPT_OF_OVERSIZED = 64 * 1024
 _IGNORED_NAMES, _IGNORED_NAME_CHARS = 200, 100
 
 
-class Envelope(Struct, frozen=True):
+class Envelope(Struct, frozen=True, gc=False):
     """An event's bytes as they came, and where from."""
 
     raw: bytes
@@ -30,7 +30,7 @@ class Envelope(Struct, frozen=True):
     source: str | None = None  # the export or folder, for `import --sync`
 
 
-class Logged(Struct, frozen=True, array_like=True, tag="event"):
+class Logged(Struct, frozen=True, array_like=True, gc=False, tag="event"):
     envelope: Envelope
     arrival: float
     partition: int

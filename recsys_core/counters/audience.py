@@ -61,7 +61,7 @@ class Popularity:
                 )
                 rows = index.changed_since(revision)
                 rows = rows[rows < index.size]
-                self._set(rows, tallies_of(self._tallies, [hashed(id or "") for id in index.ids[rows]]))
+                self._set(rows, tallies_of(self._tallies, index.hashes[rows].tolist()))
                 self._index = index
             return Audience(index, self.now, self._levels[:, : index.size], self._totals, self._cooccurrences)
 

@@ -1,6 +1,7 @@
 """The items worth ranking for a reader, and what is known about each."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import repeat
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -8,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recsys_core import kernels
 from recsys_core.catalogue.features import OVERLAP_SIGNALS
 from recsys_core.content.catalogue import Catalogue
 from recsys_core.counters.audience import Audience
@@ -70,6 +70,7 @@ class Candidates:
         )
         dates, trending = index.dates[: index.size], audience.levels[TRENDING]
         chosen = self.chosen & eligible if taste.chosen else eligible[:0]
+        best = partial(index.best, count=_PER_SOURCE)
         # In the order in which they are given as the reason for an entry that several rank alike.
         self.sources: dict[ReasonKind, Rows] = {
             "interest": np.union1d(best(dates, chosen), best(trending, chosen)),
@@ -136,11 +137,6 @@ class Candidates:
 def as_matrix(features: dict[str, Values]) -> Values:
     """The ranker's input: a row for each candidate, a column for each feature."""
     return np.stack(list(features.values()), axis=1)
-
-
-def best(values: NDArray[Any], among: Mask, count: int = _PER_SOURCE, above: float = -np.inf) -> Rows:
-    """The rows with the highest values, highest first."""
-    return kernels.selection.highest(np.ascontiguousarray(values), among, float(above), count)
 
 
 def _scores(rows: Rows, points: NDArray[Any]) -> tuple[Rows, Values]:

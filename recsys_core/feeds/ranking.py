@@ -63,7 +63,7 @@ def ranked(candidates: Candidates, model: Model | None) -> tuple[Rows, Values]:
         scores = np.sum([weight * features[name] for name, weight in _BLEND.items()], axis=0)
     if not len(candidates.taste.reads):  # until they have read something, what they chose comes first
         scores = scores + features["chosen"] * (np.ptp(scores) + 0.1)
-    order = np.lexsort((-candidates.index.dates[rows], -scores))
+    order = np.lexsort((candidates.index.hashes[rows], -candidates.index.dates[rows], -scores))
     return rows[order], np.exp(scores[order] - scores.max())
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_core.content.catalogue import LiveCatalogue
-from recsys_core.feeds.candidates import best
 from recsys_core.queries.similar import page_of
 from recsys_core.text.terms import Terms
 from recsys_core.text.words import Wording, count_words, is_stop_word, spellings
@@ -25,12 +24,12 @@ def items(catalogue: LiveCatalogue, query: LookupQuery) -> Page:
     catalogue.settings.context(query.context)
     index, text = catalogue.index, query.q.strip()
     if not text:
-        newest = best(index.dates, index.facet(query.context), query.limit)
+        newest = index.best(index.dates, index.facet(query.context), query.limit)
         return page_of(catalogue, [Scored(id=id, score=0) for id in index.ids[newest]])
     scores = {text: 1.0} if text in index.rows else {}
     part, titled = fold(text), np.zeros(index.size, bool)
     titled[index.visible(id for id, title in catalogue.titles.items() if part in title)] = True
-    newest = best(index.dates, titled & index.facet(query.context), query.limit)
+    newest = index.best(index.dates, titled & index.facet(query.context), query.limit)
     scores |= dict.fromkeys(index.ids[newest], 1.0)
     for match in sorted(
         matches(catalogue, text, query.context, query.limit), key=lambda match: -match.coverage
@@ -47,7 +46,7 @@ def matches(catalogue: LiveCatalogue, text: str, context: str, count: int) -> li
         scores = index.keywords.dot(rarities.keywords(count_words(wording)), index.size)
         words = _telling_words(wording)
         weights = rarities.rarity(words.hashes)
-        for row in best(scores, index.facet(context, language), count, above=0).tolist():
+        for row in index.best(scores, index.facet(context, language), count, above=0).tolist():
             present = np.isin(words.hashes, catalogue.store.word_counts[index.ids[row]].hashes)
             found.append(
                 Match(index.ids[row], float(scores[row]), float(weights @ present / (weights.sum() or 1)))

@@ -5,6 +5,7 @@ import secrets
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -133,13 +134,20 @@ class Folding:
         return reader
 
     def _extend(self, reader: Reader, arrived: list[Arrived]) -> None:
-        actions = [action for action, _ in arrived if type(action) is Action]
-        self._newest = max(self._newest, actions[-1].at) if actions else self._newest
+        """These are actions, oldest first."""
+        if not arrived:
+            self._observer.add(())
+            return
+        actions, arrivals = cast(tuple[list[Action], list[float]], zip(*arrived, strict=True))
         reader.run = self._observer.add(actions, reader.packed, reader.run)
-        for action, (_, arrival) in zip(actions, arrived, strict=True):
-            if action.at < reader.expires_by[0] or arrival < reader.expires_by[1]:
-                reader.expires_by = min(action.at, reader.expires_by[0]), min(arrival, reader.expires_by[1])
-            reader.actions, reader.latest = reader.actions + 1, max(action.at, reader.latest)
+        reader.actions, at = reader.actions + len(actions), actions[-1].at
+        if at > reader.latest:
+            reader.latest = at
+        if at > self._newest:
+            self._newest = at
+        if actions[0].at < reader.expires_by[0] or min(arrivals) < reader.expires_by[1]:
+            reader.expires_by = min(actions[0].at, reader.expires_by[0]), min(*arrivals, reader.expires_by[1])
+        for action in actions:
             if action.action == SEEN:
                 reader.shows += 1
             elif (language := self._rules.language_of(action.item)) and language not in reader.languages:

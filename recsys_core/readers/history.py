@@ -18,7 +18,7 @@ from schemas.times import DAY
 MOST_ACTIONS, MOST_SHOWS, MOST_VOTES = 5_000, 1_000, 5_000
 
 
-class Action(Struct, frozen=True, array_like=True, tag=0):
+class Action(Struct, frozen=True, array_like=True, gc=False, tag=0):
     at: float
     item: str
     action: str

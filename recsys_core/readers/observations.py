@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from recsys_core import kernels
@@ -21,7 +22,7 @@ Observations = NDArray[Any]  # of OBSERVATION, oldest first
 _Row = tuple[int, float, float, float, int, bool, bool, bool]
 
 
-class Run(NamedTuple):
+class Run(Struct, frozen=True, array_like=True, gc=False):
     """A reader's latest run of actions without a session, which counts as a visit."""
 
     number: int = 0

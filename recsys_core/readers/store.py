@@ -69,6 +69,9 @@ class ReaderStore(Tables):
         self, reader_hash: bytes, arrived: list[Arrived], first: int, old: Sequence[list[Arrived]] = ()
     ) -> int:
         """Write from page `first` on, in place of the old pages. Return how many the reader then has."""
+        if not old and 0 < len(arrived) <= _PAGE_LENGTH:  # most often
+            self.pages[reader_hash, first] = arrived
+            return first + 1
         new = [arrived[start : start + _PAGE_LENGTH] for start in range(0, len(arrived), _PAGE_LENGTH)]
         for number, (page, before) in enumerate(zip_longest(new, old), first):
             if page is None:

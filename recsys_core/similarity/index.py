@@ -12,6 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from recsys_core import kernels
 from recsys_core.catalogue.features import (
     EQUALITY_SIGNALS,
     OVERLAP_SIGNALS,
@@ -40,6 +41,7 @@ class ContentIndex:
         self.size = 0
         self.rows: dict[str, int] = {}
         self.ids: NDArray[np.object_] = np.zeros(0, object)
+        self.hashes = np.zeros(0, np.uint64)  # of the ids
         self.members: dict[str, Mask] = {name: np.zeros(0, bool) for name in settings.contexts}
         self.boosts: dict[str, Values] = {name: np.zeros(0) for name in settings.contexts}
         self.dates: Values = np.zeros(0)
@@ -62,7 +64,17 @@ class ContentIndex:
     def snapshot(self) -> Self:
         """A copy that later changes leave alone. It shares the large arrays, so it cannot be scanned."""
         other = copy.copy(self)
-        for name in ("rows", "ids", "dates", "codes", "counts", "traits", "revisions", "_rows_by_hash"):
+        for name in (
+            "rows",
+            "ids",
+            "hashes",
+            "dates",
+            "codes",
+            "counts",
+            "traits",
+            "revisions",
+            "_rows_by_hash",
+        ):
             setattr(other, name, getattr(self, name).copy())
         other.members = {name: members.copy() for name, members in self.members.items()}
         other.names = {signal: names.copy() for signal, names in self.names.items()}
@@ -83,7 +95,7 @@ class ContentIndex:
         for row, (id, features) in items.items():
             self.rows[id], self.ids[row], self.dates[row] = row, id, features.date
             self.traits[row] = _traits_of(features)
-            self._rows_by_hash[hashed(id)] = row
+            self.hashes[row], self._rows_by_hash[hashed(id)] = hashed(id), row
             self.revisions[row] = self.revision = self.revision + 1
             for line, signal in enumerate(EQUALITY_SIGNALS):
                 self.codes[line, row] = self._numbers.setdefault(
@@ -144,6 +156,12 @@ class ContentIndex:
 
     def language_of(self, id: str) -> str | None:
         return None if (row := self.rows.get(id)) is None else self.traits[row].language
+
+    def best(self, values: Array, among: Mask, count: int, above: float = -np.inf) -> Rows:
+        """The rows with the highest values, highest first. Ties do not go by row, which differs by worker."""
+        return kernels.selection.highest(
+            np.ascontiguousarray(values), among, float(above), count, self.hashes
+        )
 
     def contexts_of(self, row: int) -> list[str]:
         return [name for name, members in self.members.items() if members[row]]
@@ -217,7 +235,7 @@ class ContentIndex:
         if size <= len(self.ids):
             return
         self.ids, self.dates = with_room(self.ids, size), with_room(self.dates, size)
-        self.revisions = with_room(self.revisions, size)
+        self.revisions, self.hashes = with_room(self.revisions, size), with_room(self.hashes, size)
         self.members = {name: with_room(array, size) for name, array in self.members.items()}
         self.boosts = {name: with_room(array, size) for name, array in self.boosts.items()}
         self.codes, self.counts = with_columns(self.codes, size), with_columns(self.counts, size)

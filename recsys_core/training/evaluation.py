@@ -6,7 +6,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from recsys_core.counters.tallies import TRENDING
-from recsys_core.feeds.candidates import best
 from recsys_core.feeds.ranking import ranked
 from recsys_core.models.model import Model
 from recsys_core.readers.observations import is_positive
@@ -43,7 +42,7 @@ def evaluate(
 
 
 def _feeds(question: Question, model: Model, current: Model | None) -> dict[Method, Rows]:
-    audience = question.audience
+    audience, best = question.audience, question.audience.index.best
     candidates = question.candidates(model)
     feeds: dict[Method, Rows] = {
         "feed": ranked(candidates, model)[0],

@@ -17,6 +17,8 @@ from streams.runtime.processor import Batch
 from streams.runtime.topology import Gap, Stream
 
 _WAIT_SECONDS, _LOOK_EVERY_SECONDS = 0.2, 2
+# Otherwise a busy topic is fetched hundreds of times a second, which costs the broker more than the records.
+_IN_BULK = {"fetch.min.bytes": 256 * 1024, "fetch.wait.max.ms": 100}
 
 
 def positions_in(source: Transaction | Database, kind: str) -> Cell[dict[str, Position]]:
@@ -33,12 +35,8 @@ class KafkaSource:
         self, cluster: Cluster, topic: Topic, limits: Stream, decode: Decode, database: Database
     ) -> None:
         self.name, self.topic = f"source.{topic.kind}", topic
-        self._cluster, self._limits, self._decode, self._consumer = (
-            cluster,
-            limits,
-            decode,
-            cluster.consumer(),
-        )
+        self._cluster, self._limits, self._decode = cluster, limits, decode
+        self._consumer = cluster.consumer(_IN_BULK if topic is cluster.topics.feedback else {})
         self.positions = positions_in(database, topic.kind).value  # as committed
         self._labels: dict[int, str] = {}  # of the partitions being read
         self._refused: set[int] = set()

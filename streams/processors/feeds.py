@@ -34,7 +34,7 @@ _DRIFT_SECONDS, _REFRESH_SECONDS = 5, 600
 _LIVE_SECONDS = 600
 _SECONDS_PER_QUEUE = 0.01
 _MOST_DUE, _MOST_RANKED = 200_000, 500
-_MANY_READERS, _REST = 1_000, 10
+_MANY_READERS, _CROWDED_SECONDS, _REST = 1_000, 3, 20
 
 Name = tuple[str, str, str]  # the kind of key, its context, and its id
 MODEL: Name = ("model", "", "")
@@ -92,7 +92,7 @@ class Feeds:
             ids = [reader.id for reader in readers if reader.pages and (reader.latest >= since) == is_live]
             self._inbox.append(partial(self._queue, queue, self._in_every_context("feed", ids)))
         if len(readers) > _MANY_READERS:
-            self._crowded_until = time.monotonic() + 1
+            self._crowded_until = time.monotonic() + _CROWDED_SECONDS
 
     def items_changed(self, changes: CatalogueChanges) -> None:
         if changes.moved:

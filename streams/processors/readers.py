@@ -220,8 +220,8 @@ class Readers(Processor):
             self._around.settings.feedback, retention, review.generation, index.language_of, corrected
         )
         folding = Folding(self._store, rules)
-        for who, own in news.items():
-            folding.fold(who, own)
+        for who in sorted(news):  # RocksDB is faster in the order of its keys
+            folding.fold(who, news[who])
         outputs[COUNTERS] += folding.finish()
         self._changed = [reader for _, reader in folding.folded if reader.id]
         if folding.dropped_something:

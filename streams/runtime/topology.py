@@ -71,7 +71,7 @@ CounterMessage = (
 
 CONTENT = Stream("content", Logged | Voted, batch_messages=500)
 FEEDBACK = Stream("feedback", Logged, batch_messages=5_000)
-READERS = Stream("readers", ReaderMessage, batch_bytes=4 * MIB)
+READERS = Stream("readers", ReaderMessage, batch_bytes=6 * MIB)
 COUNTERS = Stream("counters", CounterMessage, batch_bytes=32 * MIB)
 # These only go to Kafka.
 FEATURES = Stream("features", Broadcast, batch_bytes=8 * MIB)

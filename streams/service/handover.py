@@ -51,7 +51,8 @@ def hand_over(database: Database, log: LocalLog) -> None:
     while True:
         messages: list[ReaderMessage] = []
         for who, erasure in islice(erased, _AT_ONCE):
-            messages.append(Erasure(who, erasure.until, erasure.arrival, is_copied=True))
+            arrival = max(erasure.until, erasure.arrival)  # or it would count as one from a fast clock
+            messages.append(Erasure(who, erasure.until, arrival, is_copied=True))
             del store.erased[who]
         for key, first in islice(early, _AT_ONCE):
             messages.append(EarlyEvent(key, key, first, times.latest.value))

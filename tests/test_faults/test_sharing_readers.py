@@ -29,7 +29,7 @@ def held_by(server):
     return {
         *(event for event in events if '"reader' in event),
         server.client.get("/report/flow").text,
-        str(server.lists()),
+        *server.lists(),
     }
 
 
