@@ -55,10 +55,8 @@ class Popularity:
     def audience(self, index: ContentIndex) -> Audience:
         with self._lock:
             if (revision := self._index.revision if self._index else -1) < index.revision:
-                self._levels, self._totals = (
-                    with_columns(self._levels, index.size),
-                    with_room(self._totals, index.size),
-                )
+                self._levels = with_columns(self._levels, index.size)
+                self._totals = with_room(self._totals, index.size)
                 rows = index.changed_since(revision)
                 rows = rows[rows < index.size]
                 self._set(rows, tallies_of(self._tallies, index.hashes[rows].tolist()))

@@ -54,12 +54,10 @@ def changed_counts(old: Array, old_bounds: Array, new: Array, new_bounds: Array)
     """The new observations minus the old, shows aside."""
     counts, end = np.empty(len(old) + len(new), COUNT), 0
     for reader in range(len(old_bounds) - 1):
-        i, j, old_end, new_end = (
-            old_bounds[reader],
-            new_bounds[reader],
-            old_bounds[reader + 1],
-            new_bounds[reader + 1],
-        )
+        i = old_bounds[reader]
+        j = new_bounds[reader]
+        old_end = old_bounds[reader + 1]
+        new_end = new_bounds[reader + 1]
         while i < old_end or j < new_end:
             is_gone = j == new_end
             if i < old_end and j < new_end:
@@ -116,12 +114,10 @@ def merge_weights(
     hashes = np.empty(len(old_hashes) + len(added_hashes), np.uint64)
     weights, bounds, end = np.empty(len(hashes), np.float32), np.zeros_like(old_bounds), 0
     for item in range(len(decays)):
-        i, j, old_end, added_end = (
-            old_bounds[item],
-            added_bounds[item],
-            old_bounds[item + 1],
-            added_bounds[item + 1],
-        )
+        i = old_bounds[item]
+        j = added_bounds[item]
+        old_end = old_bounds[item + 1]
+        added_end = added_bounds[item + 1]
         start = end
         while i < old_end or j < added_end:
             if j == added_end or (i < old_end and old_hashes[i] <= added_hashes[j]):
@@ -154,10 +150,8 @@ def _keep_heaviest(hashes: Array, weights: Array, start: int, end: int, most: in
     for place in range(len(bits)):
         is_tie = bits[place] == bar and ties > 0
         if bits[place] > bar or is_tie:
-            hashes[kept], weights[kept], kept, ties = (
-                hashes[start + place],
-                weights[start + place],
-                kept + 1,
-                ties - is_tie,
-            )
+            hashes[kept] = hashes[start + place]
+            weights[kept] = weights[start + place]
+            kept = kept + 1
+            ties = ties - is_tie
     return kept

@@ -66,10 +66,8 @@ class Versions:
                 try:
                     self._loaded = self.number, self.load(self.number)
                 except (UsageError, DamagedStoreError) as error:
-                    self._loaded, self._problem = (
-                        (self.number, None),
-                        f"{error}; feeds are model-free until a training",
-                    )
+                    self._loaded = (self.number, None)
+                    self._problem = f"{error}; feeds are model-free until a training"
         return self._loaded[1]
 
     @property

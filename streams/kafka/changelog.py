@@ -37,15 +37,14 @@ class Replay:
             )[0]
             for one, store in stores.items()
         }
-        self.changed: set[int] = set()  # the partitions whose stores lacked something
         self._consumer.assign([position.in_(topic, number) for number, position in self._positions.items()])
 
     @property
     def unfinished(self) -> set[int]:
         return {n for n, (partition, _) in self._stores.items() if self._positions[n].reached < partition.end}
 
-    def step(self, wait: float) -> bool:
-        """Return whether it got further."""
+    def step(self, wait: float) -> list[int]:
+        """Return the partitions whose stores lacked something."""
         polled = poll(
             self._consumer, wait, _LIMITS, {number: self._positions[number] for number in self.unfinished}
         )
@@ -56,8 +55,7 @@ class Replay:
             replayed(transaction, number).value = {partition.label: position}
             transaction.commit()
             self._positions[number] = position
-            self.changed.update([number] if changes else [])
-        return bool(polled.positions)
+        return [number for number, records in polled.records.items() if records]
 
     def close(self) -> None:
         self._consumer.close()
@@ -73,10 +71,8 @@ def read_whole(cluster: Cluster, topic: Topic) -> Iterator[list[Message]]:
             while any(positions[one.number].reached < one.end for one in partitions):
                 polled = poll(consumer, 0.1, _LIMITS, positions)
                 yield [record for records in polled.records.values() for record in records]
-                positions, heard_at = (
-                    positions | polled.positions,
-                    time.monotonic() if polled.positions else heard_at,
-                )
+                positions = positions | polled.positions
+                heard_at = time.monotonic() if polled.positions else heard_at
                 if time.monotonic() > heard_at + _PATIENCE_SECONDS:
                     raise UnavailableError(f"Kafka: {topic.name} does not answer")
     except KafkaException as error:

@@ -35,13 +35,11 @@ class Forwarder:
         catalogue: Callable[[], Catalogue],
         has_merged: Callable[[], bool],
     ) -> None:
-        self._cluster, self._database, self._log, self._catalogue, self._has_merged = (
-            cluster,
-            database,
-            log,
-            catalogue,
-            has_merged,
-        )
+        self._cluster = cluster
+        self._database = database
+        self._log = log
+        self._catalogue = catalogue
+        self._has_merged = has_merged
         self._queues = {stream: log.queue(stream) for stream in streams}
         self._may_have_unsent = True  # items and search rows that came in without Kafka
         self.problem: str | None = None
@@ -93,10 +91,8 @@ class Forwarder:
             del store.unsent_records.on(transaction)[id]
         for key in searches:
             del store.unsent_searches.on(transaction)[key]
-        now, lost = (
-            self._catalogue().clock(),
-            ((keyed[number][1], reason) for number, reason in refused.items()),
-        )
+        now = self._catalogue().clock()
+        lost = ((keyed[number][1], reason) for number, reason in refused.items())
         self._log.append(
             {COUNTERS: [Reject(one.raw, one.origin, why, now, digest(one.raw)) for one, why in lost]},
             transaction,

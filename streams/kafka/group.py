@@ -3,42 +3,25 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
-from recsys_core.store.tables import Cell, Transaction
-from streams.kafka.changelog import Replay
+from recsys_core.store.tables import Transaction
 from streams.kafka.cluster import Cluster, Partition, cause
 from streams.kafka.partition_stores import PartitionStores
-from streams.kafka.positions import NEW_TOPIC, LostOffsetError, Position, poll, resume
-from streams.kafka.records import Decode
-from streams.kafka.topics import Topic
+from streams.kafka.positions import LostOffsetError, Polled, Position, poll
+from streams.kafka.recovery import Recovery, Role, consumed
 from streams.kafka.transactions import Transactions
 from streams.runtime.checkpoint import process_and_commit
 from streams.runtime.processor import Batch, Processor
-from streams.runtime.topology import Gap, Stream
+from streams.runtime.topology import Gap
 
 log = logging.getLogger(__name__)
 
 _WAIT_SECONDS, _LOOK_EVERY_SECONDS, _TIDY_EVERY_SECONDS = 0.2, 2, 60
-_ASK_SECONDS = 30  # it includes the wait for a dead owner's transaction to time out
 _REBALANCING = (KafkaError.ILLEGAL_GENERATION, KafkaError.REBALANCE_IN_PROGRESS, KafkaError.UNKNOWN_MEMBER_ID)
-
-
-@dataclass(frozen=True)
-class Role:
-    """What the members of one group do."""
-
-    name: str
-    topic: Topic
-    stream: Stream
-    decode: Decode
-    processor: Callable[[int, Transaction], Processor]
-    changelog: Topic | None = None  # for one that keeps state, in which case the topic is our own
-    interrupted: Callable[[int], None] = lambda _: None  # the partition has gone, or others have written it
 
 
 class GroupMember:
@@ -68,7 +51,7 @@ class GroupMember:
         self._positions: dict[int, Position] = {}
         self._gaps: dict[int, list[Gap]] = {}  # for the first batch of each
         self._refused: set[int] = set()
-        self._replay: tuple[Replay | None, dict[int, Position]] | None = None  # with the group's offsets
+        self._recovery: Recovery | None = None
         self._log: Transactions | None = None
         self._inputs, self._changelog = dict[int, Partition](), dict[int, Partition]()
         self._look_at, self._tidy_at = 0.0, time.monotonic() + _TIDY_EVERY_SECONDS
@@ -84,12 +67,9 @@ class GroupMember:
 
     def committed_offsets(self) -> dict[int, int]:
         """Of the whole group. Any thread may ask."""
-        asked = [TopicPartition(self._role.topic.name, number) for number in self._inputs.copy()]
-        return (
-            {found.partition: found.offset for found in self._offsets.committed(asked, timeout=3)}
-            if asked
-            else {}
-        )
+        if not (asked := [TopicPartition(self._role.topic.name, number) for number in self._inputs.copy()]):
+            return {}
+        return {found.partition: found.offset for found in self._offsets.committed(asked, timeout=3)}
 
     def close(self) -> None:
         self._reset()
@@ -142,42 +122,38 @@ class GroupMember:
     def _step(self) -> None:
         if time.monotonic() >= self._look_at:
             self._look()
-        is_busy = (
-            self._assigned - self._processors.keys()
-            or self._gaps
-            or any(p.is_due() for p in self._processors.values())
-        )
-        polled = poll(self._consumer, 0 if is_busy else _WAIT_SECONDS, self._role.stream, self._positions)
-        positions, work = self._positions | polled.positions, []
-        for number, processor in self._processors.items():
-            if (
-                positions[number].reached != self._positions[number].reached
-                or number in self._gaps
-                or processor.is_due()
-            ):
-                messages = [*self._gaps.pop(number, ()), *self._role.decode(polled.records.get(number, ()))]
-                work.append(
-                    (
-                        processor,
-                        Batch(
-                            messages, partial(self._acknowledge, number, positions[number]), partition=number
-                        ),
-                    )
-                )
-        if work and self._log:
-            self._log.offsets = [
-                self._offset(batch.partition, positions[batch.partition]) for _, batch in work
-            ]
-            self._log.membership, self._log.changelog_partitions = self._membership, self._changelog
-            process_and_commit(work, self._log)
-            self._positions = positions
-        if self._assigned - self._processors.keys():
-            self._restore()
+        due = {n for n, processor in self._processors.items() if n in self._gaps or processor.is_due()}
+        wait = 0 if due or self._inactive() else _WAIT_SECONDS
+        polled = poll(self._consumer, wait, self._role.stream, self._positions)
+        moved = {
+            n for n, position in polled.positions.items() if position.reached > self._positions[n].reached
+        }
+        if numbers := (due | moved) & self._processors.keys():
+            self._process(sorted(numbers), polled)
+        if self._inactive():
+            self._recover()
+
+    def _inactive(self) -> set[int]:
+        return self._assigned - self._processors.keys()
+
+    def _process(self, numbers: list[int], polled: Polled) -> None:
+        positions, transactions, work = self._positions | polled.positions, self._transactions(), []
+        for number in numbers:
+            messages = [*self._gaps.pop(number, ()), *self._role.decode(polled.records.get(number, ()))]
+            acknowledge = partial(self._acknowledge, number, positions[number])
+            work.append((self._processors[number], Batch(messages, acknowledge, partition=number)))
+        transactions.offsets = [self._offset(number, positions[number]) for number in numbers]
+        transactions.membership, transactions.changelog_partitions = self._membership, self._changelog
+        process_and_commit(work, transactions)
+        self._positions = positions
+
+    def _transactions(self) -> Transactions:
+        self._log = self._log or Transactions(self._cluster, self._transactional_id, self._role.changelog)
+        return self._log
 
     def _acknowledge(self, number: int, position: Position, transaction: Transaction) -> None:
-        """The state says where it stands, because Kafka forgets the offsets of a group that stays empty."""
         known = {self._inputs[number].label: position}
-        if self._role.changelog and (cell := _consumed(transaction)).value != known:
+        if self._role.changelog and (cell := consumed(transaction)).value != known:
             cell.value = known
 
     def _offset(self, number: int, position: Position) -> TopicPartition:
@@ -187,14 +163,15 @@ class GroupMember:
     def _look(self) -> None:
         role, before = self._role, {number: partition.label for number, partition in self._inputs.items()}
         if not before:
-            self._cluster.set_up_topics([role.topic, *filter(None, [role.changelog])])
+            self._cluster.set_up_topics(
+                [role.topic, self._cluster.topics.dead, *filter(None, [role.changelog])]
+            )
         self._inputs = {one.number: one for one in self._cluster.partitions(role.topic)}
         self._changelog = (
             {one.number: one for one in self._cluster.partitions(role.changelog)} if role.changelog else {}
         )
         if any(before.get(number, one.label) != one.label for number, one in self._inputs.items()):
-            self._reset()  # it has been made anew
-            return
+            raise KafkaException(KafkaError(KafkaError.UNKNOWN_TOPIC_ID, "its topic has been made anew"))
         self._look_at = time.monotonic() + _LOOK_EVERY_SECONDS
         if time.monotonic() > self._tidy_at and role.changelog and not self.waiting():
             self._tidy_at = time.monotonic() + _TIDY_EVERY_SECONDS
@@ -212,78 +189,31 @@ class GroupMember:
                 f"{self._role.topic.name} grows, since we cannot delete what is done: {cause(error)}"
             )
 
-    def _restore(self) -> None:
-        role, waiting = self._role, self._assigned - self._processors.keys()
-        self._log = self._log or Transactions(self._cluster, self._transactional_id, role.changelog)
-        if not self._replay:
-            self._replay = self._begin_replay(waiting)
-        replay, committed = self._replay
-        if replay and replay.unfinished:
-            try:
-                replay.step(_WAIT_SECONDS)
-            except LostOffsetError as error:  # the store has what the changelog has lost
-                role.interrupted(error.partition)
-                self.stores.discard(error.partition)
-                self._reset()
-                return
-        if not (replay and replay.unfinished):
-            for number in waiting:
-                if replay and number in replay.changed:
-                    role.interrupted(number)
-                self._activate(number, committed[number])
-            self._end_replay()
+    def _recover(self) -> None:
+        role = self._role
+        self._transactions()  # a new producer first ends what the last one left open
+        if not self._recovery:
+            self._look()
+            self._recovery = Recovery(self._cluster, role, self._consumer, self.stores, self._inactive())
+        if not self._recovery.step(_WAIT_SECONDS):
+            return
+        for number in self._recovery.numbers:
+            position, self._gaps[number] = self._recovery.starting_point(number, number in self._refused)
+            self._refused.discard(number)
+            self._consumer.resume([TopicPartition(role.topic.name, number)])
+            self._consumer.seek(position.in_(role.topic, number))
+            transaction = Transaction(self.stores.open[number]) if role.changelog else self._no_store
+            self._positions[number], self._processors[number] = position, role.processor(number, transaction)
+        self._end_recovery()
 
-    def _begin_replay(self, numbers: set[int]) -> tuple[Replay | None, dict[int, Position]]:
-        # This waits until the last owner's transaction has ended. That owner can commit no other.
-        found = self._consumer.committed(
-            [TopicPartition(self._role.topic.name, n) for n in numbers], timeout=_ASK_SECONDS
-        )
-        if errors := [one.error for one in found if one.error]:
-            raise KafkaException(errors[0])
-        committed = {
-            one.partition: Position(
-                max(0, one.offset), -1 if one.leader_epoch is None else one.leader_epoch, max(0, one.offset)
-            )
-            for one in found
-        }
-        self._look()
-        if not (changelog := self._role.changelog):
-            return None, committed
-        stores = {}
-        for number in numbers:
-            stores[self._changelog[number]], is_as_left = self.stores.ready_for(self._changelog[number])
-            if not is_as_left:
-                self._role.interrupted(number)
-        return Replay(self._cluster, changelog, stores), committed
-
-    def _activate(self, number: int, position: Position) -> None:
-        role, partition, gaps = self._role, self._inputs[number], []
-        transaction = Transaction(self.stores.open[number]) if role.changelog else self._no_store
-        if role.changelog:
-            known = _consumed(transaction).value
-            committed, position = position, known.get(partition.label, Position())
-            if committed.reached > position.reached:  # its outputs may have been kept, and would count twice
-                lost = f"Kafka has lost the end of it, from offset {position.reached} of {role.topic.name}"
-                gaps.append(Gap(f"{role.changelog.name}:{number}", lost))
-            if known and partition.label not in known:
-                gaps.append(Gap(role.topic.name, NEW_TOPIC, mark=partition.label))
-        elif not position.reached:  # the group begins with what the topic still has
-            position = Position(partition.start, -1, partition.start)
-        position, gap = resume(role.topic, partition, position, number in self._refused)
-        self._refused.discard(number)
-        self._consumer.resume([TopicPartition(role.topic.name, number)])
-        self._consumer.seek(position.in_(role.topic, number))
-        self._gaps[number] = [*gaps, *filter(None, [gap])]
-        self._positions[number], self._processors[number] = position, role.processor(number, transaction)
-
-    def _end_replay(self) -> None:
-        if self._replay and self._replay[0]:
-            self._replay[0].close()
-        self._replay = None
+    def _end_recovery(self) -> None:
+        if self._recovery:
+            self._recovery.close()
+        self._recovery = None
 
     def _reset(self) -> None:
         """A commit that failed may yet have happened. So forget what is in memory, and go by Kafka."""
-        self._end_replay()
+        self._end_recovery()
         self._processors, self._log, self._inputs, self._look_at = {}, None, {}, 0.0
         self._positions.clear()
         self._gaps.clear()
@@ -301,11 +231,11 @@ class GroupMember:
         self._membership = consumer.consumer_group_metadata()
         self._tidy_at = time.monotonic() + _TIDY_EVERY_SECONDS
         if partitions:
-            self._end_replay()
+            self._end_recovery()
             log.info("Workers: we have %d partitions in %s", len(self._assigned), self.name)
 
     def _lose(self, _: Consumer, partitions: Sequence[TopicPartition]) -> None:
-        self._end_replay()
+        self._end_recovery()
         for number in {partition.partition for partition in partitions}:
             self._assigned = self._assigned - {number}
             for known in (self._processors, self._positions, self._gaps):
@@ -315,7 +245,3 @@ class GroupMember:
     def _drop_out(self, consumer: Consumer, partitions: Sequence[TopicPartition]) -> None:
         self._membership = None
         self._lose(consumer, partitions)
-
-
-def _consumed(transaction: Transaction) -> Cell[dict[str, Position]]:
-    return Cell(transaction, "consumed", dict[str, Position], {})

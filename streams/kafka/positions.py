@@ -50,10 +50,8 @@ def resume(
     topic: Topic, partition: Partition, position: Position, was_refused: bool
 ) -> tuple[Position, Gap | None]:
     """Where to read on. A gap means that Kafka has lost or deleted records, and that is its start."""
-    start, origin = (
-        Position(partition.start, -1, partition.start, time.time()),
-        f"{topic.name}:{partition.number}",
-    )
+    start = Position(partition.start, -1, partition.start, time.time())
+    origin = f"{topic.name}:{partition.number}"
     if position.reached < partition.start and not topic.is_compacted:
         reason = (
             f"offsets {position.reached} to {partition.start - 1} were deleted from Kafka before we read them"

@@ -52,10 +52,8 @@ class Transactions:
                 producer.produce(topic.name, value, key, partition, headers=[*headers])
         for processor, batch in work if self._changelog else ():
             if self._changelog and processor.transaction.changes:
-                name, (*changes, (last_key, last_value)) = (
-                    self._changelog.name,
-                    processor.transaction.changes.items(),
-                )
+                name = self._changelog.name
+                (*changes, (last_key, last_value)) = processor.transaction.changes.items()
                 for key, value in changes:
                     producer.produce(name, value, key, batch.partition)
                 producer.produce(name, last_value, last_key, batch.partition, on_delivery=note_end)

@@ -56,10 +56,8 @@ class Content(Processor):
         shared: bool,
     ) -> None:
         self.transaction, self._time, self._statistics = Transaction(database), time, statistics
-        self._live, self._saved_clock = (
-            LiveCatalogue(self.transaction, settings, time.wall),
-            Header(self.transaction).clock,
-        )
+        self._live = LiveCatalogue(self.transaction, settings, time.wall)
+        self._saved_clock = Header(self.transaction).clock
         self._received = Received(database)
         self.sharing = Sharing(self._live, self._received) if shared else None
         self.intake, self.upkeep = Intake(self._live, time), Upkeep(self._live, embedder, self.sharing)
@@ -71,11 +69,9 @@ class Content(Processor):
 
     @property
     def backlog(self) -> Backlog:
-        is_committing, backlog, adopted = (
-            self._is_committing,
-            self._backlog,
-            self.catalogue.store.lexicon_adopted.value,
-        )
+        is_committing = self._is_committing
+        backlog = self._backlog
+        adopted = self.catalogue.store.lexicon_adopted.value
         is_scheduled = backlog.next_scheduled <= self._time.wall()
         has_new_lexicon = bool(self.sharing) and self._received.lexicon_digest not in (b"", adopted)
         return backlog._replace(
@@ -110,11 +106,9 @@ class Content(Processor):
 
     def committed(self) -> None:
         # A new snapshot is taken even when nothing has changed: an old one keeps deleted entries on the disk.
-        changes, self._live.changes, self.catalogue = (
-            self._live.changes,
-            CatalogueChanges(),
-            self._live.snapshot(),
-        )
+        changes = self._live.changes
+        self._live.changes = CatalogueChanges()
+        self.catalogue = self._live.snapshot()
         for sent in changes.sent.values():
             self.freshness.note("lists", sent, self._time.wall())
         for listener in self.listeners if changes.dirty or changes.routine or changes.moved else ():

@@ -19,10 +19,8 @@ _decode = msgpack.Decoder(SharedVector | Chunk | Owner | LastTraining).decode
 class Features(Processor):
     def __init__(self, database: Database, sharing: Sharing, versions: Versions) -> None:
         self.transaction, self._sharing, self._versions = Transaction(database), sharing, versions
-        self._received, self._chunks = (
-            Received(self.transaction),
-            Table(self.transaction, "chunks", tuple[str, int], Chunk),
-        )
+        self._received = Received(self.transaction)
+        self._chunks = Table(self.transaction, "chunks", tuple[str, int], Chunk)
         self.owners = Cell(self.transaction, "owners", dict[int, Owner], dict[int, Owner]())
         self.has_model = Cell(self.transaction, "has_shared_model", bool, False)
         self.problem: str | None = None

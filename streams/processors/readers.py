@@ -144,12 +144,10 @@ class Readers(Processor):
                 self._erase(message, now, news, outputs)
             case Transfer():
                 own = news.setdefault(message.reader_hash, News(message.reader))
-                own.id, own.key, own.languages, own.must_merge = (
-                    message.reader,
-                    message.key,
-                    message.languages,
-                    True,
-                )
+                own.id = message.reader
+                own.key = message.key
+                own.languages = message.languages
+                own.must_merge = True
                 own.arrived += message.page
             case EarlyEvent():
                 self._times.early[message.key] = message.first

@@ -87,11 +87,9 @@ class Trainer:
 
     def step(self) -> bool:
         """Train if it is time, and anything has changed."""
-        minutes, last, now = (
-            self._catalogue().settings.train.every_minutes,
-            self._versions.last_training,
-            self._clock(),
-        )
+        minutes = self._catalogue().settings.train.every_minutes
+        last = self._versions.last_training
+        now = self._clock()
         since = last.at if 0 < last.at <= now else self._opened_at  # the clock may have been ahead
         if (
             not (self._deployment().trains_here() and minutes)

@@ -109,16 +109,12 @@ class LocalInlet:
     """Stamps events that come without Kafka with their arrival and an offset, as a broker would."""
 
     def __init__(self, database: Database, log: LocalLog, time: StoreClock) -> None:
-        self._transaction, self._log, self._time, self._lock = (
-            Transaction(database),
-            log,
-            time,
-            threading.Lock(),
-        )
-        self._offset, self._clock = (
-            Cell(self._transaction, "log_end", int, 0),
-            Header(self._transaction).clock,
-        )
+        self._transaction = Transaction(database)
+        self._log = log
+        self._time = time
+        self._lock = threading.Lock()
+        self._offset = Cell(self._transaction, "log_end", int, 0)
+        self._clock = Header(self._transaction).clock
         self._arrival = Cell(self._transaction, "last_arrival", float, 0.0)
 
     def append(self, stream: Stream, keyed: Sequence[tuple[str, Envelope]]) -> dict[int, str]:

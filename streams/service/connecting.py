@@ -60,7 +60,7 @@ def connect(worker: Worker, connections: Connections) -> Team | None:
         fence = (
             (
                 lambda store: SharedFence(
-                    store, lambda: team.epochs, lambda: _name_of_workers(cluster, content)
+                    store, lambda: team.ownership.epochs, lambda: _name_of_workers(cluster, content)
                 )
             )
             if team
@@ -91,10 +91,11 @@ def _work_alone(worker: Worker, link: KafkaLink) -> None:
 def _join_others(worker: Worker, connections: Connections, link: KafkaLink, progress: CatchingUp) -> Team:
     hand_over(worker.database, worker.log)
     worker.statistics.reload()
-    team = worker.deployment = Team(worker, connections, link, progress)
+    team = Team(worker, connections, link, progress)
+    worker.deployment = team.deployment
     worker.opened.callback(team.close)
     if (header := Header(Transaction(worker.database))).model_is_unshared.value:
-        team.announce(worker.versions.last_training, has_new_model=True)
+        team.deployment.announce(worker.versions.last_training, has_new_model=True)
         header.model_is_unshared.value = False
         header.transaction.commit()
     worker.tasks += team.tasks

@@ -85,16 +85,12 @@ def take_back(database: Database, cluster: Cluster, log: LocalLog) -> None:
     positions_in(transaction, "feedback").value = {
         one.label: Position(one.start, -1, one.start) for one in feedback
     }
-    Header(transaction).readers_are_in_kafka.value, WriterStore(transaction, cluster.prefix).token.value = (
-        False,
-        "",
-    )
+    Header(transaction).readers_are_in_kafka.value = False
+    WriterStore(transaction, cluster.prefix).token.value = ""
     # The statistics are from another moment than the readers, so they are counted again.
     statistics = Statistics(transaction)
-    generation, statistics.totals = (
-        generation_after(statistics.totals.generation),
-        replace(statistics.totals, ignored_fields={}),
-    )
+    generation = generation_after(statistics.totals.generation)
+    statistics.totals = replace(statistics.totals, ignored_fields={})
     review_in(transaction).value = Review(generation=generation, is_requested=True)
     log.append({COUNTERS: [CountChanges(generation, 0)]}, transaction)
 

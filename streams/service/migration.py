@@ -97,11 +97,9 @@ class _FromFormat1:
 
     def __init__(self, transaction: Transaction, now: float) -> None:
         self._transaction, self._now, self._log = transaction, now, LocalLog(transaction.database)
-        self._readers, self._statistics, self._outputs = (
-            ReaderStore(transaction),
-            Statistics(transaction),
-            Outputs(),
-        )
+        self._readers = ReaderStore(transaction)
+        self._statistics = Statistics(transaction)
+        self._outputs = Outputs()
         self._latest = max(self._old("last_arrival", 0.0), self._old("feedback_clock", 0.0))
         self._arrival = max(now, self._latest)  # of every action, since format 1 did not keep that
 
@@ -190,10 +188,8 @@ class _FromFormat1:
     def _move_cells(self) -> None:
         """This is written in one commit with the end of the migration."""
         transaction, totals = self._transaction, self._statistics.totals
-        totals.readers, totals.newest_feedback = (
-            self._old("reader_count", 0),
-            self._old("feedback_clock", 0.0),
-        )
+        totals.readers = self._old("reader_count", 0)
+        totals.newest_feedback = self._old("feedback_clock", 0.0)
         self._statistics.totals = totals
         if self._old("was_shared", False):  # it kept the lists of its own partitions only
             Cell[object](transaction, "sweep", Any, None).value = Sweep("reweigh")
@@ -226,10 +222,8 @@ class _FromFormat1:
             settings = json.loads(header.settings.value)
             if not settings["pixel"]["trusted_proxies"]:  # the default of the time, which nobody chose
                 del settings["pixel"]["trusted_proxies"]
-            header.settings.value, store.vector_space.value = (
-                json.dumps(settings),
-                settings["embedding"]["model"],
-            )
+            header.settings.value = json.dumps(settings)
+            store.vector_space.value = settings["embedding"]["model"]
             if settings["split"] and not store.split_since.value:  # it is as old as the store
                 store.split_since.value = first_arrival
 

@@ -1,5 +1,6 @@
 """Asking the worker that has a reader's partition for that reader."""
 
+import secrets
 import time
 from collections.abc import Callable, Mapping
 
@@ -17,15 +18,18 @@ _PATIENCE_SECONDS = 3  # enough for a partition to move, but not for a dead work
 
 
 class Peers:
-    def __init__(self, secret: str, owners: Callable[[], Mapping[int, Owner]]) -> None:
-        self.secret, self._owners = secret, owners
-        self.stores: dict[int, ReaderStore] = {}  # that we have brought up to date during this run
+    def __init__(self, stores: Mapping[int, ReaderStore], owners: Callable[[], Mapping[int, Owner]]) -> None:
+        self._stores, self._owners = stores, owners
+        self.secret = secrets.token_urlsafe(32)  # it also tells this run from every other
         # The secret must not travel through a proxy.
         self._client = httpx.Client(timeout=_PATIENCE_SECONDS, trust_env=False)
 
     def own_file(self, reader_hash: bytes, with_history: bool) -> ReaderFile:
         """While Kafka is away we stay the owner, so reads go on."""
-        owner, store = self._owners().get(number := partition_of_reader(reader_hash)), self.stores.get(number)
+        owner, store = (
+            self._owners().get(number := partition_of_reader(reader_hash)),
+            self._stores.get(number),
+        )
         if not (owner and store and owner.secret == self.secret):
             raise UnavailableError(f"partition {number} of the readers is moving between workers")
         return store.file_of(reader_hash, with_history)

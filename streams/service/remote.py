@@ -38,10 +38,8 @@ class RemoteService:
         self._client.close()
 
     def _call(self, operation: Operation, *arguments: object, **named: object) -> object:
-        given, result = (
-            operation.signature.bind(*arguments, **named).arguments,
-            operation.signature.return_annotation,
-        )
+        given = operation.signature.bind(*arguments, **named).arguments
+        result = operation.signature.return_annotation
         request: dict[str, Any] = {
             "method": operation.method,
             "url": operation.path.format(**given),

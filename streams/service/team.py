@@ -1,48 +1,36 @@
 """Working with others: three consumer groups divide the routing, the readers and the counting."""
 
-import secrets
 import socket
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from functools import partial
 from typing import cast
 
 from confluent_kafka import KafkaException
-from msgspec import msgpack
 
 from recsys_core.catalogue.features import digest
 from recsys_core.catalogue.partitions import LEADING_PARTITION, PARTITIONS
 from recsys_core.content.sharing import Sharing
-from recsys_core.models.versions import LastTraining
-from recsys_core.readers.history import hash_of
-from recsys_core.readers.messages import ReaderMessage
-from recsys_core.readers.store import ReaderFile, ReaderStore
-from recsys_core.store.database import Database
-from recsys_core.store.tables import Cell, Transaction
+from recsys_core.store.tables import Transaction
 from schemas.errors import UnavailableError, UsageError
 from streams.health import Health
-from streams.kafka.changelog import gather
 from streams.kafka.cluster import cause
-from streams.kafka.group import GroupMember, Role
+from streams.kafka.group import GroupMember
 from streams.kafka.partition_stores import PartitionStores
 from streams.kafka.records import as_broadcasts, as_changes, as_events, unpacking
-from streams.processors.broadcasts import OWNER, TRAINING, Owner, model_in_use
+from streams.kafka.recovery import Role
+from streams.processors.broadcasts import Owner
 from streams.processors.counters import Counters
 from streams.processors.features import Features
-from streams.processors.readers import Readers, Surroundings
 from streams.processors.router import Router
 from streams.processors.statistics import StatisticsReplica
 from streams.runtime.checkpoint import ProcessorTask
-from streams.runtime.local_log import LocalLog
 from streams.runtime.processor import Task
-from streams.runtime.topology import COUNTERS, FEATURES, FEEDBACK, READERS, Broadcast, Gap, Outputs
+from streams.runtime.topology import COUNTERS, FEATURES, FEEDBACK, READERS
 from streams.service.catching_up import CatchingUp
-from streams.service.folder import PARTITION_STORES, SNAPSHOTS
-from streams.service.handover import take_back
+from streams.service.folder import PARTITION_STORES
 from streams.service.kafka_link import KafkaLink
+from streams.service.ownership import OwnedReaders, Ownership
 from streams.service.peers import Peers
+from streams.service.shared_deployment import AmongOthers
 from streams.service.worker import Connections, Waiting, Worker
 
 
@@ -52,61 +40,26 @@ class Team:
     def __init__(
         self, worker: Worker, connections: Connections, link: KafkaLink, progress: CatchingUp
     ) -> None:
-        sharing, self._connections, self._progress = (
-            cast(Sharing, worker.content.sharing),
-            connections,
-            progress,
-        )
-        self._worker, self._link, self._cluster, self._sharing = worker, link, link.cluster, sharing
-        database, topics, folder = worker.database, link.cluster.topics, worker.folder
-        self.health, self.secret = Health("Workers"), secrets.token_urlsafe(32)
-        self.epochs: dict[
-            int, int
-        ] = {}  # of our partitions of the readers; replaced whole, for other threads
+        self._worker, self._connections, self._progress = worker, connections, progress
+        self._link, self._cluster = link, link.cluster
+        self._sharing = cast(Sharing, worker.content.sharing)
+        self.health = Health("Workers")
         # It outlives a restart, which lets Kafka end our open transactions at once. A copy has another.
-        self._id = digest((socket.gethostname(), bytes(folder.resolve()), folder.stat().st_ino)).hex()[:16]
-        self._settings = digest(worker.settings.model_dump_json()).hex()
-        self._features = Features(database, sharing, worker.versions)
-        self.peers = Peers(self.secret, lambda: self._features.owners.value)
+        place = socket.gethostname(), bytes(worker.folder.resolve()), worker.folder.stat().st_ino
+        self._id, self._settings = digest(place).hex()[:16], digest(worker.settings.model_dump_json()).hex()
         self._may_join = self._has_offered_model = False
-        roles = [
-            Role(
-                "router",
-                topics.feedback,
-                FEEDBACK,
-                as_events,
-                lambda *_: Router(database, worker.settings, worker.time),
-            ),
-            Role(
-                "workers",
-                topics.readers,
-                READERS,
-                unpacking(READERS),
-                self._readers,
-                topics.histories,
-                self._lose,
-            ),
-            Role("counters", topics.counters, COUNTERS, unpacking(COUNTERS), _counters, topics.statistics),
-        ]
-        self._members = {
-            role.topic: GroupMember(
-                self._cluster,
-                role,
-                self._id,
-                PartitionStores(folder / PARTITION_STORES / role.topic.kind),
-                Transaction(database),
-                lambda: self._may_join,
-            )
-            for role in roles
-        }
-        replica = StatisticsReplica(database, worker.statistics)
+        self._features = Features(worker.database, self._sharing, worker.versions)
+        self.ownership = Ownership(self._as_owner, self._follow_partitions)
+        self.peers = Peers(self.ownership.stores, lambda: self._features.owners.value)
+        self._members = {role.topic: self._member(role) for role in self._roles()}
+        stores = [member.stores for member in self._members.values()]
+        self.deployment = AmongOthers(worker, self._cluster, self.ownership, self.peers, stores)
+        features = link.source(self._cluster.topics.features, FEATURES, as_broadcasts)
+        statistics = link.source(self._cluster.topics.statistics, COUNTERS, as_changes)
+        replica = StatisticsReplica(worker.database, worker.statistics)
         self.tasks: list[Task] = [
-            ProcessorTask(
-                "features", self._features, worker.log, link.source(topics.features, FEATURES, as_broadcasts)
-            ),
-            ProcessorTask(
-                "statistics", replica, worker.log, link.source(topics.statistics, COUNTERS, as_changes)
-            ),
+            ProcessorTask("features", self._features, worker.log, features),
+            ProcessorTask("statistics", replica, worker.log, statistics),
             *self._members.values(),
             self,
         ]
@@ -115,8 +68,6 @@ class Team:
         for member in self._members.values():
             member.close()
         self.peers.close()
-
-    # Joining, and what `status` says.
 
     def is_due(self) -> bool:
         return False
@@ -128,9 +79,9 @@ class Team:
             self.health.down(problems[0])
         else:
             self.health.up()
-        if self.trains_here() and not (self._features.has_model.value or self._has_offered_model):
+        if self.deployment.trains_here() and not (self._features.has_model.value or self._has_offered_model):
             self._has_offered_model = True  # the features topic may have been made anew
-            self.announce(self._worker.versions.last_training, has_new_model=True)
+            self.deployment.announce(self._worker.versions.last_training, has_new_model=True)
         disagrees = self._may_join and any(
             owner.settings != self._settings for owner in self._features.owners.value.values()
         )
@@ -188,84 +139,29 @@ class Team:
                 "of one. If all their data is lost, pass --take-over."
             )
 
-    # Our partitions of the readers.
+    def _roles(self) -> list[Role]:
+        worker, topics, lose = self._worker, self._cluster.topics, self.ownership.lose
+        router = Router(worker.database, worker.settings, worker.time)
+        readers = partial(OwnedReaders, self.ownership, worker.surroundings)
+        return [
+            Role("router", topics.feedback, FEEDBACK, as_events, lambda *_: router),
+            Role("workers", topics.readers, READERS, unpacking(READERS), readers, topics.histories, lose),
+            Role("counters", topics.counters, COUNTERS, unpacking(COUNTERS), _counters, topics.statistics),
+        ]
 
-    @property
-    def partitions(self) -> frozenset[int]:
-        return frozenset(self.epochs)
+    def _member(self, role: Role) -> GroupMember:
+        stores = PartitionStores(self._worker.folder / PARTITION_STORES / role.topic.kind)
+        no_store = Transaction(self._worker.database)
+        return GroupMember(self._cluster, role, self._id, stores, no_store, lambda: self._may_join)
 
-    def store_of(self, partition: int) -> ReaderStore | None:
-        return self.peers.stores.get(partition) if partition in self.epochs else None
+    def _as_owner(self, partition: int) -> Owner:
+        url, missed = self._connections.advertise, self._worker.catalogue().store.offsets_missed.value
+        return Owner(partition, url, self.peers.secret, self._id, self._settings, missed)
 
-    def partition_stores(self) -> Sequence[Database]:
-        return [store for member in self._members.values() for store in member.stores.open.values()]
-
-    def owner_of(self, partition: int) -> Owner:
-        missed = self._worker.content.catalogue.store.offsets_missed.value
-        return Owner(partition, self._connections.advertise, self.secret, self._id, self._settings, missed)
-
-    def gain(self, partition: int, epoch: int, store: Database) -> None:
-        self._progress.start_again()  # its last owner may have read further
-        self.peers.stores[partition] = ReaderStore(store)
-        self.epochs = self.epochs | {partition: epoch}
-        self._sharing.partitions = self.partitions
-
-    def _lose(self, partition: int) -> None:
-        self.epochs = {number: epoch for number, epoch in self.epochs.items() if number != partition}
-        self._sharing.partitions = self.partitions
-
-    def _readers(self, partition: int, transaction: Transaction) -> Readers:
-        return _OwnedReaders(transaction, self._worker.surroundings, partition, self)
-
-    # All readers, and the one model.
-
-    def file_of(self, reader: str, with_history: bool) -> ReaderFile:
-        return self.peers.file_of(hash_of(reader), with_history)
-
-    @contextmanager
-    def all_readers(self) -> Iterator[ReaderStore]:
-        (scratch := self._worker.folder / SNAPSHOTS).mkdir(mode=0o700, exist_ok=True)
-        with TemporaryDirectory(dir=scratch) as folder, closing(Database(Path(folder))) as copy:
-            gather(self._cluster, self._cluster.topics.histories, copy)
-            yield ReaderStore(copy)
-
-    def trains_here(self) -> bool:
-        return LEADING_PARTITION in self.epochs
-
-    def copy_store(self, target: Path) -> None:
-        self._worker.database.checkpoint(target)
-        with closing(Database(target)) as copy:
-            take_back(copy, self._cluster, LocalLog(copy))
-
-    def announce(self, training: LastTraining | None, has_new_model: bool) -> None:
-        broadcasts = model_in_use(self._worker.versions) if has_new_model else []
-        broadcasts += [Broadcast(TRAINING, msgpack.encode(training))] if training and training.outcome else []
-        self._worker.log.append({FEATURES: broadcasts})
-
-
-class _OwnedReaders(Readers):
-    """Its first commit raises the partition's epoch, which fences the last owner out of Redis."""
-
-    def __init__(self, transaction: Transaction, around: Surroundings, partition: int, team: Team) -> None:
-        super().__init__(transaction, around, partition)
-        self._team, self._epoch = team, Cell(transaction, "epoch", int, 0)
-
-    def is_due(self) -> bool:
-        return self._partition not in self._team.epochs or super().is_due()
-
-    def process(self, messages: Sequence[ReaderMessage | Gap]) -> Outputs:
-        outputs = super().process(messages)
-        if self._partition not in self._team.epochs:
-            # The clock keeps it rising even if the changelog is lost.
-            self._epoch.value = max(self._epoch.value + 1, int(time.time() * 1000))
-            owner = self._team.owner_of(self._partition)
-            outputs[FEATURES] = [Broadcast(f"{OWNER}{self._partition}", msgpack.encode(owner))]
-        return outputs
-
-    def committed(self) -> None:
-        if self._partition not in self._team.epochs:
-            self._team.gain(self._partition, self._epoch.value, self.transaction.database)
-        super().committed()
+    def _follow_partitions(self, partitions: frozenset[int]) -> None:
+        if partitions - self._sharing.partitions:
+            self._progress.start_again()  # their last owner may have read further
+        self._sharing.partitions = partitions
 
 
 def _counters(partition: int, transaction: Transaction) -> Counters:

@@ -89,11 +89,9 @@ class Worker:
             settings = self.settings = settings_in_force(header, given)
             embedder = Embedder(settings.embedding.model)
             self.changed_settings = adopt(header, settings, embedder, will_embed, clock())
-            self.folder, self.time, self.log = (
-                folder,
-                StoreClock(clock, header.clock.value),
-                LocalLog(database),
-            )
+            self.folder = folder
+            self.time = StoreClock(clock, header.clock.value)
+            self.log = LocalLog(database)
             self.statistics, self.pixel_drops = LiveStatistics(database), PixelDrops()
             self.content = Content(database, settings, embedder, self.time, self.statistics, shared)
             self.opened = opened.pop_all()
@@ -137,10 +135,8 @@ class Worker:
         self.probes: list[Callable[[], Waiting]] = []  # upstream first; each may raise UnavailableError
 
     def keep_readers_here(self) -> None:
-        self.deployment, self.readers = (
-            Alone(self.database),
-            Readers(Transaction(self.database), self.surroundings),
-        )
+        self.deployment = Alone(self.database)
+        self.readers = Readers(Transaction(self.database), self.surroundings)
         self.counters = LocalCounters(self.database, self.statistics)
         self.readers_task = ProcessorTask("readers", self.readers, self.log, self.log.queue(READERS))
         self.counters_task = ProcessorTask("counters", self.counters, self.log, self.log.queue(COUNTERS))

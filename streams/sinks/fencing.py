@@ -45,10 +45,8 @@ class WriterStore:
         self.runs = Cell(transaction, "delivery_runs", list[str], list[str]())
         self.token = Cell(transaction, "delivery_token", str, "")
         self.take_over_spent = Cell(transaction, "take_over_spent", bool, False)
-        self._place, self._prefix = (
-            Cell(transaction, "delivery_place", int, 0),
-            Cell(transaction, "delivery_prefix", str, prefix),
-        )
+        self._place = Cell(transaction, "delivery_place", int, 0)
+        self._prefix = Cell(transaction, "delivery_prefix", str, prefix)
 
     def begin_run(self) -> None:
         # A copy knows the runs of its original, which may still be going.
