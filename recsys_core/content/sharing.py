@@ -30,11 +30,11 @@ class Received:
 
     def __init__(self, source: Transaction | Database) -> None:
         self.vectors = Table(source, "shared_vectors", str, SharedVector)
-        self.lexicons = Table(source, "shared_lexicons", str, bytes)  # the latest, and its digest
+        self.lexicons = Table(source, "shared_lexicons", str, bytes)  # the latest, and its id
 
     @property
-    def lexicon_digest(self) -> bytes:
-        return self.lexicons.get("digest") or b""
+    def lexicon_id(self) -> bytes:
+        return self.lexicons.get("id") or b""
 
 
 class Sharing:
@@ -94,25 +94,25 @@ class Sharing:
         return bool(self.backfill)
 
     def renewal_due(self) -> bool:
-        offered, catalogue = self._received.lexicon_digest, self._catalogue
+        offered, catalogue = self._received.lexicon_id, self._catalogue
         outdated = catalogue.rarities_outdated() or (not offered and bool(catalogue.index.rows))
         return LEADING_PARTITION in self.partitions and outdated
 
     def send_lexicon(self, lexicon: Lexicon) -> None:
         """We too adopt it only when it comes back, so the topic's order decides between two leaders."""
-        self.lexicon, self._offered_when_sent = msgpack.encode(lexicon), self._received.lexicon_digest
+        self.lexicon, self._offered_when_sent = msgpack.encode(lexicon), self._received.lexicon_id
 
     def lexicon_is_on_its_way(self) -> bool:
-        if self._received.lexicon_digest not in (b"", self._offered_when_sent):
+        if self._received.lexicon_id not in (b"", self._offered_when_sent):
             self._offered_when_sent = None
         return self._offered_when_sent is not None
 
     def lexicon_waits(self) -> bool:
-        return self._received.lexicon_digest not in (b"", self._store.lexicon_adopted.value)
+        return self._received.lexicon_id not in (b"", self._store.lexicon_adopted.value)
 
     def take_lexicon(self) -> Lexicon:
-        # The digest is read first. If a newer lexicon comes in between, it is taken once more.
-        self._store.lexicon_adopted.value = self._received.lexicon_digest
+        # The id is read first. If a newer lexicon comes in between, it is taken once more.
+        self._store.lexicon_adopted.value = self._received.lexicon_id
         lexicon = msgpack.decode(self._received.lexicons[LEXICON], type=Lexicon)
         number = self._store.rarities.value.number + 1  # each store counts its tables itself
         return lexicon._replace(rarities=replace(lexicon.rarities, number=number))

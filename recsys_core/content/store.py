@@ -45,7 +45,7 @@ class ContentStore(Tables):
         self.vocabularies = Cell(
             transaction, "vocabularies", dict[str, LabelVocabulary], dict[str, LabelVocabulary]()
         )
-        self.lexicon_adopted = Cell(transaction, "lexicon_adopted", bytes, b"")  # the digest of a shared one
+        self.lexicon_adopted = Cell(transaction, "lexicon_adopted", bytes, b"")  # the id of a shared one
         self.lists = Table(transaction, "lists", tuple[ListKind, str, int], PackedList)
         self.split_since = Cell(transaction, "split_since", float, 0.0)
 

@@ -216,5 +216,14 @@ class Cluster:
         return {partition: answer.result() for partition, answer in asked.items()}
 
 
+def close(*consumers: Consumer) -> None:
+    """Leaving a group waits for its coordinator, with no limit. We do without: the session times out."""
+    threads = [threading.Thread(target=consumer.close, daemon=True) for consumer in consumers]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(_ASK_SECONDS)
+
+
 def cause(error: Exception) -> str:
     return error.args[0].str() if isinstance(error, KafkaException) else str(error)

@@ -9,7 +9,7 @@ from typing import Any
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from recsys_core.store.tables import Transaction
-from streams.kafka.cluster import Cluster, Partition, cause
+from streams.kafka.cluster import Cluster, Partition, cause, close
 from streams.kafka.partition_stores import PartitionStores
 from streams.kafka.positions import LostOffsetError, Polled, Position, poll
 from streams.kafka.recovery import Recovery, Role, consumed
@@ -44,7 +44,7 @@ class GroupMember:
         self._transactional_id = f"{self.name}.{worker}"
         self._consumer = self._new_consumer()
         self._offsets = cluster.consumer({"group.id": self.name, "isolation.level": "read_uncommitted"})
-        self._has_joined = False
+        self._has_joined = self._is_closing = False
         self._membership: Any = None
         self._assigned: set[int] = set()
         self._processors: dict[int, Processor] = {}  # of the active partitions
@@ -72,9 +72,9 @@ class GroupMember:
         return {found.partition: found.offset for found in self._offsets.committed(asked, timeout=3)}
 
     def close(self) -> None:
+        self._is_closing = True
         self._reset()
-        self._consumer.close()
-        self._offsets.close()
+        close(self._consumer, self._offsets)
         self.stores.close()
 
     def is_due(self) -> bool:
@@ -92,12 +92,16 @@ class GroupMember:
                 self._refused.add(error.partition)
             if isinstance(error, LostOffsetError) or error.args[0].code() == KafkaError._STATE:
                 # The client has stopped fetching a partition, and only a new assignment starts it again.
-                self._consumer.close()
-                self._consumer, self._has_joined, self._membership = self._new_consumer(), False, None
+                self._leave()
             elif error.args[0].code() not in _REBALANCING:
                 self.problem = f"{self.name}: {cause(error)}"
                 time.sleep(_WAIT_SECONDS)
         return True
+
+    def _leave(self) -> None:
+        old, self._consumer, self._has_joined = self._consumer, self._new_consumer(), False
+        self._drop_out(self._consumer, [TopicPartition(self._role.topic.name, n) for n in self._assigned])
+        close(old)
 
     def _new_consumer(self) -> Consumer:
         return self._cluster.consumer(
@@ -219,6 +223,8 @@ class GroupMember:
         self._gaps.clear()
 
     def _gain(self, consumer: Consumer, partitions: Sequence[TopicPartition]) -> None:
+        if not self._is_member(consumer):
+            return
         # Given a logical offset, the client would look it up, and could apply the answer after our seek.
         starts = {number: partition.start for number, partition in self._inputs.items()}
         paused = [
@@ -234,7 +240,9 @@ class GroupMember:
             self._end_recovery()
             log.info("Workers: we have %d partitions in %s", len(self._assigned), self.name)
 
-    def _lose(self, _: Consumer, partitions: Sequence[TopicPartition]) -> None:
+    def _lose(self, consumer: Consumer, partitions: Sequence[TopicPartition]) -> None:
+        if not self._is_member(consumer):
+            return
         self._end_recovery()
         for number in {partition.partition for partition in partitions}:
             self._assigned = self._assigned - {number}
@@ -243,5 +251,10 @@ class GroupMember:
             self._role.interrupted(number)
 
     def _drop_out(self, consumer: Consumer, partitions: Sequence[TopicPartition]) -> None:
-        self._membership = None
-        self._lose(consumer, partitions)
+        if self._is_member(consumer):
+            self._membership = None
+            self._lose(consumer, partitions)
+
+    def _is_member(self, consumer: Consumer) -> bool:
+        """One that is being closed still calls back, on another thread."""
+        return consumer is self._consumer and not self._is_closing

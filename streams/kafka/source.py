@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from recsys_core.store.database import Database
 from recsys_core.store.tables import Cell, Transaction
-from streams.kafka.cluster import Cluster, Partition
+from streams.kafka.cluster import Cluster, Partition, close
 from streams.kafka.positions import NEW_TOPIC, LostOffsetError, Position, poll, resume
 from streams.kafka.records import Decode
 from streams.kafka.topics import STALE_SECONDS, Topic
@@ -59,7 +59,7 @@ class KafkaSource:
         )
 
     def close(self) -> None:
-        self._consumer.close()
+        close(self._consumer)
 
     def is_due(self) -> bool:
         return self._batch is None

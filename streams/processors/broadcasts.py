@@ -1,5 +1,6 @@
 """What workers tell each other through the features topic, and the keys that it goes under."""
 
+import secrets
 import shutil
 from io import BytesIO
 from pathlib import Path
@@ -8,7 +9,6 @@ from zipfile import ZipFile
 
 from msgspec import Struct, msgpack
 
-from recsys_core.catalogue.features import digest
 from recsys_core.models.versions import CONTENT_MODEL, MANIFEST, Versions
 from streams.runtime.topology import Broadcast
 
@@ -22,7 +22,7 @@ class Chunk(Struct, frozen=True, array_like=True, tag=2):
     """A piece of the lexicon or of a model."""
 
     name: str
-    digest: bytes  # of the whole
+    id: bytes  # of this sending, since a sender waits for its own to come back
     number: int
     count: int
     content: bytes
@@ -40,7 +40,7 @@ class Owner(Struct, frozen=True, array_like=True, tag=3):
 
 
 def in_chunks(name: str, whole: bytes) -> list[Broadcast]:
-    starts, named = range(0, len(whole), _CHUNK_BYTES), digest(whole)
+    starts, named = range(0, len(whole), _CHUNK_BYTES), secrets.token_bytes(16)
     chunks = (
         Chunk(name, named, n, len(starts), whole[start : start + _CHUNK_BYTES])
         for n, start in enumerate(starts)

@@ -73,7 +73,7 @@ class Content(Processor):
         backlog = self._backlog
         adopted = self.catalogue.store.lexicon_adopted.value
         is_scheduled = backlog.next_scheduled <= self._time.wall()
-        has_new_lexicon = bool(self.sharing) and self._received.lexicon_digest not in (b"", adopted)
+        has_new_lexicon = bool(self.sharing) and self._received.lexicon_id not in (b"", adopted)
         return backlog._replace(
             items=backlog.items or int(is_scheduled or is_committing),
             lists=backlog.lists or int(has_new_lexicon),

@@ -29,7 +29,7 @@ class Features(Processor):
     def process(self, messages: Sequence[Broadcast | Gap]) -> Outputs:
         for message in messages:
             if isinstance(message, Gap):  # the whole topic comes again, and the leader sends what it lacks
-                del self._received.lexicons["digest"]
+                del self._received.lexicons["id"]
                 self.has_model.value = False
             elif message.value is None:
                 del self._received.vectors[message.key.removeprefix(VECTOR)]
@@ -55,9 +55,9 @@ class Features(Processor):
             case LastTraining():
                 self._versions.remember(sent)
             case Chunk() if sent.name == LEXICON:
-                del self._received.lexicons["digest"]  # if its sender dies now, the next leader makes another
+                del self._received.lexicons["id"]  # if its sender dies now, the next leader makes another
                 if whole := self._assembled(sent):
-                    self._received.lexicons[LEXICON], self._received.lexicons["digest"] = whole, sent.digest
+                    self._received.lexicons[LEXICON], self._received.lexicons["id"] = whole, sent.id
             case Chunk() if sent.name == MODEL and (whole := self._assembled(sent)):
                 self._switch_to(install_model(self._versions, whole))
 
@@ -66,7 +66,7 @@ class Features(Processor):
         if chunk.number < chunk.count - 1:
             return None
         chunks = [self._chunks.get((chunk.name, number)) for number in range(chunk.count)]
-        pieces = [one.content for one in chunks if one and one.digest == chunk.digest]
+        pieces = [one.content for one in chunks if one and one.id == chunk.id]
         for number in range(chunk.count) if len(pieces) == chunk.count else ():
             del self._chunks[chunk.name, number]
         return b"".join(pieces) if len(pieces) == chunk.count else None
