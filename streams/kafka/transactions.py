@@ -1,11 +1,12 @@
 """A group member's log: one Kafka transaction holds a batch's outputs, its changelog and its offsets."""
 
+import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from confluent_kafka import KafkaError, Message, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
 
 from streams.kafka.changelog import replayed
 from streams.kafka.cluster import Cluster, Partition
@@ -32,7 +33,7 @@ class Transactions:
                 "retry.backoff.ms": 20,
             }
         )
-        self._producer.init_transactions(_TIMEOUT_SECONDS)
+        _within_limit(lambda: self._producer.init_transactions(_TIMEOUT_SECONDS))
         # The member sets these before each commit.
         self.offsets: list[TopicPartition] = []
         self.membership: Any = None  # the broker refuses the offsets of a member that it has dropped
@@ -57,11 +58,37 @@ class Transactions:
                 for key, value in changes:
                     producer.produce(name, value, key, batch.partition)
                 producer.produce(name, last_value, last_key, batch.partition, on_delivery=note_end)
-        producer.send_offsets_to_transaction(self.offsets, self.membership, _TIMEOUT_SECONDS)
-        producer.commit_transaction(_TIMEOUT_SECONDS)
+        _within_limit(self._commit)
         for processor, batch in work:
             if end := ends.get(batch.partition):
                 changelog = self.changelog_partitions[batch.partition]
                 position = Position(end, changelog.epoch, end, time.time())
                 replayed(processor.transaction, batch.partition).value = {changelog.label: position}
         yield
+
+    def _commit(self) -> None:
+        self._producer.send_offsets_to_transaction(self.offsets, self.membership, _TIMEOUT_SECONDS)
+        self._producer.commit_transaction(_TIMEOUT_SECONDS)
+
+
+def _within_limit(call: Callable[[], object]) -> None:
+    """librdkafka can wait for ever in spite of its timeout, as after the process was frozen.
+
+    A call that we give up on does no harm, since the next producer fences this one.
+    """
+    outcome: list[Exception | None] = []
+
+    def run() -> None:
+        try:
+            call()
+            outcome.append(None)
+        except Exception as error:
+            outcome.append(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join(_TIMEOUT_SECONDS + 2)
+    if not outcome:
+        raise KafkaException(KafkaError(KafkaError._TIMED_OUT, "a transaction got no answer"))
+    if outcome[0]:
+        raise outcome[0]
