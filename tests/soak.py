@@ -70,7 +70,7 @@ def soak(folder, how_many, seed):
             counts[name := rng.choice(sorted(choices))] += 1
             choices[name](rng.randrange(len(servers)))
             print(f"{number} {name}", file=sys.stderr, flush=True)
-            time.sleep(rng.uniform(0.5, 5))
+            time.sleep(rng.uniform(0.5, 3))
             for server in servers:
                 assert server.process.poll() is None, f"after {name}: {server.log.read_text()[-3000:]}"
             if number % CHECK_EVERY == 0 or number == how_many:
