@@ -72,7 +72,7 @@ class Transactions:
 
 
 def _within_limit(call: Callable[[], object]) -> None:
-    """librdkafka can wait for ever in spite of its timeout, as after the process was frozen.
+    """librdkafka can wait for ever in spite of its timeout, as when the broker dies during the call.
 
     A call that we give up on does no harm, since the next producer fences this one.
     """
