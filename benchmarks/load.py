@@ -20,22 +20,12 @@ _PATIENCE_SECONDS = 120
 Message = tuple[str, str]  # key and value
 
 
-class Traffic:
-    def __init__(self, catalogue: Catalogue, kafka: KafkaBroker, redis: RedisServer, prefix: str) -> None:
-        self.catalogue, self._redis, self._prefix = catalogue, redis.client, prefix
+class Readership:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue, self._rng = catalogue, np.random.default_rng(0)
         self.readers = [f"anon-{number:032x}" for number in range(_READERS)]
         self.regulars = self.readers[:_REGULARS]
         self.actions = 0  # made so far
-        self.sending_seconds = 0.0  # how long the last flow took to send its feedback
-        self._producer = Producer(
-            {
-                "bootstrap.servers": kafka.address,
-                "linger.ms": 1,
-                "log_level": 0,
-                "queue.buffering.max.messages": 0,
-            }
-        )
-        self._rng, self._numbers = np.random.default_rng(0), count(catalogue.size)
 
     def feedback(self, count: int) -> list[Message]:
         """Items are read by Zipf's law, and some readers are keener than others."""
@@ -67,6 +57,21 @@ class Traffic:
         reader = self.readers[number]
         event = {"event": "feedback", "reader": reader, "item": str(item), "action": action}
         return reader, json.dumps(event | {"at": at} if at else event)
+
+
+class Traffic(Readership):
+    def __init__(self, catalogue: Catalogue, kafka: KafkaBroker, redis: RedisServer, prefix: str) -> None:
+        super().__init__(catalogue)
+        self._redis, self._prefix, self._numbers = redis.client, prefix, count(catalogue.size)
+        self.sending_seconds = 0.0  # how long the last flow took to send its feedback
+        self._producer = Producer(
+            {
+                "bootstrap.servers": kafka.address,
+                "linger.ms": 1,
+                "log_level": 0,
+                "queue.buffering.max.messages": 0,
+            }
+        )
 
     def articles(self, count: int, words: int = 500, live: bool = True) -> list[Message]:
         events = (self.catalogue.event(next(self._numbers), words) for _ in range(count))

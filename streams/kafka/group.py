@@ -12,7 +12,7 @@ from recsys_core.store.tables import Transaction
 from streams.kafka.cluster import Cluster, Partition, cause, close
 from streams.kafka.partition_stores import PartitionStores
 from streams.kafka.positions import LostOffsetError, Polled, Position, poll
-from streams.kafka.recovery import Recovery, Role, consumed
+from streams.kafka.recovery import Recovery, Role, consumed, final_offsets
 from streams.kafka.transactions import Transactions
 from streams.runtime.checkpoint import process_and_commit
 from streams.runtime.processor import Batch, Processor
@@ -110,6 +110,7 @@ class GroupMember:
                 "partition.assignment.strategy": "cooperative-sticky",  # a partition that moves is replayed
                 "session.timeout.ms": 6_000,  # the least allowed; a killed worker keeps its share so long
                 "heartbeat.interval.ms": 1_000,
+                "max.poll.interval.ms": 60_000,  # also how long a rebalance waits for a member that is lost
                 "topic.metadata.refresh.interval.ms": 5_000,
             }
         )
@@ -198,7 +199,9 @@ class GroupMember:
         self._transactions()  # a new producer first ends what the last one left open
         if not self._recovery:
             self._look()
-            self._recovery = Recovery(self._cluster, role, self._consumer, self.stores, self._inactive())
+            asked = [TopicPartition(role.topic.name, number) for number in self._inactive()]
+            committed = final_offsets(self._consumer, self._offsets, asked)
+            self._recovery = Recovery(self._cluster, role, committed, self.stores)
         if not self._recovery.step(_WAIT_SECONDS):
             return
         for number in self._recovery.numbers:

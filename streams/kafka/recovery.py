@@ -1,9 +1,9 @@
 """Bringing newly assigned partitions to where their last owner left them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from confluent_kafka import Consumer, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from recsys_core.store.database import Database
 from recsys_core.store.tables import Cell, Transaction
@@ -16,7 +16,7 @@ from streams.kafka.topics import Topic
 from streams.runtime.processor import Processor
 from streams.runtime.topology import Gap, Stream
 
-_ASK_SECONDS = 30  # it includes the wait for a dead owner's transaction to time out
+_ASK_SECONDS = 25  # a broker aborts a dead owner's transaction within 20
 
 
 @dataclass(frozen=True)
@@ -37,21 +37,30 @@ def consumed(source: Transaction | Database) -> Cell[dict[str, Position]]:
     return Cell(source, "consumed", dict[str, Position], {})
 
 
+def final_offsets(member: Consumer, onlooker: Consumer, asked: list[TopicPartition]) -> list[TopicPartition]:
+    """Wait until the last owner's transaction has ended. That owner can commit no other."""
+    try:
+        return member.committed(asked, timeout=_ASK_SECONDS)
+    except KafkaException as error:
+        if error.args[0].code() != KafkaError._TIMED_OUT:
+            raise
+    # A broker that was killed can go on holding offsets as pending, for a transaction that has ended.
+    return onlooker.committed(asked, timeout=3)
+
+
 class Recovery:
     def __init__(
         self,
         cluster: Cluster,
         role: Role,
-        member: Consumer,
+        committed: Sequence[TopicPartition],
         stores: PartitionStores,
-        numbers: Collection[int],
     ) -> None:
-        self._role, self._stores, self.numbers = role, stores, numbers
-        # This waits until the last owner's transaction has ended. That owner can commit no other.
-        found = member.committed([TopicPartition(role.topic.name, n) for n in numbers], timeout=_ASK_SECONDS)
-        if errors := [one.error for one in found if one.error]:
+        self._role, self._stores = role, stores
+        if errors := [one.error for one in committed if one.error]:
             raise KafkaException(errors[0])
-        self._committed = {one.partition: _position_of(one) for one in found}
+        self._committed = {one.partition: _position_of(one) for one in committed}
+        self.numbers = numbers = set(self._committed)
         self._inputs = {one.number: one for one in cluster.partitions(role.topic)}
         self._replay: Replay | None = None
         if role.changelog:

@@ -67,6 +67,9 @@ class Transactions:
         yield
 
     def _commit(self) -> None:
+        # Offsets come last. So a next owner finds in the changelog all of a transaction that can yet commit.
+        if self._producer.flush(_TIMEOUT_SECONDS):
+            raise KafkaException(KafkaError(KafkaError._TIMED_OUT, "a transaction's records were not taken"))
         self._producer.send_offsets_to_transaction(self.offsets, self.membership, _TIMEOUT_SECONDS)
         self._producer.commit_transaction(_TIMEOUT_SECONDS)
 
