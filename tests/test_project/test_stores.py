@@ -46,6 +46,8 @@ def test_a_store_gives_its_old_answers_and_goes_on(site, number):
     if number == 1:  # which counted each label over all contexts
         del old["reports"][2]["labels"]
         old["events"], new["events"] = by_reader(old["events"]), by_reader(new["events"])
+        for given in (old, new):  # its feeds broke ties by an item's row, which differs by worker
+            given["feeds"] = {reader: sorted(feed) for reader, feed in given["feeds"].items()}
     assert erases and as_far_as(old, new) == old
     assert site.faults() == [] and site.worker.versions.model and "logged" in site.lists()
 
