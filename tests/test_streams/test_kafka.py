@@ -5,9 +5,11 @@ import os
 import random
 import shutil
 import time
+from contextlib import closing
 
-from confluent_kafka import Producer
+from confluent_kafka import Consumer, Producer, TopicPartition
 
+from streams.kafka import recovery
 from tests.servers.processes import KafkaBroker, wait_for
 from tests.support.events import BY_LABELS, as_bytes, did, erase, publish, tagged, unpublish
 from tests.support.random_events import random_events
@@ -127,6 +129,25 @@ def test_transactions_count_only_when_committed(command, kafka):
             finish(30)
         wait_for(lambda: server.idle()["items"], "the committed event")
         assert list(server.lists()) == ["committed"]
+
+
+def test_offsets_that_stay_pending_do_not_keep_a_partition_from_its_next_owner(command, kafka, monkeypatch):
+    monkeypatch.setattr(recovery, "_ASK_SECONDS", 2)
+    name, broker = command.prefix, {"bootstrap.servers": kafka.address}
+    create(kafka, name)
+    with (
+        closing(Consumer(broker | {"group.id": name})) as member,
+        closing(Consumer(broker | {"group.id": name, "isolation.level": "read_uncommitted"})) as onlooker,
+    ):
+        onlooker.commit(offsets=[TopicPartition(name, 0, 3)], asynchronous=False)
+        producer = Producer(broker | {"transactional.id": name})
+        producer.init_transactions(60)
+        producer.begin_transaction()
+        producer.send_offsets_to_transaction(
+            [TopicPartition(name, 0, 7)], member.consumer_group_metadata(), 30
+        )
+        assert recovery.final_offsets(member, onlooker, [TopicPartition(name, 0)])[0].offset == 3
+        producer.abort_transaction(30)
 
 
 def test_a_takedown_behind_an_open_transaction_is_not_idle(command, kafka):
