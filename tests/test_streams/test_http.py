@@ -101,8 +101,7 @@ def test_good_events_beside_bad_ones_are_durable_once_answered(command):
         reply = server.client.post("/events", json=[publish("a"), publish("b", at="soon"), publish("c")])
     assert (reply.status_code, reply.json()["accepted"], reply.json()["rejected"]) == (422, 2, 1)
     assert reply.json()["errors"][0]["origin"] == "request:1 (event 2)"
-    status = command.json("status")
-    assert (status["items"], status["rejected"]) == (2, 1)
+    assert len(command.run("export").stdout.splitlines()) == 2 and command.json("status")["rejected"] == 1
 
 
 def test_a_server_shows_and_hides_items_by_its_clock(command):
