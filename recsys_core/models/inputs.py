@@ -1,4 +1,4 @@
-"""The towers' inputs for items of the index and for readers, the same in training and in serving."""
+"""The towers' inputs for items of the index and for readers, the same in training, serving and export."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -6,12 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from recsys_core.models.network import Tensors
 from recsys_core.models.vocabulary import TRAITS, Inputs, Vocabulary, names_of
 from recsys_core.similarity.arrays import Rows, with_room
 from recsys_core.similarity.index import ContentIndex
+from recsys_core.text.vectors import Vector
 
 RECENT_READS = 32
-_FADING = {"latest": 0.7, "recent": 0.97}  # what each earlier read counts, relative to the one after it
+# What each read counts towards the reader's latest taste, and towards their recent one.
+_FADING = (np.array([[0.7], [0.97]]) ** np.arange(RECENT_READS)).astype(np.float32)
+_READ_TRAITS = ("type", "collections", "categories")
+_PROFILE_KINDS = ("categories", "labels", "signals")
 
 
 class Past(NamedTuple):
@@ -24,71 +29,78 @@ class Past(NamedTuple):
 
 
 class InputMaker:
-    def __init__(self, vocabulary: Vocabulary, index: ContentIndex) -> None:
-        self.vocabulary, self.index = vocabulary, index
+    """`table` holds the numbered features of each row of the index that it has learned."""
+
+    def __init__(self, vocabulary: Vocabulary, text_projection: Vector | None) -> None:
+        """Towers from 0.1.0 have no projection, and take the text vectors whole."""
+        self._vocabulary, self._projection = vocabulary, text_projection
         self._traits = [trait for trait in TRAITS if trait in vocabulary.names]
-        self._numbers = {kind: vocabulary.numbered(kind, []) for kind in ("items", *self._traits)}
+        self.table: Inputs = {"item": np.zeros(1, np.int32)}  # padding looks up the first row
+        for trait in self._traits:
+            self.table |= _bag(trait, vocabulary.numbered(trait, [()]))
+        if length := vocabulary.text_length:
+            self.table["text"] = self._projected(np.zeros((1, length), np.float32))
 
-    def learn(self, rows: Rows) -> None:
+    def learn(self, index: ContentIndex, rows: Rows) -> None:
         """Look at these rows of the index again."""
-        index = self.index
-        self._numbers = {kind: with_room(numbers, index.size) for kind, numbers in self._numbers.items()}
-        self._numbers["items"][rows] = self.vocabulary.numbered("items", [(id,) for id in index.ids[rows]])
+        numbered = self._vocabulary.numbered
+        features: Inputs = {"item": numbered("items", [(id,) for id in index.ids[rows]])[:, 0]}
+        traits = [index.traits.get(row) for row in rows.tolist()]
         for trait in self._traits:
-            names = [names_of(index.traits.get(row), trait) for row in rows.tolist()]
-            self._numbers[trait][rows] = self.vocabulary.numbered(trait, names)
+            features |= _bag(trait, numbered(trait, [names_of(own, trait) for own in traits]))
+        if "text" in self.table and index.vectors.length:
+            features["text"] = self._projected(index.vectors.exact[rows])
+        self.table = {name: with_room(column, index.size) for name, column in self.table.items()}
+        for name, values in features.items():
+            self.table[name][rows] = values
 
-    def items(self, rows: Rows, context: str) -> Inputs:
-        shares: dict[Any, float] = self.index.settings.contexts[context].shares
-
-        def share(signal: str) -> NDArray[np.float32]:
-            return np.full(
-                (len(rows), 1), min(1, shares[signal] / self.vocabulary.full_shares[signal]), np.float32
-            )
-
-        inputs: Inputs = {"item": self._numbers["items"][rows, 0]}
-        for trait in self._traits:
-            inputs[trait] = self._numbers[trait][rows]
-            inputs[f"{trait}_weights"], inputs[f"{trait}_share"] = _even_weights(inputs[trait]), share(trait)
-        if self.vocabulary.text_length:
-            inputs["text"], inputs["text_share"] = self._vectors(rows), share("semantic")
+    def items(self, index: ContentIndex, rows: Rows, context: str) -> Inputs:
+        inputs = {name: column.take(rows, axis=0) for name, column in self.table.items()}
+        for signal, share in index.settings.contexts[context].shares.items():
+            if (name := "text" if signal == "semantic" else signal) in inputs:
+                relative = min(1, share / self._vocabulary.full_shares[signal])
+                inputs[f"{name}_share"] = np.array(relative, np.float32)
         return inputs
 
-    def readers(self, pasts: Sequence[Past]) -> Inputs:
-        vocabulary, count = self.vocabulary, len(pasts)
-        reads = np.full((count, RECENT_READS), -1)
+    def numbered(self, pasts: Sequence[Past]) -> Inputs:
+        """What `reader_inputs` takes. Reads are padded with -1."""
+        vocabulary = self._vocabulary
+        reads = np.full((len(pasts), RECENT_READS), -1, np.int32)
         for place, past in enumerate(pasts):
             reads[place, : len(past.reads)] = past.reads[:RECENT_READS]
-        there, reads = reads >= 0, np.maximum(reads, 0)
-        inputs: Inputs = {
-            "reader": vocabulary.numbered("readers", [(str(past.key),) for past in pasts])[:, 0]
-        }
-        inputs["read"] = self._numbers["items"][reads, 0] * there
-        for span, fading in _FADING.items():
-            weights = (there * fading ** np.arange(RECENT_READS)).astype(np.float32)
-            inputs[f"{span}_weights"] = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
-        recency = inputs["recent_weights"]
-        for trait in {"type", "collections", "categories"} & {*self._traits}:
-            numbers = self._numbers[trait][reads] * there[..., None]
-            inputs[trait] = numbers.reshape(count, -1)
-            inputs[f"{trait}_weights"] = (_even_weights(numbers) * recency[..., None]).reshape(count, -1)
-        # Chosen interests enter where reading would have put them, so a profile alone gives a useful vector.
-        for kind in {"categories", "labels", "signals"} & vocabulary.names.keys():
-            numbers = vocabulary.numbered(
-                kind, [past.signals if kind == "signals" else past.interests for past in pasts]
-            )
-            for name, values in ((kind, numbers), (f"{kind}_weights", _even_weights(numbers))):
-                inputs[name] = np.hstack([inputs[name], values]) if name in inputs else values
-        if vocabulary.text_length:
-            inputs["text"] = (recency[:, None, :] @ self._vectors(reads))[:, 0]
-        return inputs
+        keys = vocabulary.numbered("readers", [(str(past.key),) for past in pasts])
+        readers: Inputs = {"reader": keys[:, 0], "reads": reads}
+        for kind in vocabulary.names.keys() & _PROFILE_KINDS:
+            names = [past.signals if kind == "signals" else past.interests for past in pasts]
+            readers |= _bag(kind, vocabulary.numbered(kind, names))
+        return readers
 
-    def _vectors(self, rows: Rows) -> NDArray[np.float32]:
-        vectors, length = self.index.vectors, self.vocabulary.text_length
-        return np.zeros((*rows.shape, length), np.float32) if not vectors.length else vectors.exact[rows]
+    def _projected(self, vectors: Vector) -> Vector:
+        return vectors if self._projection is None else vectors @ self._projection
 
 
-def _even_weights(numbers: NDArray[np.int32]) -> NDArray[np.float32]:
+def reader_inputs(ops: Any, table: Tensors, readers: Tensors) -> dict[str, Any]:
+    """Join numbered readers with the features of what they read. `ops` is as in `network`."""
+    inputs = dict(readers)
+    reads = inputs.pop("reads")
+    rows, fading = ops.maximum(reads, 0), ops.where(reads[:, None] >= 0, _FADING, np.float32(0))
+    fading = fading / ops.maximum(ops.sum(fading, axis=2, keepdims=True), 1.0)
+    inputs["read"], inputs["read_weights"] = ops.take(table["item"], rows, axis=0), fading
+    if "text" in table:
+        inputs["text"] = ops.matmul(fading, ops.take(table["text"], rows, axis=0))
+    for trait in table.keys() & _READ_TRAITS:
+        numbers = ops.take(table[trait], rows, axis=0)
+        weights = ops.take(table[f"{trait}_weights"], rows, axis=0) * fading[:, 1, :, None]
+        for name, values in ((trait, numbers), (f"{trait}_weights", weights)):
+            flat = ops.reshape(values, (-1, RECENT_READS * table[trait].shape[1]))
+            # Chosen interests enter where reading would have put them, so a profile alone is of use.
+            inputs[name] = ops.concatenate([flat, inputs[name]], axis=1) if name in inputs else flat
+    return inputs
+
+
+def _bag(kind: str, numbers: NDArray[np.int32]) -> Inputs:
     there = (numbers > 0).astype(np.float32)
-    weights: NDArray[np.float32] = there / np.sqrt(np.maximum(there.sum(axis=-1, keepdims=True), 1))
-    return weights
+    return {
+        kind: numbers,
+        f"{kind}_weights": there / np.sqrt(np.maximum(there.sum(axis=1, keepdims=True), 1)),
+    }

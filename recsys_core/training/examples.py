@@ -1,12 +1,16 @@
 """What the towers learn from: each first positive observation, with only what came before it."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from recsys_core.models.inputs import RECENT_READS, Past
 from recsys_core.models.vocabulary import TRAITS, Vocabulary, names_of
-from recsys_core.readers.observations import trail
+from recsys_core.readers.observations import Observations, trail
+from recsys_core.similarity.arrays import Rows
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.training.replay import Person
 from schemas.settings import Signal
@@ -25,20 +29,22 @@ class Example(NamedTuple):
 
 
 def examples_of(people: Sequence[Person], index: ContentIndex, until: float) -> list[Example]:
-    examples = []
+    """Oldest first."""
+    examples, in_a_context = [], np.any(list(index.members.values()), axis=0).tolist()
     for person in people:
-        steps = trail(person.observations[person.observations["at"] < until])
-        rows = index.rows_of(steps["item"].tolist())
-        steps, rows = steps[rows >= 0], rows[rows >= 0]
+        steps, rows = _visible_reads(person, index, until)
         earlier = steps["at"].searchsorted(steps["at"]).tolist()  # leaves out what happened at the same time
-        for (at, weight), row, known in zip(
-            steps[["at", "weight"]].tolist(), rows.tolist(), earlier, strict=True
+        for at, weight, row, known in zip(
+            steps["at"].tolist(), steps["weight"].tolist(), rows.tolist(), earlier, strict=True
         ):
-            choices, reads = person.choices_before(at), rows[max(0, known - RECENT_READS) : known][::-1]
-            past = Past(person.key, reads, *((choices.interests, choices.signals) if choices else ()))
-            if weight and index.contexts_of(row):
-                examples.append(Example(at, past, row, weight))
+            if weight and in_a_context[row]:
+                examples.append(Example(at, _past(person, rows[:known], at), row, weight))
     return sorted(examples, key=lambda example: example.at)[-MOST_EXAMPLES:]
+
+
+def latest_pasts(people: Sequence[Person], index: ContentIndex) -> list[Past]:
+    """Each reader after all that they did."""
+    return [_past(person, _visible_reads(person, index, math.inf)[1], math.inf) for person in people]
 
 
 def vocabulary_of(examples: Sequence[Example], index: ContentIndex) -> Vocabulary:
@@ -70,6 +76,18 @@ def vocabulary_of(examples: Sequence[Example], index: ContentIndex) -> Vocabular
         full_shares=dict(shares.items()),
         text_length=index.vectors.length if shares["semantic"] else 0,
     )
+
+
+def _visible_reads(person: Person, index: ContentIndex, until: float) -> tuple[Observations, Rows]:
+    steps = trail(person.observations[person.observations["at"] < until])
+    rows = index.rows_of(steps["item"].tolist())
+    return steps[rows >= 0], rows[rows >= 0]
+
+
+def _past(person: Person, reads: Rows, at: float) -> Past:
+    choices = person.choices_before(at)
+    profile = (choices.interests, choices.signals) if choices else ()
+    return Past(person.key, reads[: -RECENT_READS - 1 : -1], *profile)
 
 
 def _most_used(names: Iterable[str], most: int, at_least: int = 1) -> list[str]:

@@ -1,88 +1,89 @@
-"""Stage one: the towers learn to tell the item that a reader took up from the others in its batch."""
+"""The towers learn to tell the item that a reader took up from the others that they could have."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-from keras import ops
+import tensorflow as tf
 
 from recsys_core.models import network
-from recsys_core.models.inputs import InputMaker, Past
-from recsys_core.models.model import Model
+from recsys_core.models.inputs import InputMaker
+from recsys_core.models.towers import FrozenTowers
 from recsys_core.models.vocabulary import Vocabulary
 from recsys_core.similarity.index import ContentIndex
-from recsys_core.training.examples import Example
-from recsys_core.training.fitting import Network
+from recsys_core.text.vectors import Vector
+from recsys_core.training.batches import BATCH, Batch, Batches
+from recsys_core.training.examples import Example, vocabulary_of
+from recsys_core.training.fitting import TENSORFLOW, Network
 
-_BATCH, _RANDOM_ITEMS = 512, 256
-_LEAST_STEPS, _MOST_STEPS = 120, 3_000
-_RATE, _WEIGHT_DECAY = 0.006, 0.1
-_CATEGORY_DROPOUT, _NEWCOMERS = 0.3, 0.1
-# Ids are hidden at times, so that row 0 and the features learn to stand in for those that are new.
-_READER_ID_DROPOUT, _ITEM_ID_DROPOUT = 0.5, 0.1
+_LEAST_STEPS, _MOST_STEPS = 60, 2_000
+_RATE, _WEIGHT_DECAY, _AGE_PENALTY = 0.006, 1.0, 0.05
+_REFIT_PASSES, _REFIT_RATE = 0.5, 0.0015
+_HALF_LIFE, _REFIT_HALF_LIFE = 0.5, 0.15  # of an example's emphasis, as a share of all examples
+_TEXT_LENGTH, _TEXT_NORM, _TEXT_SAMPLE = 128, 2.5, 20_000
 
 
 class Towers:
+    """Each call of `learn` or `refit` goes on from the last, and takes examples oldest first."""
+
     def __init__(self, vocabulary: Vocabulary, index: ContentIndex, dimensions: int) -> None:
-        self._vocabulary, self._index = vocabulary, index
-        self._inputs = InputMaker(vocabulary, index)
-        self._inputs.learn(np.arange(index.size))
+        self._vocabulary, self._trained, self._index = vocabulary, vocabulary.only({}), index
+        self._projection = _text_projection(index, vocabulary.text_length)
         self._random = np.random.default_rng(0)
-        self.network = Network(network.tower_shapes(vocabulary, dimensions), _loss, _WEIGHT_DECAY)
+        shapes = network.tower_shapes(vocabulary, dimensions, self._projection.shape[1])
+        self._network = Network(shapes, _loss, _WEIGHT_DECAY)
 
     def learn(self, examples: Sequence[Example], passes: float) -> None:
-        steps = int(np.clip(passes * len(examples) / _BATCH, _LEAST_STEPS, _MOST_STEPS))
-        self.network.learn(self._batches(examples), steps, _RATE)
+        self._fit(examples, passes, _RATE, _HALF_LIFE)
 
-    def frozen(self) -> Model:
-        return Model(self._vocabulary, self.network.arrays(), self._index)
+    def refit(self, examples: Sequence[Example]) -> None:
+        """A short training that stresses the newest examples. It is gentle, or it would overfit them."""
+        self._fit(examples, _REFIT_PASSES, _REFIT_RATE, _REFIT_HALF_LIFE)
 
-    def _perhaps_as_newcomer(self, past: Past) -> Past:
-        """Few readers choose interests, so some examples pretend to have chosen those of an earlier read."""
-        if not len(past.reads) or self._random.random() >= _NEWCOMERS:
-            return past
-        read = self._index.traits[int(self._random.choice(past.reads))]
-        names = read.labels[:1] if self._random.random() < 0.5 else read.categories
-        return Past(0, past.reads[:0], past.interests or names)
+    def frozen(self) -> FrozenTowers:
+        weights = self._network.arrays() | {"text_projection": self._projection}
+        return FrozenTowers(self._trained, weights, self._index)
 
-    def _batches(self, examples: Sequence[Example]) -> Iterator[Any]:
-        """Each batch is of one context, whose weights and items it uses."""
-        index, random = self._index, self._random
-        rows = np.array([example.row for example in examples])
-        weights = np.sqrt([example.weight for example in examples], dtype=np.float32)
-        contexts = {name: np.flatnonzero(members[rows]) for name, members in index.members.items()}
-        sizes = np.array([len(places) for places in contexts.values()])
-        reads = np.bincount(rows, minlength=index.size)
-        while True:
-            context = list(contexts)[random.choice(len(sizes), p=sizes / sizes.sum())]
-            places = random.choice(contexts[context], _BATCH)
-            members = np.flatnonzero(index.facet(context))
-            # Items drawn at random join the batch, or those that nobody reads would never be pushed down.
-            offered = np.concatenate([rows[places], random.choice(members, _RANDOM_ITEMS)])
-            expected = _BATCH * reads[offered] / len(contexts[context]) + _RANDOM_ITEMS / len(members)
-            readers = self._inputs.readers(
-                [self._perhaps_as_newcomer(examples[place].past) for place in places]
-            )
-            items = self._inputs.items(offered, context)
-            readers["reader"] *= random.random(_BATCH) >= _READER_ID_DROPOUT
-            items["item"] *= random.random(len(offered)) >= _ITEM_ID_DROPOUT
-            if "categories" in readers:
-                kept = (
-                    random.random((_BATCH, len(self._vocabulary.names["categories"]) + 1))
-                    >= _CATEGORY_DROPOUT
-                )
-                readers["categories_weights"] *= np.take_along_axis(kept, readers["categories"], 1) / (
-                    1 - _CATEGORY_DROPOUT
-                )
-            yield readers, items, offered, np.log(expected, dtype=np.float32), weights[places]
+    def _fit(self, examples: Sequence[Example], passes: float, rate: float, half_life: float) -> None:
+        self._admit(vocabulary_of(examples, self._index))
+        maker = InputMaker(self._trained, self._projection)
+        maker.learn(self._index, np.arange(self._index.size))
+        emphasis = 0.5 ** (np.linspace(1, 0, len(examples)) / half_life)
+        steps = int(np.clip(passes * len(examples) / BATCH, _LEAST_STEPS, _MOST_STEPS))
+        self._network.learn(Batches(examples, self._index, maker, self._random).drawn(emphasis), steps, rate)
+
+    def _admit(self, met: Vocabulary) -> None:
+        """Names stay unknown until examples have them. A new id starts from what stood in for it."""
+        before = self._trained.names
+        self._trained = self._vocabulary.only(
+            {kind: [*before[kind], *met.names.get(kind, ())] for kind in before}
+        )
+        for kind, name in (("items", "item_ids"), ("readers", "reader_ids")):
+            if kind in before:
+                new = [old != now for old, now in zip(before[kind], self._trained.names[kind], strict=True)]
+                table = self._network.named[name].numpy()
+                table[1:][new] += table[0]
+                self._network.named[name].assign(table)
 
 
-def _loss(weights: network.Tensors, batch: Any) -> Any:
-    readers, items, rows, log_expected, sample_weights = batch
-    vectors = network.reader_tower(ops, weights, readers), network.item_tower(ops, weights, items)
-    # Popular items turn up as wrong answers more often, and would be punished for it.
-    logits = ops.matmul(vectors[0], ops.transpose(vectors[1])) - log_expected
-    answers = ops.eye(_BATCH, _BATCH + _RANDOM_ITEMS)
-    repeats = ops.cast(ops.equal(rows[:_BATCH, None], rows), "float32") - answers
-    losses = -ops.sum(answers * ops.log_softmax(logits - 1e4 * repeats), axis=1)
-    return ops.sum(losses * sample_weights) / ops.sum(sample_weights)
+def _text_projection(index: ContentIndex, length: int) -> Vector:
+    """Onto the principal axes of the catalogue's text vectors: fewer numbers are faster and overfit less."""
+    if not length:
+        return np.zeros((0, 0), np.float32)
+    sample = index.vectors.exact[: index.size : 1 + index.size // _TEXT_SAMPLE].astype(np.float64)
+    sample = sample[sample.any(axis=1)]
+    squares, axes = np.linalg.eigh(sample.T @ sample / max(1, len(sample)))
+    squares, axes = squares[-_TEXT_LENGTH:], axes[:, -_TEXT_LENGTH:]
+    # Half whitened, or what all texts share would drown the rest.
+    spreads = np.sqrt(np.maximum(squares, 1e-4))
+    projection: Vector = (axes * _TEXT_NORM / np.sqrt(spreads * spreads.sum())).astype(np.float32)
+    return projection
+
+
+def _loss(weights: network.Tensors, batch: Batch) -> object:
+    readers = network.reader_tower(TENSORFLOW, weights, batch.readers)
+    items = network.item_tower(TENSORFLOW, weights, batch.items)
+    extra = tf.gather(network.age_table(TENSORFLOW, weights), batch.ages) + batch.offsets
+    logits = tf.matmul(readers, items, transpose_b=True) + tf.reshape(extra, (BATCH, -1))
+    losses = tf.nn.sparse_softmax_cross_entropy_with_logits(batch.answers, logits)
+    # Where all items are of one age, Adam would turn rounding errors into slopes.
+    return tf.reduce_mean(losses) + _AGE_PENALTY * tf.reduce_sum(weights["age_slopes"] ** 2)
