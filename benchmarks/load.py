@@ -117,12 +117,3 @@ class Traffic(Readership):
             time.sleep(_TICK_SECONDS)
         self._producer.flush()
         return delays
-
-    def feeds_written(self, seconds: float) -> int:
-        self._redis.config_set("notify-keyspace-events", "K$")
-        with self._redis.pubsub(ignore_subscribe_messages=True) as watcher:
-            watcher.psubscribe(f"__keyspace@0__:{self._prefix}:feed:*")
-            time.sleep(seconds)
-            self._redis.config_set("notify-keyspace-events", "")
-            watcher.get_message(timeout=1)  # the subscription's own
-            return sum(1 for _ in iter(lambda: watcher.get_message(timeout=0.2), None))

@@ -89,7 +89,7 @@ def measure(catalogue: Catalogue, work: Path) -> Iterator[Result]:
                 "Memory for each further item", size, f"{further:.1f} KB", f"{memory / 1e6:,.0f} MB in all"
             )
             traffic = Traffic(catalogue, kafka, redis, command.prefix)
-            yield from _trained(server, traffic)
+            yield from trained(server, traffic)
             yield from _requests(server, traffic, "")
             yield from _feedback(server, traffic)
             yield from _requests(server, traffic, " while feeds are refreshed")
@@ -109,7 +109,7 @@ def idle(server: Any) -> Any:
     return server
 
 
-def _trained(server: Any, traffic: Traffic) -> Iterator[Result]:
+def trained(server: Any, traffic: Traffic) -> Iterator[Result]:
     progress("training")
     traffic.produce("feedback", traffic.history(_HISTORY))
     idle(server)
@@ -132,7 +132,6 @@ def _feedback(server: Any, traffic: Traffic) -> Iterator[Result]:
         size,
         f"{before} and {_settled_memory(server)}",
     )
-    yield Result("Feeds refreshed, with towers", size, f"{traffic.feeds_written(10) / 10:,.0f} a second")
 
 
 def _memory_with_more_feedback(server: Any, traffic: Traffic) -> Result:

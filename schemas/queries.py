@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from schemas import limits
-from schemas.settings import DEFAULT_CONTEXT, Weights
+from schemas.settings import DEFAULT_CONTEXT, HalfLifeHours, Weights
 from schemas.spelling import fold, main_language
 
 ANY_LANGUAGE = "any"
@@ -26,6 +26,8 @@ class _PageQuery(BaseModel):
 
 class TrendingQuery(_PageQuery):
     limit: _Limit = PAGE_LENGTH
+    half_life_hours: HalfLifeHours | None = None
+    """After how long a read counts half. When left out, the setting `trending.half_life_hours`."""
 
 
 class FeedQuery(_PageQuery):

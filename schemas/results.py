@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, RootModel
+from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 from schemas.settings import Signal
 
@@ -31,7 +31,12 @@ class Entry(Card, Scored):
     pass
 
 
-class Page(_Result):
+class _List(_Result):
+    arm: str | None = Field(None, exclude_if=lambda arm: arm is None)
+    """In a split, the context that answered this reader."""
+
+
+class Page(_List):
     items: list[Entry]
 
 
@@ -48,7 +53,7 @@ class FeedEntry(Entry):
     why: Reason
 
 
-class Feed(_Result):
+class Feed(_List):
     items: list[FeedEntry]
 
 
@@ -199,7 +204,16 @@ class Dossier(_Result):
     erased_until: str | None
 
 
+Horizon = Literal["next read", "next days"]
 Method = Literal["feed", "towers", "model-free", "trending", "popular", "current"]
+
+
+class Interval(_Result):
+    """A mean with its 95% confidence interval."""
+
+    mean: float
+    low: float
+    high: float
 
 
 class Figures(_Result):
@@ -208,6 +222,9 @@ class Figures(_Result):
     ndcg: float
     recall: float
     coverage: float
+    ndcg_interval: Interval | None = None
+    feed_gain: Interval | None = None
+    """The feed's nDCG less this method's, on the same questions."""
 
 
 class Evaluation(_Result):
@@ -215,6 +232,10 @@ class Evaluation(_Result):
     held_out_until: str
     feeds: int
     methods: dict[Method, Figures]
+    """For that many feeds, against what their readers took up in the next days."""
+    reads: int = 0
+    next_read: dict[Method, Figures] = {}
+    """For the feeds just before that many reads, against those reads."""
 
 
 class Training(_Result):

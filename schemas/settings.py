@@ -81,6 +81,7 @@ class ContextSettings(_Section):
     type_preference: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     weights: Weights = DEFAULT_WEIGHTS
     max_per_collection: int = Field(0, ge=0)
+    use_model: bool = True
 
     @field_validator("type_preference")
     @classmethod
@@ -147,6 +148,13 @@ class TrainSettings(_Section):
     dimensions: int = Field(64, ge=1, le=1024)
 
 
+HalfLifeHours = Annotated[float, Field(ge=0.25, le=1440)]
+
+
+class TrendingSettings(_Section):
+    half_life_hours: HalfLifeHours = 4.0
+
+
 class SearchSettings(_Section):
     weight: float = Field(0.75, ge=0, le=1)
 
@@ -193,6 +201,7 @@ class Settings(_Section):
     feedback: FeedbackSettings = FeedbackSettings()
     pixel: PixelSettings = PixelSettings()
     train: TrainSettings = TrainSettings()
+    trending: TrendingSettings = TrendingSettings()
     search: SearchSettings = SearchSettings()
     tags: TagSettings = TagSettings()
     split: SplitSettings | None = None
@@ -255,8 +264,12 @@ class Settings(_Section):
     def context_for(self, name: str, reader: str | None) -> str:
         """The context that answers a reader who asks for this one."""
         self.context(name)
+        return self.arm_for(name, reader) or name
+
+    def arm_for(self, name: str, reader: str | None) -> str | None:
+        """The same, or None where no split decides it."""
         split = self.split
-        return split.contexts[split.arm(reader)] if split and reader and name == split.contexts[0] else name
+        return split.contexts[split.arm(reader)] if split and reader and name == split.contexts[0] else None
 
     def contexts_of(self, named: tuple[str, ...]) -> set[str]:
         """The contexts that hold an item which names these."""

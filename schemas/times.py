@@ -8,7 +8,7 @@ from pydantic import PlainValidator, WithJsonSchema
 
 from schemas.errors import excerpt
 
-DAY = 86_400
+HOUR, DAY = 3_600, 86_400
 _MILLISECONDS_FROM = 1e11
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _EARLIEST, _LATEST = -62_135_596_800, 253_402_300_799  # the years 1 and 9999

@@ -8,13 +8,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from recsys_core.catalogue.features import Item
 from recsys_core.content.jobs import JobQueue, Schedule
 from recsys_core.content.store import ContentStore
+from recsys_core.kernels.shapes import Array
 from recsys_core.similarity.arrays import Points, Rows
 from recsys_core.similarity.cores import meanwhile
 from recsys_core.similarity.index import ContentIndex
-from recsys_core.similarity.lists import PackedList
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.store.tables import Transaction
 from recsys_core.tags.searches import Searches
@@ -23,7 +25,6 @@ from schemas.settings import Settings
 from schemas.spelling import fold
 
 _LOAD_BATCH = 4_096
-_NO_LIST = PackedList(False, b"", b"")
 
 
 class DirtyKey(NamedTuple):
@@ -57,10 +58,14 @@ class Catalogue:
     named_contexts: Counter[str]
     _live: "LiveCatalogue"
 
-    def similar_to(self, context: str, row: int) -> tuple[Rows, Points]:
-        """Without the spare entries, whose number depends on the order in which items came and went."""
-        rows, points = (self.store.lists.get(("similar", context, row)) or _NO_LIST).unpacked()
-        return rows[: self.settings.top_k], points[: self.settings.top_k]
+    def similar_to(self, context: str, rows: Rows) -> tuple[Array, Points, Array]:
+        """A line of entries and of points for each row, and their lengths. It is for scoring candidates only.
+
+        They are read from under the writer, so an entry may be newer than this snapshot, or half moved.
+        The spare entries are left out, since their number depends on the order in which items came and went.
+        """
+        entries, points, lengths = self._live.neighbours.all_lists["similar", context].arrays()
+        return entries[rows], points[rows], np.minimum(lengths[rows], self.settings.top_k)
 
     def live(self) -> AbstractContextManager["LiveCatalogue"]:
         """For a question that takes a scan. It waits for one step of upkeep at most."""

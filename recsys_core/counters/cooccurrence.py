@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from recsys_core import kernels
-from recsys_core.counters.tallies import HALF_LIVES, POPULAR, ByItem
+from recsys_core.counters.tallies import POPULAR_HALF_LIFE, ByItem
 from recsys_core.kernels.shapes import Array
 from recsys_core.text.terms import Terms
 
@@ -35,7 +35,7 @@ def add_pairs(table: ByItem[Cooccurrences], pairs: Array) -> None:
 
 
 def _merge(table: ByItem[Cooccurrences], pairs: Array, bounds: Array) -> None:
-    items, life = pairs["item"][bounds[:-1]].tolist(), HALF_LIVES[POPULAR]
+    items, life = pairs["item"][bounds[:-1]].tolist(), POPULAR_HALF_LIFE
     old = [table.get(item) or _NONE for item in items]
     old_at = np.array([one.at for one in old])
     at = np.maximum(old_at, np.maximum.reduceat(pairs["at"], bounds[:-1]))

@@ -31,12 +31,14 @@ class Totals(Struct):
     ignored_fields: dict[str, int] = {}
     rejects: int = 0
     next_reject: int = 0
+    returning: int = 0  # readers with two reads or more
 
 
 class Statistics(Tables):
     def __init__(self, source: Transaction | Database) -> None:
         self.tallies = Table(source, "tallies", int, Tally)
         self.cooccurrences = Table(source, "partners", int, Cooccurrences)
+        self.trails = Table(source, "trail", int, bytes)  # of the panel
         self.ballots = Table(source, "ballot", tuple[str, str], Ballot)
         # The rest belongs to the leading partition.
         self._totals = Table(source, "totals", int, Totals)
@@ -54,7 +56,7 @@ class Statistics(Tables):
 
     def counted_tables(self) -> list[Table[Any, Any]]:
         """Those that a recount makes anew."""
-        return [self.tallies, self.cooccurrences, self.ballots]
+        return [self.tallies, self.cooccurrences, self.trails, self.ballots]
 
     def clear(self) -> None:
         for table in vars(self).values():

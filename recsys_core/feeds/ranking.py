@@ -1,97 +1,107 @@
-"""Ordering a feed, and saying why each entry is in it."""
+"""From a batch of readers to their feeds: retrieve, score, rerank, and fill up."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from recsys_core.counters.audience import Audience
-from recsys_core.counters.tallies import TRENDING
-from recsys_core.feeds.candidates import Candidates, View, as_matrix
-from recsys_core.feeds.taste import Taste
-from recsys_core.models.model import Model
-from recsys_core.similarity.arrays import Mask, Rows, Values
+from recsys_core.counters.tallies import POSITIVES
+from recsys_core.feeds.batch import Batch, batches_of
+from recsys_core.feeds.features import Features, features_of
+from recsys_core.feeds.reranking import rerank
+from recsys_core.feeds.retrieval import Candidates, retrieve
+from recsys_core.feeds.view import Pool, View
+from recsys_core.readers.store import Reader
+from recsys_core.similarity.arrays import Rows, Values
 from schemas.results import Reason
 
-# Without a model, these features are simply added up.
-_BLEND = {
-    f"relative count {TRENDING}": 1.0,
-    "relative together latest": 0.3,
-    "relative together recent": 0.3,
-    "relative alike latest": 0.4,
-    "relative alike recent": 0.1,
-    "chosen": 0.5,
-    "freshness": 0.3,
-    "categories": 0.1,
-    "outcome": 0.3,
-    "shown": -0.1,
+# Until a ranker is trained, these features are added up. Counts enter as log(1 + count), so a stranger's
+# few views weigh less than what the reader has read.
+FIXED_WEIGHTS = {
+    "reads, 1 h": 1.3,
+    "reads, 24 h": 0.3,
+    "readers": -0.15,
+    "outcome": 0.5,
+    "age": -0.1,
+    "freshness": 2.2,
+    "newer than the last visit": 1.0,
+    "similar readers, near": 0.4,
+    "similar readers, lately": 0.2,
+    "similar readers, this hour": 0.2,
+    "similar readers, last hours": 0.2,
+    "relative similar readers, near": 1.0,
+    "co-reading, recent": 0.4,
+    "read next, latest": 0.2,
+    "content, latest": 0.2,
+    "content, overall": 0.3,
+    "relative content, overall": 1.0,
+    "categories": 1.0,
+    "labels": 1.5,
+    "meaning, usual": 0.7,
+    "chosen": 1.5,
+    "towers": 0.3,
 }
+BATCH = 64  # readers; more would gain little, and need more memory
 
 
-class Pick(NamedTuple):
-    row: int
-    score: float
-    candidates: Candidates | None = None  # those that it was ranked among
+class Picks(NamedTuple):
+    """One reader's feed."""
 
-    def why(self, audience: Audience) -> Reason:
-        if self.candidates:
-            return _reason(self.candidates, self.row)
+    rows: Rows
+    scores: Values
+    candidates: Candidates | None = None
+    places: Rows = np.zeros(0, np.intp)  # of its first entries among them
+
+    def why(self, view: View, rank: int) -> Reason:
+        if self.candidates and rank < len(self.places):
+            return self.candidates.reason(int(self.places[rank]))
         return Reason(
-            kind="trending" if np.isfinite(audience.levels[TRENDING][self.row]) else "new", item=None
+            kind="trending" if view.audience.totals[POSITIVES, self.rows[rank]] else "new", item=None
         )
 
 
-def feed(view: View, taste: Taste, context: str, eligible: Mask, count: int) -> list[Pick]:
+def feeds(
+    view: View, readers: Sequence[Reader], context: str, language: str | None, count: int
+) -> list[Picks]:
+    if not view.catalogue.settings.contexts[context].use_model:
+        view = replace(view, model=None)
+    found: dict[int, Picks] = {}
+    for places, pool, batch in batches_of(view, readers, context, language):
+        found.update(zip(places, ranked(view, pool, batch, count), strict=True))
+    return [found[place] for place in range(len(readers))]
+
+
+def ranked(view: View, pool: Pool, batch: Batch, count: int) -> list[Picks]:
     """The ranked candidates, then what is trending, then what is new."""
-    picks: list[Pick] = []
-    if taste.known and eligible.any():
-        candidates = Candidates(view, taste, context, eligible)
-        rows, scores = ranked(candidates, view.model)
-        top = zip(rows[:count].tolist(), scores[:count].tolist(), strict=True)
-        picks = [Pick(row, score, candidates) for row, score in top]
-        eligible = eligible.copy()
-        eligible[rows] = False
-    rest = trending_then_new(view.audience, eligible, count - len(picks))
-    return picks + [pick._replace(score=0.0) for pick in rest] if picks else rest
+    picks, known = [Picks(np.zeros(0, np.intp), np.zeros(0))] * len(batch), batch.known()
+    if any(known) and len((candidates := retrieve(view, pool, batch)).rows):
+        order, scores = rerank(candidates, _scores(view, features_of(candidates)), count)
+        rows = candidates.rows[order]
+        for reader, (start, end) in enumerate(pairwise(candidates.bounds.tolist())):
+            if known[reader]:
+                own = slice(start, min(end, start + count))
+                picks[reader] = Picks(rows[own], scores[own], candidates, order[own])
+    return [
+        one if len(one.rows) == count else _filled(one, pool, batch, n, count) for n, one in enumerate(picks)
+    ]
 
 
-def ranked(candidates: Candidates, model: Model | None) -> tuple[Rows, Values]:
-    """Best first, with scores from 1 down towards 0."""
-    features, rows = candidates.features(), candidates.rows
-    if model:
-        scores = model.rank(as_matrix(features))
-    else:
-        scores = np.sum([weight * features[name] for name, weight in _BLEND.items()], axis=0)
-    if not len(candidates.taste.reads):  # until they have read something, what they chose comes first
-        scores = scores + features["chosen"] * (np.ptp(scores) + 0.1)
-    order = np.lexsort((candidates.index.hashes[rows], -candidates.index.dates[rows], -scores))
-    return rows[order], np.exp(scores[order] - scores.max())
+def _scores(view: View, features: Features) -> Values:
+    if view.model and view.model.ranker:
+        return view.model.ranker.scores(features).astype(np.float64)
+    scores: Values = np.array([*FIXED_WEIGHTS.values()]) @ np.array(
+        [features[name] for name in FIXED_WEIGHTS]
+    )
+    return scores
 
 
-def trending_then_new(audience: Audience, eligible: Mask, count: int) -> list[Pick]:
-    if count <= 0:
-        return []
-    index, levels, rows = audience.index, audience.levels[TRENDING], np.flatnonzero(eligible)
-    # Rounded, or the order of adding up would decide between equal counts.
-    keys = [np.round(levels[rows], 9), index.dates[rows]]
-    if len(rows) > count:  # only those that can be among the first go through the slow sort by id
-        last = np.lexsort(keys[::-1])[-count]
-        near = (keys[0] > keys[0][last]) | ((keys[0] == keys[0][last]) & (keys[1] >= keys[1][last]))
-        rows, keys = rows[near], [key[near] for key in keys]
-    by_id = np.argsort(index.ids[rows])
-    rows = rows[by_id[np.lexsort([-key[by_id] for key in keys[::-1]])[:count]]]
-    counts = audience.counts(rows)[:, TRENDING].tolist()
-    return [Pick(row, score) for row, score in zip(rows.tolist(), counts, strict=True)]
-
-
-def _reason(candidates: Candidates, row: int) -> Reason:
-    """A chosen interest if it has one, else the source that ranks it highest."""
-    if candidates.chosen[row]:
-        return Reason(kind="interest", item=None)
-    places = {
-        kind: found[0]
-        for kind, rows in candidates.sources.items()
-        if len(found := np.flatnonzero(rows == row))
-    }
-    kind = min(places, key=lambda kind: places[kind])
-    related = {"read_together": candidates.together, "similar": candidates.alike}.get(kind)
-    return Reason(kind=kind, item=candidates.index.ids[related.because[row]] if related else None)
+def _filled(picks: Picks, pool: Pool, batch: Batch, reader: int, count: int) -> Picks:
+    bounds, acted_on = batch.acted_on
+    left_out = {*acted_on[bounds[reader] : bounds[reader + 1]].tolist(), *picks.rows.tolist()}
+    wanted = count - len(picks.rows)
+    rows, scores = pool.trending_then_new(wanted + len(left_out))
+    kept = [place for place, row in enumerate(rows.tolist()) if row not in left_out][:wanted]
+    scores = scores[kept] * (not len(picks.rows))
+    return picks._replace(rows=np.append(picks.rows, rows[kept]), scores=np.append(picks.scores, scores))

@@ -8,9 +8,19 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from recsys_core.kernels import dots, lists, postings, readers, scores, selection, tags
+    from recsys_core.kernels import (
+        candidates,
+        dots,
+        lists,
+        postings,
+        readers,
+        retrieval,
+        scores,
+        selection,
+        tags,
+    )
 
-__all__ = ["dots", "lists", "postings", "readers", "scores", "selection", "tags"]
+__all__ = ["candidates", "dots", "lists", "postings", "readers", "retrieval", "scores", "selection", "tags"]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -12,6 +12,11 @@ def compiled(function: _Function) -> _Function:
     return cast(_Function, njit(function, cache=True, nogil=True, error_model="numpy"))
 
 
+def inlined(function: _Function) -> _Function:
+    """For a small helper in a hot loop, where a call would count references to each of its arrays."""
+    return cast(_Function, njit(function, inline="always"))
+
+
 def compiled_in_any_order(function: _Function) -> _Function:
     """For sums that are exact in any order, or that only need to be close."""
     loose = {"reassoc", "contract", "arcp", "nsz"}

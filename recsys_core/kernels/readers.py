@@ -3,7 +3,7 @@
 import numpy as np
 
 from recsys_core.kernels.compiling import compiled
-from recsys_core.kernels.shapes import COUNT, OBSERVATION, POSITIVE, STEP, Array
+from recsys_core.kernels.shapes import COUNT, OBSERVATION, POSITIVE, SHOWN, STEP, Array
 
 
 @compiled
@@ -51,7 +51,7 @@ def _add(found: Array, start: int, end: int, actions: Array, number: int) -> int
 
 @compiled
 def changed_counts(old: Array, old_bounds: Array, new: Array, new_bounds: Array) -> Array:
-    """The new observations minus the old, shows aside."""
+    """The new observations minus the old."""
     counts, end = np.empty(len(old) + len(new), COUNT), 0
     for reader in range(len(old_bounds) - 1):
         i = old_bounds[reader]
@@ -74,10 +74,10 @@ def changed_counts(old: Array, old_bounds: Array, new: Array, new_bounds: Array)
                 is_gone = a["at"] < b["at"] or (a["at"] == b["at"] and a["item"] <= b["item"])
             one = old[i] if is_gone else new[j]
             i, j = i + is_gone, j + (not is_gone)
-            if not one["seen"]:
-                count, end = counts[end], end + 1
-                count["item"], count["at"], count["outcome"] = one["item"], one["at"], one["outcome"]
-                count["first"], count["times"] = one["first"], -1 if is_gone else 1
+            count, end = counts[end], end + 1
+            count["item"], count["at"] = one["item"], one["at"]
+            count["outcome"] = SHOWN if one["seen"] else one["outcome"]
+            count["first"], count["times"] = one["first"], -1 if is_gone else 1
     return counts[:end]
 
 

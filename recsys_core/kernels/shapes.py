@@ -23,8 +23,38 @@ OBSERVATION = np.dtype(
 POSITIVE = 0.5  # the least outcome of a positive observation
 # An observation that is counted, or with `times` -1 taken back.
 COUNT = np.dtype([("item", "<u8"), ("at", "<f8"), ("outcome", "<f4"), ("first", "?"), ("times", "i1")])
+SHOWN = -1.0  # its outcome, if the item was only shown
 # A read that pairs with the `reach` steps before it. A negative reach takes those pairs back.
 STEP = np.dtype([("item", "<u8"), ("at", "<f8"), ("reach", "i1")])
+# A first read, as the panel keeps it.
+READ = np.dtype([("item", "<u8"), ("at", "<f8"), ("outcome", "<f4")])
+
+
+class Reads(NamedTuple):
+    """Several readers' first reads of visible items, oldest first."""
+
+    keys: Array  # of the readers, as the panel knows them
+    bounds: Array  # reader n has those from `bounds[n]` to `bounds[n + 1]`
+    rows: Array
+    times: Array
+    outcomes: Array
+
+
+class ReadsByItem(NamedTuple):
+    """The same reads by the row of their item."""
+
+    bounds: Array
+    readers: Array
+    reads: Array  # the place of each among those by reader
+
+
+class Scores(NamedTuple):
+    """What a source has found for each of several readers."""
+
+    bounds: Array
+    rows: Array
+    values: Array  # a column for each of its scores
+    because: Array  # the read that led to each, as a row, or -1
 
 
 class Columns(NamedTuple):

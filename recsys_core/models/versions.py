@@ -16,7 +16,8 @@ from recsys_core.store.tables import Cell, Transaction
 from schemas.errors import DamagedStoreError, UsageError
 from schemas.results import ModelVersion
 
-MANIFEST, CONTENT_MODEL = "manifest.json", "content"
+MANIFEST = "manifest.json"
+CONTENT_MODEL, TOWERS_MODEL = SAVED_MODELS = "content", "towers"
 _KEPT = 5
 
 
@@ -76,7 +77,7 @@ class Versions:
 
     def use(self, number: int) -> None:
         if model := self.load(number):
-            model.follow(self._index())  # beforehand, so that the switch itself is instant
+            model.towers.follow(self._index())  # beforehand, so that the switch itself is instant
         with self._lock:
             self._number.value, self._loaded, self._problem = number, (number, model), None
             self._transaction.commit(sync=True)

@@ -24,12 +24,12 @@ def items(catalogue: LiveCatalogue, query: LookupQuery) -> Page:
     catalogue.settings.context(query.context)
     index, text = catalogue.index, query.q.strip()
     if not text:
-        newest = index.best(index.dates, index.facet(query.context), query.limit)
+        newest = index.newest(np.flatnonzero(index.facet(query.context)), query.limit)
         return page_of(catalogue, [Scored(id=id, score=0) for id in index.ids[newest]])
     scores = {text: 1.0} if text in index.rows else {}
     part, titled = fold(text), np.zeros(index.size, bool)
     titled[index.visible(id for id, title in catalogue.titles.items() if part in title)] = True
-    newest = index.best(index.dates, titled & index.facet(query.context), query.limit)
+    newest = index.newest(np.flatnonzero(titled & index.facet(query.context)), query.limit)
     scores |= dict.fromkeys(index.ids[newest], 1.0)
     for match in sorted(
         matches(catalogue, text, query.context, query.limit), key=lambda match: -match.coverage
@@ -46,7 +46,8 @@ def matches(catalogue: LiveCatalogue, text: str, context: str, count: int) -> li
         scores = index.keywords.dot(rarities.keywords(count_words(wording)), index.size)
         words = _telling_words(wording)
         weights = rarities.rarity(words.hashes)
-        for row in index.best(scores, index.facet(context, language), count, above=0).tolist():
+        rows = np.flatnonzero(index.facet(context, language) & (scores > 0))
+        for row in index.best(rows, scores[rows], count).tolist():
             present = np.isin(words.hashes, catalogue.store.word_counts[index.ids[row]].hashes)
             found.append(
                 Match(index.ids[row], float(scores[row]), float(weights @ present / (weights.sum() or 1)))

@@ -2,13 +2,15 @@
 
 import heapq
 import math
+from collections import Counter
 from typing import Any
 
 from msgspec.structs import asdict
 
 from recsys_core.counters.store import Statistics
-from recsys_core.feeds.taste import Taste, languages_read
-from recsys_core.models.vocabulary import Trait
+from recsys_core.feeds.batch import Batch
+from recsys_core.feeds.features import SEEDS_OF_NAMES, interest_weights
+from recsys_core.models.vocabulary import Trait, names_of
 from recsys_core.queries.rejected import shown
 from recsys_core.readers.history import Interaction, hash_of
 from recsys_core.readers.observations import settled
@@ -22,7 +24,7 @@ _INTERESTS: tuple[Trait, ...] = ("categories", "type", "collections", "language"
 
 
 def dossier(index: ContentIndex, statistics: Statistics, id: str, file: ReaderFile) -> Dossier:
-    reader, history, erased, taste = file.reader, file.history, file.erased.until, Taste(file.reader, index)
+    reader, history, erased, batch = file.reader, file.history, file.erased.until, Batch([file.reader], index)
     rejects = (
         statistics.rejects.get(n) for (_, n), _ in statistics.rejects_by_reader.items_under(hash_of(id))
     )
@@ -46,14 +48,22 @@ def dossier(index: ContentIndex, statistics: Statistics, id: str, file: ReaderFi
             if item in items
         ],
         interests={
-            trait: {name: round(share, 4) for name, share in taste.interests(trait).most_common()}
+            trait: {name: round(share, 4) for name, share in _interests(index, batch, trait).most_common()}
             for trait in _INTERESTS
         },
-        languages=sorted(languages_read(reader, index)),
+        languages=sorted(batch.languages_read()[0]),
         model_key=str(reader.key) if reader.key else None,
         rejected=[shown(reject) for reject in rejects if reject],
         erased_until=rfc3339(erased) if math.isfinite(erased) else None,
     )
+
+
+def _interests(index: ContentIndex, batch: Batch, trait: Trait) -> Counter[str]:
+    """The share of recent reading that each name has."""
+    seeds, shares = batch.seeds(SEEDS_OF_NAMES), Counter[str]()
+    for row, weight in zip(seeds.rows.tolist(), interest_weights(seeds).tolist(), strict=True):
+        shares.update(dict.fromkeys(names_of(index.traits[row], trait), weight))
+    return shares
 
 
 def latest(readers: ReaderStore, count: int) -> LatestReaders:

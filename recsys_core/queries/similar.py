@@ -28,13 +28,16 @@ class _NeedsScanError(Exception):
 
 def similar(catalogue: Catalogue, popularity: Popularity, query: SimilarQuery, public: bool = False) -> Page:
     """With `public`, items outside the context do not exist, and nothing tells why one is hidden."""
+    arm = catalogue.settings.arm_for(query.context, query.reader)
     query = query.model_copy(update={"context": catalogue.settings.context_for(query.context, query.reader)})
     audience = popularity.audience(catalogue.index) if query.by == "readers" else None
 
     def page(catalogue: AnyCatalogue) -> Page:
         if public and not catalogue.index.holds(query.id, query.context):
             raise UnknownItemError(f"unknown item {excerpt(query.id)}")
-        return page_of(catalogue, _ranked(catalogue, visible_item(catalogue, query.id).row, query, audience))
+        return page_of(
+            catalogue, _ranked(catalogue, visible_item(catalogue, query.id).row, query, audience), arm
+        )
 
     return _scanning_if_needed(catalogue, page)
 
@@ -47,10 +50,9 @@ def _scanning_if_needed(catalogue: Catalogue, answer: Callable[[AnyCatalogue], _
             return answer(live)
 
 
-def page_of(catalogue: AnyCatalogue, entries: list[Scored]) -> Page:
-    return Page(
-        items=[Entry(**dict(entry), **dict(catalogue.store.items[entry.id].card())) for entry in entries]
-    )
+def page_of(catalogue: AnyCatalogue, entries: list[Scored], arm: str | None = None) -> Page:
+    items = [Entry(**dict(entry), **dict(catalogue.store.items[entry.id].card())) for entry in entries]
+    return Page(items=items, arm=arm)
 
 
 def all_lists(catalogue: Catalogue, context: str) -> Iterator[StoredList]:
@@ -125,7 +127,7 @@ def _entries(rows: Rows, points: Points) -> Entries:
 
 
 def _by_readers(audience: Audience, row: int, eligible: Mask) -> tuple[Rows, Points]:
-    rows, scores = audience.read_together(row)
+    _, rows, scores = audience.read_together(np.array([row]))
     points = np.rint(scores * POINTS).astype(np.int32)
     kept = eligible[rows] & (points > 0)
     rows, points = rows[kept], points[kept]

@@ -11,7 +11,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from recsys_core.kernels.shapes import POSITIVE
-from recsys_core.readers.changes import CountChanges, TotalsChange, VoteChange, count_changes
+from recsys_core.readers.changes import (
+    CountChanges,
+    TotalsChange,
+    TrailChanges,
+    VoteChange,
+    count_changes,
+    packed_trails,
+    panel_key,
+    trail_changes,
+)
 from recsys_core.readers.history import Action, Arrived, Retention, Vote, history_of, is_within_caps
 from recsys_core.readers.observations import ManyObservations, Observer, outcome_of
 from recsys_core.readers.store import Erased, Reader, ReaderStore
@@ -30,6 +39,7 @@ class Rules:
     feedback: FeedbackSettings
     retention: Retention
     generation: int
+    panel_limit: int
     language_of: Callable[[str], str | None]  # of a visible item
     corrected: Callable[[float], float] | None = None  # after the clock ran ahead
 
@@ -57,6 +67,7 @@ class Folding:
         self._observer = Observer(rules.feedback.actions)
         self.folded: list[tuple[bytes, Reader]] = []  # one who is gone has no pages
         self._counted: list[bytes] = []  # the observations that the counters have of each
+        self._were_in_panel: list[bool] = []
         self._votes: Counter[tuple[str, str, bool]] = Counter()
         self._readers = self._overruled = 0
         self._newest, self.dropped_something = 0.0, False
@@ -67,6 +78,7 @@ class Folding:
             reader.languages = tuple(sorted({*reader.languages, *news.languages}))
         is_counted = bool(reader.pages) and reader.generation == self._rules.generation
         self._counted.append(reader.packed if is_counted else b"")
+        self._were_in_panel.append(is_counted and reader.is_in_panel)
         self._readers -= is_counted
         self._overruled -= is_counted and reader.overruled
         if is_counted and not news.must_merge and self._only_adds(reader, arrived):
@@ -74,11 +86,12 @@ class Folding:
             self._extend(reader, arrived)
         else:
             reader = self._merged(reader_hash, reader, arrived, is_counted)
+        reader.is_in_panel = panel_key(reader_hash) < self._rules.panel_limit
         self._readers += bool(reader.pages)
         self._overruled += reader.overruled
         self.folded.append((reader_hash, reader))
 
-    def finish(self) -> list[CountChanges | VoteChange | TotalsChange]:
+    def finish(self) -> list[CountChanges | TrailChanges | VoteChange | TotalsChange]:
         generation, observations = self._rules.generation, self._observer.observations()
         for (reader_hash, reader), packed in zip(self.folded, observations.packed(), strict=True):
             if reader.pages:
@@ -86,10 +99,23 @@ class Folding:
                 self._store.readers[reader_hash] = reader
             else:
                 del self._store.readers[reader_hash]
+        counted = ManyObservations.of(self._counted)
+        before, after = packed_trails(counted), packed_trails(observations)
+        returning = before.count(b"") - after.count(b"")
         return [
-            *count_changes(generation, ManyObservations.of(self._counted), observations),
+            *count_changes(generation, counted, observations),
+            *trail_changes(generation, self._changed_trails(before, after)),
             *(VoteChange(generation, *ballot, net) for ballot, net in self._votes.items() if net),
-            TotalsChange(generation, self._readers, self._overruled, self._newest),
+            TotalsChange(generation, self._readers, self._overruled, self._newest, returning),
+        ]
+
+    def _changed_trails(self, before: list[bytes], after: list[bytes]) -> list[tuple[int, bytes]]:
+        return [
+            (panel_key(reader_hash), new * reader.is_in_panel)
+            for (reader_hash, reader), was, old, new in zip(
+                self.folded, self._were_in_panel, before, after, strict=True
+            )
+            if old * was != new * reader.is_in_panel
         ]
 
     def _only_adds(self, reader: Reader, arrived: list[Arrived]) -> bool:

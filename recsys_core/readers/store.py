@@ -36,6 +36,7 @@ class Reader(Struct, array_like=True, gc=False):
     # What they were counted under.
     rules: int = 0
     generation: int = 0
+    is_in_panel: bool = False  # whether their trail, once they have one, is sent to it
 
     @property
     def observations(self) -> Observations:

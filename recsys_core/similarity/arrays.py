@@ -30,3 +30,16 @@ def with_columns(array: _Array, columns: int) -> _Array:
     grown: Any = np.stack([with_room(line, columns) for line in array])
     wider: _Array = grown
     return wider
+
+
+def highest(values: NDArray[Any], ties: NDArray[Any], rows: Rows, count: int) -> Rows:
+    """The places of the highest values, in no order. Equal ones go by the `ties` of their rows."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    last = np.partition(values, -count)[-count]
+    places = np.flatnonzero(values >= last)
+    if len(places) == count:
+        return places
+    above, tied = places[values[places] > last], places[values[places] == last]
+    room = count - len(above)
+    return np.concatenate([above, tied[np.argpartition(ties[rows[tied]], room - 1)[:room]]])

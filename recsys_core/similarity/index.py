@@ -21,8 +21,9 @@ from recsys_core.catalogue.features import (
     OverlapSignal,
 )
 from recsys_core.kernels.shapes import Array, Columns
-from recsys_core.similarity.arrays import Mask, Rows, Values, with_columns, with_room
+from recsys_core.similarity.arrays import Mask, Rows, Values, highest, with_columns, with_room
 from recsys_core.similarity.keywords import KeywordPostings
+from recsys_core.similarity.name_numbers import NameNumbers
 from recsys_core.similarity.vectors import Coming, Vectors
 from recsys_core.tags.members import Members
 from recsys_core.text.terms import Terms, hashed
@@ -59,6 +60,8 @@ class ContentIndex:
         self.revisions = np.zeros(0, np.int64)
         self._numbers: dict[str | None, int] = {None: 0}  # for MIME types, languages and types
         self._rows_by_hash: dict[int, int] = {}
+        self._hash_table: tuple[int, Array] | None = None  # with the revision that it was made from
+        self.name_numbers = NameNumbers()  # which the snapshots share
         self._free: list[int] = []  # a heap, which may also hold rows that were taken again
 
     def snapshot(self) -> Self:
@@ -121,7 +124,7 @@ class ContentIndex:
 
     def remove(self, id: str) -> None:
         row = self.rows.pop(id)
-        self.ids[row], self.revision = None, self.revision + 1
+        self.ids[row], self.hashes[row], self.revision = None, 0, self.revision + 1
         for pickers in self._pickers(self.traits[row]):
             pickers.remove(row)
         for overlap, names in self.names.items():
@@ -136,6 +139,22 @@ class ContentIndex:
     def rows_of(self, hashes: Iterable[int]) -> Rows:
         """The row for each hash of an id, or -1 where that item is not visible."""
         return np.fromiter(map(self._rows_by_hash.get, hashes, repeat(-1)), np.intp)
+
+    def find(self, hashes: Array) -> Rows:
+        """The same for many at once."""
+        if not self._hash_table or self._hash_table[0] != self.revision:
+            self._hash_table = self.revision, kernels.selection.hash_table(self.hashes)
+        return kernels.selection.look_up(self._hash_table[1], np.require(hashes, requirements=["C", "W"]))
+
+    def names_of(self, rows: Rows) -> Array:
+        return self.name_numbers.of(rows, self.revisions, self.traits)
+
+    def name_counts(self) -> Array:
+        """For each number that `names_of` has given, how many rows have it. 0 for a type or language."""
+        members: dict[Any, Members] = self.names
+        return self.name_numbers.counts(
+            self.revision, lambda kind, name: members[kind].count(name) if kind in members else 0
+        )
 
     def visible_rows(self, hashes: Iterable[int]) -> list[int]:
         return [row for row in map(self._rows_by_hash.get, hashes) if row is not None]
@@ -157,11 +176,13 @@ class ContentIndex:
     def language_of(self, id: str) -> str | None:
         return None if (row := self.rows.get(id)) is None else self.traits[row].language
 
-    def best(self, values: Array, among: Mask, count: int, above: float = -np.inf) -> Rows:
+    def best(self, rows: Rows, values: Array, count: int) -> Rows:
         """The rows with the highest values, highest first. Ties do not go by row, which differs by worker."""
-        return kernels.selection.highest(
-            np.ascontiguousarray(values), among, float(above), count, self.hashes
-        )
+        places = highest(values, self.hashes, rows, count)
+        return rows[places[np.lexsort((self.hashes[rows[places]], -values[places]))]]
+
+    def newest(self, rows: Rows, count: int) -> Rows:
+        return self.best(rows, self.dates.take(rows), count)
 
     def contexts_of(self, row: int) -> list[str]:
         return [name for name, members in self.members.items() if members[row]]

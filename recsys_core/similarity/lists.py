@@ -70,6 +70,10 @@ class Lists:
         length = self._lengths[owner]
         return self._entries[owner, :length].astype(np.intp), self._points[owner, :length].copy()
 
+    def arrays(self) -> tuple[NDArray[np.int32], Points, NDArray[np.int32]]:
+        """The entries, points and lengths themselves, which go on changing."""
+        return self._entries, self._points, self._lengths
+
     def packed(self, owner: int) -> PackedList:
         return PackedList.of(self.complete(owner), *self.get(owner))
 

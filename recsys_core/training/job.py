@@ -4,8 +4,8 @@ It reads the checkpoint in WORK/store, writes its verdict to WORK/training.json,
 there is something to publish.
 """
 
-import shutil
 import time
+from datetime import datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,13 +13,23 @@ from msgspec.structs import replace
 from recsys_core.catalogue.features import Features, digest
 from recsys_core.content.catalogue import Catalogue, LiveCatalogue
 from recsys_core.content.header import Header
-from recsys_core.models.versions import CONTENT_MODEL, MANIFEST, Manifest, Versions
+from recsys_core.models.versions import (
+    CONTENT_MODEL,
+    MANIFEST,
+    SAVED_MODELS,
+    TOWERS_MODEL,
+    Manifest,
+    Versions,
+)
 from recsys_core.readers.store import ReaderStore
 from recsys_core.store.database import Database
 from recsys_core.store.tables import Transaction
 from recsys_core.training.content_model import export_content_model
+from recsys_core.training.evaluation import Current
+from recsys_core.training.examples import latest_pasts
 from recsys_core.training.export import export_towers
 from recsys_core.training.pipeline import TooLittleDataError, Trained, train
+from recsys_core.training.replay import load_people
 from schemas.results import Evaluation, Method, Training
 from schemas.settings import Settings
 from schemas.times import rfc3339
@@ -29,10 +39,10 @@ _RIVALS: dict[Method, str] = {"model-free": "the model-free feed", "current": "t
 
 def run(catalogue: Catalogue, readers: ReaderStore, versions: Versions, version: Path | None) -> Training:
     """Train and evaluate, and write a version into that folder if one should be published."""
-    now, current = rfc3339(catalogue.clock()), versions.model
+    now, people = rfc3339(catalogue.clock()), load_people(readers, catalogue.settings)
     trained: Trained | None
     try:
-        trained = train(catalogue, readers, current)
+        trained = train(catalogue, people, _current(versions))
         objection = objection_to(trained.evaluation)
     except TooLittleDataError as error:
         trained, objection = None, str(error)
@@ -41,24 +51,19 @@ def run(catalogue: Catalogue, readers: ReaderStore, versions: Versions, version:
         return Training(
             at=now, outcome=objection or "the new model would be published", evaluation=evaluation
         )
-    items = _visible_items(catalogue)
+    items, model = _visible_items(catalogue), versions.model
     holdings = digest([catalogue.settings.model_dump_json(), *map(digest, items.items())]).hex()
-    if objection and current and (kept := versions.describe(versions.number)):
-        outcome = f"{objection}; the current model stays"
-        if kept.catalogue == holdings and (versions.folder / str(kept.version) / CONTENT_MODEL).exists():
+    if objection and model and (kept := versions.describe(versions.number)):
+        outcome, source = f"{objection}; the current model stays", versions.folder / str(kept.version)
+        if kept.catalogue == holdings and all((source / name).exists() for name in SAVED_MODELS):
             return Training(at=now, outcome=outcome, evaluation=evaluation)
-        outcome += ", and is published with a new content model"
-        source = versions.folder / str(kept.version)
-        shutil.copytree(source, version, ignore=shutil.ignore_patterns(CONTENT_MODEL, MANIFEST))
+        outcome += ", and is published with new SavedModels"
         manifest = kept.model_copy(update={"catalogue": holdings})
     else:
         outcome = (
             f"{objection}; only the content model is published" if objection else "the new model is published"
         )
-        version.mkdir()
-        if trained and not objection:
-            trained.model.save(version)
-            export_towers(trained, catalogue.index, version)
+        model = trained.refitted() if trained and not objection else None
         manifest = Manifest(
             trained_at=now,
             towers=not objection,
@@ -67,6 +72,16 @@ def run(catalogue: Catalogue, readers: ReaderStore, versions: Versions, version:
             vector_space=catalogue.store.vector_space.value,
             catalogue=holdings,
         )
+    version.mkdir()
+    if model:
+        model.save(version)
+        export_towers(
+            model.towers,
+            catalogue.index,
+            version / TOWERS_MODEL,
+            latest_pasts(people, catalogue.index),
+            items,
+        )
     export_content_model(items, catalogue.settings, version / CONTENT_MODEL)
     text = manifest.model_dump_json(indent=2, exclude={"version", "folder", "current"})
     (version / MANIFEST).write_text(text, encoding="utf-8")
@@ -74,11 +89,26 @@ def run(catalogue: Catalogue, readers: ReaderStore, versions: Versions, version:
 
 
 def objection_to(evaluation: Evaluation) -> str:
-    ours = evaluation.methods["feed"].ndcg
+    """The newer model knows more items, so only a sure loss keeps the current one."""
+    horizons = {"the next read": evaluation.next_read, "the next days": evaluation.methods}
     for rival, name in _RIVALS.items():
-        if (figures := evaluation.methods.get(rival)) and figures.ndcg > ours:
-            return f"the new model is worse than {name} (nDCG {ours:.4f} against {figures.ndcg:.4f})"
+        gains = {
+            horizon: gain
+            for horizon, methods in horizons.items()
+            if rival in methods and (gain := methods[rival].feed_gain)
+        }
+        loses_overall = rival == "model-free" and sum(gain.mean for gain in gains.values()) < 0
+        for horizon, gain in sorted(gains.items(), key=lambda pair: pair[1].mean):
+            if gain.high < 0 or loses_overall:
+                return f"the new model is worse than {name} (for {horizon}, by {-gain.mean:.4f} of nDCG)"
     return ""
+
+
+def _current(versions: Versions) -> Current | None:
+    version = versions.describe(versions.number)
+    if not (versions.model and version and version.evaluation):
+        return None
+    return Current(versions.model, datetime.fromisoformat(version.evaluation.held_out_until).timestamp())
 
 
 def _visible_items(catalogue: Catalogue) -> dict[str, Features]:

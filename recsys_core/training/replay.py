@@ -1,34 +1,23 @@
 """The readers of a snapshot, and the counters as they stood at any earlier time."""
 
 import math
-import random
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
 import numpy as np
 
 from recsys_core.content.catalogue import Catalogue
-from recsys_core.counters.audience import Audience, Popularity
-from recsys_core.counters.cooccurrence import Cooccurrences
-from recsys_core.counters.counting import add_changes
-from recsys_core.counters.tallies import Tally
-from recsys_core.feeds.candidates import Candidates, View
-from recsys_core.feeds.taste import Taste
-from recsys_core.models.model import Model
-from recsys_core.readers.changes import count_changes
-from recsys_core.readers.history import Action, Choices
-from recsys_core.readers.observations import (
-    ManyObservations,
-    Observations,
-    Observer,
-    is_positive,
-    observe,
-    settled,
-)
+from recsys_core.counters.audience import Popularity
+from recsys_core.counters.cooccurrence import Cooccurrences, add_pairs
+from recsys_core.counters.panel import graph_of
+from recsys_core.counters.tallies import OBSERVED, Tally, add_counts, tallies_of
+from recsys_core.feeds.view import View
+from recsys_core.readers.changes import differences, packed_trails, panel_key, panel_limit
+from recsys_core.readers.history import Action, Choices, hash_of
+from recsys_core.readers.observations import ManyObservations, Observations, Observer, observe, settled
 from recsys_core.readers.store import Reader, ReaderStore
-from recsys_core.similarity.arrays import Mask, Rows
 from schemas.settings import Settings
 
 MOST_OBSERVATIONS = 2_000_000  # the latest; this bounds the time and memory of a training
@@ -36,6 +25,7 @@ MOST_OBSERVATIONS = 2_000_000  # the latest; this bounds the time and memory of 
 
 @dataclass(frozen=True)
 class Person:
+    id: str
     key: int
     actions: Sequence[Action]
     choices: Choices | None
@@ -43,22 +33,6 @@ class Person:
 
     def choices_before(self, time: float) -> Choices | None:
         return self.choices if self.choices and self.choices.at < time else None
-
-
-@dataclass(frozen=True)
-class Question:
-    """A reader at some moment, and the items that they went on to meet."""
-
-    catalogue: Catalogue
-    audience: Audience
-    taste: Taste
-    context: str
-    eligible: Mask
-    rows: Rows
-    outcomes: Observations
-
-    def candidates(self, model: Model | None) -> Candidates:
-        return Candidates(View(self.catalogue, self.audience, model), self.taste, self.context, self.eligible)
 
 
 def load_people(store: ReaderStore, settings: Settings) -> list[Person]:
@@ -75,51 +49,65 @@ def load_people(store: ReaderStore, settings: Settings) -> list[Person]:
     for reader, history in store.histories():
         if actions := [action for action in history.actions if action.at >= start]:
             observations = settled(observe(actions, rules), newest)
-            people.append(Person(reader.key, actions, history.choices, observations))
-    return sorted(people, key=lambda person: person.actions[0].at)
+            people.append(Person(reader.id, reader.key, actions, history.choices, observations))
+    return sorted(people, key=lambda person: (person.actions[0].at, person.id))
 
 
 class Replay:
     """Moves forward in time through the same functions that count live events."""
 
     def __init__(self, catalogue: Catalogue, people: Sequence[Person]) -> None:
-        self._catalogue, self._people = catalogue, people
+        self.catalogue, self.people = catalogue, people
         self._tallies, self._cooccurrences = dict[int, Tally](), dict[int, Cooccurrences]()
-        self._counted = [(0, b"")] * len(people)  # how many actions, and their observations
-        self._now = -math.inf
-        self._random = random.Random(0)
+        self._popularity = Popularity(self._tallies, self._cooccurrences)
+        self._readers = [Reader(person.id, person.key) for person in people]
+        # Every action by its time, with its reader's number.
+        times = np.array([action.at for person in people for action in person.actions])
+        numbers = np.arange(len(people)).repeat([len(person.actions) for person in people])
+        self._times, self._numbers, self._done = np.sort(times), numbers[times.argsort()], 0
+        trails = packed_trails(ManyObservations.of([person.observations.tobytes() for person in people]))
+        keyed = {
+            panel_key(hash_of(one.id)): trail for one, trail in zip(people, trails, strict=True) if trail
+        }
+        limit = panel_limit(len(keyed))
+        self._panel = graph_of({key: trail for key, trail in keyed.items() if key < limit}, catalogue.index)
 
-    def questions(self, start: float, end: float, most: int) -> Iterator[Question]:
-        """Readers as they were just before `start`, who took up something new between then and `end`."""
-        audience, index = self._advance(start), self._catalogue.index
-        existing = (index.dates[: index.size] < start) | (audience.totals[: index.size, 1] > 0)
-        for place in self._random.sample(range(len(self._people)), len(self._people)):
-            person, before = self._people[place], self._counted[place][1]
-            later = person.observations[slice(*person.observations["at"].searchsorted([start, end]))]
-            rows = index.rows_of(later["item"].tolist())
-            liked = rows[(rows >= 0) & is_positive(later)].tolist()
-            contexts = [context for row in liked if existing[row] for context in index.contexts_of(row)]
-            if not contexts:
-                continue
-            taste = Taste(Reader("", person.key, person.choices_before(start), before), index)
-            context = self._random.choice(contexts)
-            eligible = taste.eligible(context, None) & existing
-            met = (rows >= 0) & eligible[rows]
-            if taste.known and is_positive(later[met]).any():
-                yield Question(self._catalogue, audience, taste, context, eligible, rows[met], later[met])
-                if not (most := most - 1):
-                    return
+    def view_before(self, time: float) -> View:
+        """The times must not go back. It holds until the next call."""
+        self._advance(time)
+        audience = self._popularity.audience(index := self.catalogue.index)
+        existing = (index.dates[: index.size] < time) | (audience.totals[OBSERVED, : index.size] > 0)
+        return View(self.catalogue, audience, self._panel._replace(until=audience.now), None, existing)
 
-    def _advance(self, time: float) -> Audience:
-        observer, moved = Observer(self._catalogue.settings.feedback.actions), dict[int, int]()
-        for place, person in enumerate(self._people):
-            if (known := bisect_left(person.actions, time, key=attrgetter("at"))) > self._counted[place][0]:
-                observer.add(person.actions[:known])
-                self._now, moved[place] = max(self._now, person.actions[known - 1].at), known
-        old, new = ManyObservations.of([self._counted[place][1] for place in moved]), observer.observations()
-        add_changes(self._tallies, self._cooccurrences, list(count_changes(0, old, new)))
-        for (place, known), packed in zip(moved.items(), new.packed(), strict=True):
-            self._counted[place] = known, packed
-        popularity = Popularity(self._tallies, self._cooccurrences)
-        popularity.now = self._now
-        return popularity.audience(self._catalogue.index)
+    def reader(self, number: int, time: float) -> Reader:
+        """Call it once the replay stands at that time."""
+        self._readers[number].choices = self.people[number].choices_before(time)
+        return self._readers[number]
+
+    def _advance(self, time: float) -> None:
+        """Count every action before that time."""
+        end = int(self._times.searchsorted(time))
+        if end <= self._done:
+            return
+        numbers, self._done = set(self._numbers[self._done : end].tolist()), end
+        observer, readers = (
+            Observer(self.catalogue.settings.feedback.actions),
+            [self._readers[n] for n in numbers],
+        )
+        for number, reader in zip(numbers, readers, strict=True):
+            actions = self.people[number].actions
+            known = bisect_left(actions, time, key=attrgetter("at"))
+            reader.run, reader.actions = (
+                observer.add(actions[reader.actions : known], reader.packed, reader.run),
+                known,
+            )
+        old, new = ManyObservations.of([reader.packed for reader in readers]), observer.observations()
+        for reader, packed in zip(readers, new.packed(), strict=True):
+            reader.packed = packed
+        counts, pairs = differences(old, new)
+        if len(counts):
+            add_counts(self._tallies, counts)
+        if len(pairs):
+            add_pairs(self._cooccurrences, pairs)
+        items = np.unique(counts["item"]).tolist()
+        self._popularity.update(items, tallies_of(self._tallies, items), float(self._times[end - 1]))

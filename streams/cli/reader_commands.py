@@ -1,8 +1,9 @@
 """The commands about readers and what they read."""
 
 from functools import partial
+from typing import Annotated
 
-from typer import Typer
+from typer import Option, Typer
 
 from schemas.queries import FeedQuery, TrendingQuery
 from schemas.settings import DEFAULT_CONTEXT
@@ -48,6 +49,7 @@ def trending(
     language: Language = None,
     limit: Limit = 10,
     offset: Offset = 0,
+    half_life_hours: Annotated[float | None, Option(help="After how long a read counts half.")] = None,
     data: Data = DEFAULT_DATA,
     config: Config = None,
     json: Json = False,

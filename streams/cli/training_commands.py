@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from schemas.results import ModelVersions, Training
+from schemas.results import Figures, Interval, Method, ModelVersions, Training
 from streams.cli.options import (
     DEFAULT_DATA,
     Config,
@@ -52,15 +52,30 @@ def models(
 
 def _show_training(training: Training) -> None:
     if evaluation := training.evaluation:
-        out.print(f"The first ten entries of {evaluation.feeds:,} feeds, against what was read")
-        out.print(f"from {evaluation.held_out_from} to {evaluation.held_out_until}:")
-        rows = (
-            (method, f"{figures.ndcg:.4f}", f"{figures.recall:.4f}", f"{figures.coverage:.4f}")
-            for method, figures in evaluation.methods.items()
-        )
-        show_table(("Method", "nDCG", "Recall", "Coverage"), rows)
+        out.print(f"From {evaluation.held_out_from} to {evaluation.held_out_until}, with 95% intervals.")
+        _show_figures(f"{evaluation.reads:,} feeds, against the next read", evaluation.next_read)
+        _show_figures(f"{evaluation.feeds:,} feeds, against the next days", evaluation.methods)
     version = f", as version {training.published}" if training.published else ""
     out.print(printable(f"{training.outcome[:1].upper()}{training.outcome[1:]}{version}."), soft_wrap=True)
+
+
+def _show_figures(judged: str, methods: dict[Method, Figures]) -> None:
+    out.print(f"The first ten entries of {judged}:")
+    rows = (
+        (
+            method,
+            _spanned(one.ndcg_interval),
+            _spanned(one.feed_gain),
+            f"{one.recall:.3f}",
+            f"{one.coverage:.3f}",
+        )
+        for method, one in methods.items()
+    )
+    show_table(("Method", "nDCG", "The feed's gain", "Recall", "Coverage"), rows)
+
+
+def _spanned(interval: Interval | None) -> str:
+    return f"{interval.mean:.3f} ± {interval.high - interval.mean:.3f}" if interval else ""
 
 
 def _show_versions(models: ModelVersions) -> None:

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from msgspec import Struct, msgpack
 
-from recsys_core.models.versions import CONTENT_MODEL, MANIFEST, Versions
+from recsys_core.models.versions import MANIFEST, SAVED_MODELS, Versions
 from streams.runtime.topology import Broadcast
 
 VECTOR, OWNER, CHUNK, TRAINING = "vector:", "owner:", "chunk:", "training"
@@ -49,13 +49,13 @@ def in_chunks(name: str, whole: bytes) -> list[Broadcast]:
 
 
 def model_in_use(versions: Versions) -> list[Broadcast]:
-    """Without the content SavedModel, which is as large as the catalogue and which no worker reads."""
+    """Without the SavedModels, which are as large as the catalogue and which no worker reads."""
     folder, archive = versions.folder / str(versions.number), BytesIO()
     if not (folder / MANIFEST).exists():  # there is none, or it was lost
         return []
     with ZipFile(archive, "w") as zipped:
         for file in sorted(folder.rglob("*")):
-            if (name := file.relative_to(folder)).parts[0] != CONTENT_MODEL:
+            if (name := file.relative_to(folder)).parts[0] not in SAVED_MODELS:
                 zipped.write(file, name)
     return in_chunks(MODEL, msgpack.encode((versions.number, archive.getvalue())))
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from recsys_core.catalogue.incoming import Reject, with_ignored
-from recsys_core.counters.counting import add_changes, add_votes
+from recsys_core.counters.counting import add_changes, add_trails, add_votes
 from recsys_core.counters.rejects import ForgetAll, ForgetExpired, ForgetReader, Rejects
 from recsys_core.counters.store import Statistics
-from recsys_core.readers.changes import Change, CountChanges, TotalsChange, VoteChange
+from recsys_core.readers.changes import Change, CountChanges, TotalsChange, TrailChanges, VoteChange
 from recsys_core.readers.messages import generation_after, recount_all
 from recsys_core.store.tables import Cell, Transaction
 from streams.runtime.processor import Processor
@@ -30,6 +30,7 @@ class Counters(Processor):
                 table.clear()
             self._generation.value = totals.generation = generation
             totals.readers, totals.overruled_erases, totals.newest_feedback = 0, 0, 0.0
+            totals.returning = 0
         counts, rejects = [], Rejects(store, totals)
         for message in messages:
             match message:
@@ -37,10 +38,13 @@ class Counters(Processor):
                     pass  # its readers will be counted again
                 case CountChanges():
                     counts.append(message)
+                case TrailChanges() if add_trails(store, message):
+                    self.transaction.request_purge()
                 case VoteChange():
                     add_votes(store, message)
                 case TotalsChange():
                     totals.changes, totals.readers = totals.changes + 1, totals.readers + message.readers
+                    totals.returning += message.returning
                     totals.overruled_erases += message.overruled
                     totals.newest_feedback = max(totals.newest_feedback, message.newest_feedback)
                 case IgnoredFields():

@@ -4,11 +4,13 @@ It keeps nothing. These lists drift with every event, so all are made again at e
 time. Which are due is known only in memory, where it leaves no trace of an erased reader.
 """
 
+import math
 import time
-from collections import OrderedDict, deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 from recsys_core.catalogue.partitions import (
@@ -18,21 +20,22 @@ from recsys_core.catalogue.partitions import (
     partition_of_reader,
 )
 from recsys_core.content.catalogue import Catalogue, CatalogueChanges
-from recsys_core.feeds.candidates import View
-from recsys_core.queries.feeds import stored_feed, trending_list
+from recsys_core.feeds.ranking import BATCH
+from recsys_core.feeds.view import View
+from recsys_core.queries.feeds import Listed, stored_feeds, trending_list
 from recsys_core.queries.similar import read_together
 from recsys_core.readers.history import hash_of
 from recsys_core.readers.store import Reader, ReaderStore
 from recsys_core.text.terms import hashed
 from schemas.errors import ClosedStoreError
-from schemas.results import Scored
-from schemas.times import DAY
+from schemas.times import DAY, HOUR
 from streams.processors.statistics import LiveStatistics
 
 FEED_DAYS = 30  # how long a reader may stay away before their feed expires
 _DRIFT_SECONDS, _REFRESH_SECONDS = 5, 600
+# The longer a reader has been away, the fewer routine passes rank their feed: all, or one in 6 or 36.
+_PASSES_BY_ABSENCE = ((2 * HOUR, 1), (2 * DAY, 6), (math.inf, 36))
 _LIVE_SECONDS = 600
-_SECONDS_PER_QUEUE = 0.01
 _MOST_DUE, _MOST_RANKED = 200_000, 500
 _MANY_READERS, _CROWDED_SECONDS, _REST = 1_000, 3, 20
 
@@ -42,7 +45,7 @@ MODEL: Name = ("model", "", "")
 
 class Ranked(NamedTuple):
     name: Name
-    entries: list[Scored]
+    entries: Listed
 
 
 class HeldReaders(Protocol):
@@ -80,7 +83,7 @@ class Feeds:
         self._awaited_partitions = frozenset[int]()  # of the pass
         self._drifting: set[int] = set()  # the hashes of items
         self._drifted_at = self._refreshed_at = time.monotonic()
-        self._has_changed = self._has_overflowed = self._takes_newest = False
+        self._has_overflowed, self._passes, self._passes_due = False, 0, 0
         self._crowded_until = 0.0
         self._newest_feedback, self.feedback_moved_at = statistics.totals.newest_feedback, time.monotonic()
 
@@ -132,14 +135,15 @@ class Feeds:
         )
 
     def all_names(self, partitions: frozenset[int], expired_too: bool = False) -> Iterator[Name]:
+        return self._names(partitions, lambda _, reader: expired_too or self.seconds_left(reader) > 0)
+
+    def _names(self, partitions: frozenset[int], wanted: Callable[[bytes, Reader], bool]) -> Iterator[Name]:
         if LEADING_PARTITION in partitions:
             yield from [MODEL, *self._in_every_context("trending", self._catalogue().languages)]
         for store in {self._readers.store_of(partition) for partition in partitions}:
             with suppress(ClosedStoreError):
                 for reader_hash, reader in store.readers.in_pages() if store else ():
-                    if partition_of_reader(reader_hash) in partitions and (
-                        expired_too or self.seconds_left(reader) > 0
-                    ):
+                    if partition_of_reader(reader_hash) in partitions and wanted(reader_hash, reader):
                         yield from self._in_every_context("feed", [reader.id])
         for context in self._contexts:
             ids = self._catalogue().index.ids_in(context)
@@ -159,47 +163,49 @@ class Feeds:
         if not self.is_due():
             return False
         view, start = self._view(), time.monotonic()
-        for names in (*map(self._take, (self._live, self._backfill, self._drifted)), self._rest_of_pass()):
-            deadline = time.monotonic() + _SECONDS_PER_QUEUE
-            while (
-                time.monotonic() < deadline
-                and len(self.outbox) < _MOST_RANKED
-                and (name := next(names, None))
-            ):
-                with suppress(ClosedStoreError):
-                    self._rank(view, name)
-                for queue in (self._live, self._backfill, self._drifted):
-                    queue.pop(name, None)
+        for names in map(self._take, (self._live, self._backfill, self._drifted)):
+            self._rank(view, names)
+        if self._pass and not self._continue_pass(view, self._pass):
+            self._pass, self._awaited_partitions = None, frozenset()
         if start < self._crowded_until:  # counting comes first, and their feeds would be outdated at once
             time.sleep(min(1, _REST * (time.monotonic() - start)))
         return True
 
-    def _take(self, queue: OrderedDict[Name, None]) -> Iterator[Name]:
-        """In turn the newest and the oldest, so news is ahead of a backlog and nothing waits for ever."""
-        while queue:
-            self._takes_newest = not self._takes_newest
-            yield next(reversed(queue) if self._takes_newest else iter(queue))
+    def _take(self, queue: OrderedDict[Name, None]) -> list[Name]:
+        """The newest and the oldest, so news is ahead of a backlog and nothing waits for ever."""
+        return list(dict.fromkeys([*islice(reversed(queue), BATCH // 2), *islice(queue, BATCH // 2)]))
 
-    def _rest_of_pass(self) -> Iterator[Name]:
-        while name := next(self._pass or iter(()), None):
-            yield name
-        self._pass, self._awaited_partitions = None, frozenset()
+    def _continue_pass(self, view: View, names: Iterator[Name]) -> bool:
+        self._rank(view, some := list(islice(names, BATCH)))
+        return len(some) == BATCH
 
-    def _rank(self, view: View, name: Name) -> None:
-        (kind, context, id), catalogue, entries = name, view.catalogue, []
-        if partition_of(name) not in self._readers.partitions:
-            return
-        if kind == "trending":
-            entries = trending_list(view, context, id, catalogue.settings.top_k)
-        elif kind == "also-read" and catalogue.index.holds(id, context):
-            entries = read_together(catalogue, view.audience, id, context)
-        elif kind == "feed" and (reader := self.reader(id)) and self.seconds_left(reader) > 0:
-            entries = stored_feed(view, reader, context)
-        self.outbox.append(Ranked(name, entries))
+    def _rank(self, view: View, names: list[Name]) -> None:
+        catalogue, readers = view.catalogue, defaultdict[str, list[Reader]](list)
+        for name in names:
+            (kind, context, id), entries = name, []
+            if partition_of(name) not in self._readers.partitions:
+                continue
+            with suppress(ClosedStoreError):
+                if kind == "feed" and (reader := self.reader(id)) and self.seconds_left(reader) > 0:
+                    readers[context].append(reader)
+                    continue
+                if kind == "trending":
+                    entries = trending_list(view, context, id, catalogue.settings.top_k)
+                elif kind == "also-read" and catalogue.index.holds(id, context):
+                    entries = [
+                        (one.id, one.score) for one in read_together(catalogue, view.audience, id, context)
+                    ]
+                self.outbox.append(Ranked(name, entries))
+        for context, some in readers.items():
+            for reader, entries in zip(some, stored_feeds(view, some, context), strict=True):
+                self.outbox.append(Ranked(("feed", context, reader.id), entries))
+        for name in names:
+            for queue in (self._live, self._backfill, self._drifted):
+                queue.pop(name, None)
 
     def _queue(self, queue: OrderedDict[Name, None], names: Iterable[Name]) -> None:
         queue.update(dict.fromkeys(names))
-        self._has_changed = True
+        self._passes_due = _PASSES_BY_ABSENCE[-1][1]
         while len(queue) > _MOST_DUE:  # a pass will find them, so memory does not grow with the readers
             self._has_overflowed |= queue is not self._drifted
             queue.popitem(last=False)
@@ -223,8 +229,9 @@ class Feeds:
         if self._has_overflowed and not self._awaited_partitions:
             self._begin_pass(partitions)
             self._has_overflowed = False
-        if self._has_changed and now > self._refreshed_at + _REFRESH_SECONDS and not self._pass:
-            self._has_changed, self._refreshed_at, self._pass = False, now, self.all_names(partitions)
+        if self._passes_due and now > self._refreshed_at + _REFRESH_SECONDS and not self._pass:
+            self._passes_due, self._passes, self._refreshed_at = self._passes_due - 1, self._passes + 1, now
+            self._pass = self._names(partitions, self._is_due_in_this_pass)
         if self._drifting and now > self._drifted_at + _DRIFT_SECONDS:
             catalogue = self._catalogue()
             rows = catalogue.index.visible_rows(
@@ -235,6 +242,16 @@ class Feeds:
             )
             self._queue(self._live, self._in_every_context("trending", catalogue.languages))
             self._drifting, self._drifted_at = set(), now
+
+    def _is_due_in_this_pass(self, reader_hash: bytes, reader: Reader) -> bool:
+        absence = (
+            self._statistics.totals.newest_feedback
+            - reader.latest
+            + time.monotonic()
+            - self.feedback_moved_at
+        )
+        every = next(every for limit, every in _PASSES_BY_ABSENCE if absence < limit)
+        return self.seconds_left(reader) > 0 and (self._passes + reader_hash[-1]) % every == 0
 
     def _in_every_context(self, kind: str, ids: Iterable[str]) -> Iterator[Name]:
         return ((kind, context, id) for id in ids for context in self._contexts)

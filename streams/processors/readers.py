@@ -12,7 +12,8 @@ from recsys_core.catalogue.features import digest
 from recsys_core.catalogue.partitions import LEADING_PARTITION, PARTITIONS
 from recsys_core.catalogue.record import Stamp
 from recsys_core.counters.rejects import ForgetExpired, ForgetReader
-from recsys_core.readers.changes import CountChanges
+from recsys_core.counters.store import Totals
+from recsys_core.readers.changes import COUNTING, CountChanges, panel_key, panel_limit
 from recsys_core.readers.folding import Folding, News, Rules, digest_of
 from recsys_core.readers.history import Action, Retention, retention_at
 from recsys_core.readers.messages import (
@@ -46,7 +47,7 @@ class Surroundings:
     settings: Settings
     time: StoreClock
     index: Callable[[], ContentIndex]
-    newest_feedback: Callable[[], float]
+    totals: Callable[[], Totals]
     listeners: list[Callable[[list[Reader]], None]] = field(default_factory=list)
 
 
@@ -58,6 +59,7 @@ class Review(Struct, frozen=True):
     generation: int = 0
     is_requested: bool = False
     correction: Correction | None = None  # until the pass that applies it has ended
+    counting: int = 0
 
 
 def review_in(transaction: Transaction) -> Cell[Review]:
@@ -81,11 +83,15 @@ class Readers(Processor):
         has_moved = any(
             abs(new - old) >= step for new, old in zip(self._retention(), last.retention, strict=True)
         )
-        return has_moved or last.is_requested or last.rules != self._rules
+        return has_moved or last.is_requested or (last.rules, last.counting) != (self._rules, COUNTING)
 
     def process(self, messages: Sequence[ReaderMessage | Gap]) -> Outputs:
         outputs: Outputs = {READERS: [], COUNTERS: [], ERASES: []}
         now, news, newest = self._around.time(), dict[bytes, News](), 0.0
+        if self._review.value.counting != COUNTING:
+            self._review.value = replace(self._review.value, counting=COUNTING)
+            if next(self._store.readers.items(), None):
+                outputs[READERS] += recount_all(generation_after(self._review.value.generation))
         for message in messages:
             if type(message) is Arrival:
                 interaction, arrival = message.interaction, message.arrival
@@ -118,7 +124,9 @@ class Readers(Processor):
 
     def _retention(self, newest: float = 0.0) -> Retention:
         around = self._around
-        return retention_at(around.time.settled(), max(newest, around.newest_feedback()), around.settings)
+        return retention_at(
+            around.time.settled(), max(newest, around.totals().newest_feedback), around.settings
+        )
 
     def _settled(
         self,
@@ -190,11 +198,13 @@ class Readers(Processor):
         """Add the next readers who are outdated. At the end of the pass, return what it held them to."""
         retention, readers = self._pass = self._pass or (retention, self._store.readers.in_pages())
         review, now, actions = self._review.value, self._around.time(), 0
+        limit = panel_limit(self._around.totals().returning)
         for _ in range(_REVIEWED_AT_ONCE):
             if not (found := next(readers, None)):
                 return retention
             who, reader = found
             is_current = (reader.rules, reader.generation) == (self._rules, review.generation)
+            is_current &= reader.is_in_panel == (panel_key(who) < limit)
             if not (is_current and retention.keeps(*reader.expires_by)) or (
                 review.correction and reader.latest > now
             ):
@@ -209,13 +219,15 @@ class Readers(Processor):
                 del self._times.early[event]
         if self._partition == LEADING_PARTITION:
             outputs[COUNTERS].append(ForgetExpired(retention.arrived_from, now))
-        self._review.value, self._pass = Review(self._rules, retention, self._review.value.generation), None
+        self._review.value = Review(self._rules, retention, self._review.value.generation, counting=COUNTING)
+        self._pass = None
 
     def _fold(self, news: dict[bytes, News], retention: Retention, now: float, outputs: Outputs) -> None:
         review, index = self._review.value, self._around.index()
         corrected = partial(review.correction.applied_to, now=now) if review.correction else None
+        limit = panel_limit(self._around.totals().returning)
         rules = Rules(
-            self._around.settings.feedback, retention, review.generation, index.language_of, corrected
+            self._around.settings.feedback, retention, review.generation, limit, index.language_of, corrected
         )
         folding = Folding(self._store, rules)
         for who in sorted(news):  # RocksDB is faster in the order of its keys

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from recsys_core.counters.audience import Popularity
+from recsys_core.counters.panel import Panel
 from recsys_core.counters.store import Statistics
 from recsys_core.counters.tallies import tallies_of
 from recsys_core.store.database import Database
@@ -18,6 +19,7 @@ class LiveStatistics:
     def __init__(self, database: Database) -> None:
         self.store = Statistics(database)
         self.popularity = Popularity(self.store.tallies, self.store.cooccurrences)
+        self.panel = Panel(self.store.trails.items, lambda: self.totals.returning)
         self.reload()
         self.listeners: list[Callable[[list[int]], None]] = []  # told the hashes of the items that changed
 
@@ -34,13 +36,15 @@ class StatisticsWriter(Processor):
     def _note_changes(self) -> Outputs:
         self._tallied = self._store.tallies.changed_keys()
         self._tallies = tallies_of(self._store.tallies, self._tallied)
+        self._trails = {key: self._store.trails.get(key) for key in self._store.trails.changed_keys()}
         self._paired = self._store.cooccurrences.changed_keys() if self._live.listeners else []
         return {CONTENT: [Voted(item) for item in {item for item, _ in self._store.ballots.changed_keys()}]}
 
     def committed(self) -> None:
         live, totals = self._live, self._store.totals
-        live.popularity.update(self._tallied, self._tallies, totals.newest_feedback)
         live.totals = totals
+        live.panel.update(self._trails)
+        live.popularity.update(self._tallied, self._tallies, totals.newest_feedback)
         for listener in live.listeners if self._tallied or self._paired else ():
             listener(self._tallied + self._paired)
 
@@ -62,4 +66,6 @@ class StatisticsReplica(StatisticsWriter):
                 self.transaction.request_purge()
             elif not message[0].startswith(CELLS):  # which are each partition's own
                 self.transaction.changes[message[0]] = message[1]
+                if message[1] is None and message[0].startswith(self._store.trails.prefix):
+                    self.transaction.request_purge()
         return self._note_changes()

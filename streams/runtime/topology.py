@@ -12,7 +12,7 @@ from msgspec import Struct
 from recsys_core.catalogue.incoming import Logged, Reject
 from recsys_core.catalogue.partitions import LEADING_PARTITION
 from recsys_core.counters.rejects import ForgetAll, ForgetExpired, ForgetReader
-from recsys_core.readers.changes import CountChanges, TotalsChange, VoteChange
+from recsys_core.readers.changes import CountChanges, TotalsChange, TrailChanges, VoteChange
 from recsys_core.readers.messages import Erasure, ReaderMessage
 from schemas.limits import MIB
 
@@ -60,6 +60,7 @@ class Stream:
 
 CounterMessage = (
     CountChanges
+    | TrailChanges
     | VoteChange
     | TotalsChange
     | IgnoredFields

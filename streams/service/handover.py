@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from recsys_core.catalogue.incoming import Reject
 from recsys_core.content.header import Header
 from recsys_core.counters.store import Statistics
-from recsys_core.readers.changes import CountChanges
+from recsys_core.readers.changes import COUNTING, CountChanges
 from recsys_core.readers.messages import (
     EarlyEvent,
     Erasure,
@@ -91,7 +91,7 @@ def take_back(database: Database, cluster: Cluster, log: LocalLog) -> None:
     statistics = Statistics(transaction)
     generation = generation_after(statistics.totals.generation)
     statistics.totals = replace(statistics.totals, ignored_fields={})
-    review_in(transaction).value = Review(generation=generation, is_requested=True)
+    review_in(transaction).value = Review(generation=generation, is_requested=True, counting=COUNTING)
     log.append({COUNTERS: [CountChanges(generation, 0)]}, transaction)
 
 

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Annotated
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from pydantic import Field
 
 from recsys_core.catalogue.incoming import LOCAL_PARTITION, Envelope, Logged, Screen, reject
 from recsys_core.counters.rejects import ForgetAll
+from recsys_core.feeds.ranking import BATCH
 from recsys_core.queries import (
     as_events,
     explain,
@@ -51,6 +53,7 @@ from schemas.results import (
     Receipt,
     Refusal,
     RejectedEvent,
+    Scored,
     Status,
     StoredFeed,
     StoredList,
@@ -207,9 +210,15 @@ class Service:
     def export_feeds(self, context: str) -> Iterator[StoredFeed]:
         self._worker.settings.context(context)
         with self._worker.deployment.all_readers() as readers:
-            for id, reader_hash in sorted((known.id, who) for who, known in readers.readers.items()):
-                if known := readers.readers.get(reader_hash):
-                    yield StoredFeed(reader=id, items=feeds.stored_feed(self._worker.view(), known, context))
+            in_order = sorted((known.id, who) for who, known in readers.readers.items())
+            found = filter(None, (readers.readers.get(who) for _, who in in_order))
+            while some := list(islice(found, BATCH)):
+                for known, listed in zip(
+                    some, feeds.stored_feeds(self._worker.view(), some, context), strict=True
+                ):
+                    yield StoredFeed(
+                        reader=known.id, items=[Scored(id=id, score=score) for id, score in listed]
+                    )
 
     @operation("GET", "/export/events", documented=False)
     def export_events(self) -> Iterator[AnyEvent]:

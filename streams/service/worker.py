@@ -12,7 +12,8 @@ from recsys_core.catalogue.incoming import Envelope
 from recsys_core.content.catalogue import Catalogue
 from recsys_core.content.header import Header
 from recsys_core.content.reconfigure import GivenSettings, adopt, settings_in_force
-from recsys_core.feeds.candidates import View
+from recsys_core.counters.audience import Audience
+from recsys_core.feeds.view import Pools, View
 from recsys_core.models.versions import Versions
 from recsys_core.store.database import Database
 from recsys_core.store.tables import Transaction
@@ -36,6 +37,7 @@ from streams.service.migration import migrate
 from streams.service.purging import Purging
 
 _CLOCK_SECONDS = 0.2  # how soon a scheduled or expiring item is noticed
+_MOST_POOLS = 64  # a request may name any language
 
 
 @dataclass(frozen=True)
@@ -101,11 +103,12 @@ class Worker:
             self.catalogue().store.vector_space.value,
             lambda: self.catalogue().index,
         )
+        self._pools: tuple[Audience | None, Pools] = None, {}
         self.surroundings = Surroundings(
             settings,
             self.time,
             lambda: self.catalogue().index,
-            lambda: self.statistics.totals.newest_feedback,
+            lambda: self.statistics.totals,
         )
         # The local log is read even beside Kafka: it may hold events accepted before.
         self.content_task = ProcessorTask(
@@ -146,8 +149,15 @@ class Worker:
         return self.content.catalogue
 
     def view(self) -> View:
-        catalogue = self.catalogue()
-        return View(catalogue, self.statistics.popularity.audience(catalogue.index), self.versions.model)
+        catalogue, statistics = self.catalogue(), self.statistics
+        audience, panel = (
+            statistics.popularity.audience(catalogue.index),
+            statistics.panel.graph(catalogue.index),
+        )
+        pooled, pools = self._pools
+        if pooled is not audience or len(pools) > _MOST_POOLS:
+            _, pools = self._pools = audience, {}
+        return View(catalogue, audience, panel, self.versions.model, pools=pools)
 
     def progress(self, *streams: Stream) -> CatchingUp:
         """With the topics and these queues of the local log, as far as they reach now."""

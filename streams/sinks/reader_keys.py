@@ -50,9 +50,7 @@ class ReaderKeys:
     def take(self, partitions: frozenset[int]) -> Values:
         ranked = self.feeds.outbox.copy()
         self._taken = len(ranked)
-        return self.values(
-            ((name, [(one.id, one.score) for one in entries]) for name, entries in ranked), partitions
-        )
+        return self.values(ranked, partitions)
 
     def delivered(self) -> None:
         for _ in range(self._taken):

@@ -4,11 +4,13 @@ import math
 import random
 from collections import Counter, defaultdict
 
+import numpy as np
 import pytest
 from pytest import approx
 
-from recsys_core.counters.tallies import HALF_LIVES, POPULAR, TRENDING
-from recsys_core.readers.changes import WINDOW
+from recsys_core.counters.tallies import ALL_LIVES, POPULAR, TOTALS
+from recsys_core.kernels.shapes import READ
+from recsys_core.readers.changes import WINDOW, panel_key
 from recsys_core.readers.folding import Folding
 from recsys_core.readers.history import hash_of
 from recsys_core.readers.observations import VISIT_GAP
@@ -46,15 +48,14 @@ def plain_observations(events, rules):
 
 def plain_counts(readers):
     """As they stand at NOW."""
-    tallies, together = defaultdict(lambda: [0.0] * (3 + len(HALF_LIVES))), Counter()
+    tallies, together = defaultdict(lambda: [0.0] * (len(TOTALS) + len(ALL_LIVES))), Counter()
     for observations in readers:
         trail = []
         for at, item, outcome, _, seen, first in observations:
-            if seen:
-                continue
-            decays, positive = [2 ** ((at - NOW) / life) for life in HALF_LIVES], outcome >= 0.5
-            decayed = [decay * (positive if span == TRENDING else first) for span, decay in enumerate(decays)]
-            tallies[item] = list(map(sum, zip(tallies[item], [positive, 1, outcome, *decayed], strict=True)))
+            decays, positive = [2 ** ((at - NOW) / life) for life in ALL_LIVES], outcome >= 0.5
+            decayed = [decay * (first if span == POPULAR else positive) for span, decay in enumerate(decays)]
+            added = [positive, first, not seen, outcome, seen, *decayed]
+            tallies[item] = list(map(sum, zip(tallies[item], added, strict=True)))
             if first:
                 for distance, other in enumerate(trail[::-1][:WINDOW], 1):
                     together[item, other] += decays[POPULAR] / math.sqrt(distance)
@@ -91,12 +92,16 @@ def test_small_batches_in_order_give_what_the_plain_computation_gives(site, monk
     for item, tally in statistics.tallies.items():
         # Compared at the tally's own time, since the shortest span has decayed to nothing by NOW.
         decayed = [
-            n * 2 ** ((NOW - tally.at) / life) for n, life in zip(tallies[item][3:], HALF_LIVES, strict=True)
+            n * 2 ** ((NOW - tally.at) / life)
+            for n, life in zip(tallies[item][len(TOTALS) :], ALL_LIVES, strict=True)
         ]
-        found = [tally.positives, tally.observed, tally.outcomes, *tally.decayed]
-        assert found == approx([*tallies[item][:3], *decayed], abs=1e-9)
+        assert tally.numbers == approx([*tallies[item][: len(TOTALS)], *decayed], abs=1e-9)
+    assert {key: np.frombuffer(trail, READ).tolist() for key, trail in statistics.trails.items()} == {
+        panel_key(hash_of(id)): [(item, at, outcome) for at, item, outcome, *_, first in plain[id] if first]
+        for id in READERS
+    }
     assert together and {
-        (item, other): weight * 2 ** ((found.at - NOW) / HALF_LIVES[POPULAR])
+        (item, other): weight * 2 ** ((found.at - NOW) / ALL_LIVES[POPULAR])
         for item, found in statistics.cooccurrences.items()
         for other, weight in zip(found.weights.hashes.tolist(), found.weights.weights.tolist(), strict=True)
     } == approx(dict(together), rel=1e-4)

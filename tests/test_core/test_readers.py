@@ -9,6 +9,7 @@ from pytest import approx
 
 from recsys_core.catalogue.incoming import Envelope, Logged
 from recsys_core.counters import cooccurrence
+from recsys_core.counters.tallies import HALF_LIVES
 from recsys_core.readers import history
 from schemas.times import DAY
 from streams.runtime.topology import FEEDBACK
@@ -55,16 +56,52 @@ def test_a_show_counts_once_thirty_minutes_have_passed(shelf):
 
 def test_a_late_event_joins_two_visits(shelf):
     shelf.send(did("r", "a", at=T), did("r", "a", at=T + 3000))
-    assert shelf.trending()[0][1] > 1.9
+    assert len(observed(shelf)) == 2
     shelf.send(did("r", "b", "seen", at=T + 1500))
-    assert shelf.trending() == [("a", approx(0.5 ** (3000 / 43200), abs=1e-6))]
+    assert shelf.trending() == [("a", approx(0.5 ** (3000 / 14400) / 3, abs=1e-6))]
 
 
-def test_trending_halves_in_twelve_hours_of_the_feedbacks_own_time(shelf):
-    shelf.send(*[did("r", "a", at=T - DAY)] * 30, did("s", "a", at=(T - DAY) * 1000), did("r", "b", at=T))
-    shelf.send(did("s", "c", "rate", value=2))
+def crowd(item, readers, at):
+    return [did(f"{item}{n}", item, at=at) for n in range(readers)]
+
+
+def test_trending_halves_in_the_half_life_of_the_feedbacks_own_time(shelf):
+    shelf.send(*crowd("a", 16, T - DAY / 2) * 2, *crowd("b", 3, T * 1000), did("s", "c", "rate", value=2))
     shelf.now += 900 * DAY
-    assert shelf.trending() == [("b", 1), ("a", 0.5)]
+    assert shelf.trending() == [("b", 3), ("a", 2)]
+    assert shelf.trending(half_life_hours=12) == [("a", 8), ("b", 3)]
+    assert shelf.open("trending.half_life_hours = 6").trending() == [("a", approx(4)), ("b", 3)]
+    with pytest.raises(ValueError, match=r"greater than or equal to 0\.25"):
+        shelf.trending(half_life_hours=0)
+
+
+@pytest.mark.parametrize("hours", [0.4, 2, 7, 40, 300, 900])
+def test_a_half_life_between_two_that_are_counted_is_close_under_steady_reading(shelf, hours):
+    ages = [hours * 3600 * n / 40 for n in range(300)]
+    shelf.send(*(did(n, "a", at=T - age) for n, age in enumerate(ages)))
+    exact = sum(0.5 ** (age / 3600 / hours) for age in ages)
+    assert exact <= shelf.trending(half_life_hours=hours)[0][1] < 1.27 * exact
+
+
+def test_one_reader_makes_no_trend_however_often_they_come(shelf):
+    shelf.send(*(did("keen", "a", session=n) for n in range(40)), *crowd("b", 3, T - 4 * 3600))
+    assert shelf.trending() == [("b", 1.5), ("a", approx(1 / 3, abs=1e-6))]
+
+
+def test_a_few_readers_of_an_obscure_item_do_not_outweigh_many(site):
+    rng, ids = random.Random(4), [f"story{n}" for n in range(40)]
+    site.open().send(*map(publish, [*ids, "advert"]))
+    site.send(
+        *(did(n, id, at=T - n * 99 - step) for n in range(700) for step, id in enumerate(rng.sample(ids, 3)))
+    )
+    site.send(
+        *(
+            did(f"made up {n}", id, at=T + step)
+            for n in range(5)
+            for step, id in enumerate(["story0", "advert"])
+        )
+    )
+    assert "advert" in site.similar("story0", by="readers", limit=50)[1:]
 
 
 def test_feedback_waits_for_its_item_and_outlives_a_takedown(shelf):
@@ -90,7 +127,7 @@ def test_the_table_of_actions_can_be_changed_and_old_events_are_counted_anew(she
         did("r", "b", "print")
     )
     assert sorted(observed(shelf)) == [("a", 0.25, 0.25), ("b", 1, 1)]
-    assert shelf.trending() == [("b", 1)]
+    assert [id for id, _ in shelf.trending()] == ["b"]
 
 
 def counted(site):
@@ -98,7 +135,9 @@ def counted(site):
     rows = np.array([site.catalogue.index.rows[id] for id in ids])
     together = {(id, other): score for id in ids for other, score in site.scores(id, by="readers", limit=99)}
     audience = site.worker.view().audience
-    return np.hstack([audience.counts(rows), audience.totals[rows]]), together
+    return np.vstack(
+        [np.exp2(audience.log_counts(rows, np.arange(len(HALF_LIVES)))), audience.totals[:, rows]]
+    ), together
 
 
 @pytest.mark.parametrize("seed", range(15))

@@ -1,4 +1,4 @@
-"""The towers, the ranker and their exports, trained in this process on a made-up site."""
+"""The ranker, the gate and the content model, trained in this process on a made-up site."""
 
 import random
 
@@ -7,24 +7,26 @@ import pytest
 import tensorflow as tf
 from pytest import approx
 
-from recsys_core.feeds.taste import Taste
-from recsys_core.models import network
-from recsys_core.models.inputs import InputMaker, Past
+from recsys_core.feeds.batch import batches_of
+from recsys_core.feeds.features import features_of
+from recsys_core.feeds.retrieval import retrieve
+from recsys_core.models.versions import Versions
 from recsys_core.readers.history import hash_of
 from recsys_core.readers.store import ReaderStore
 from recsys_core.training import job
 from recsys_core.training.content_model import export_content_model
-from recsys_core.training.examples import examples_of, vocabulary_of
+from recsys_core.training.evaluation import Current, evaluate, interval_of
+from recsys_core.training.questions import next_reads, questions_at
 from recsys_core.training.replay import Replay, load_people
-from recsys_core.training.towers import Towers
-from schemas.results import Evaluation, Figures
+from schemas.results import Evaluation, Figures, Interval
 from schemas.settings import SIGNALS
+from schemas.times import DAY
 from tests.support import audience
-from tests.support.events import EARLIER, NOW, context, did, edit, erase, profile, publish, unpublish
+from tests.support.events import EARLIER, NOW, context, did, profile, publish, unpublish
 from tests.support.random_events import random_events
 from tests.support.site import Site
 
-CONTEXTS = context("plain", "includes = ['default']", labels=1, keywords=1)
+CONTEXTS = "[contexts.untrained]\nincludes = ['default']\nuse_model = false"
 
 
 def readers_of(site):
@@ -40,89 +42,56 @@ def trained(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("trained")).open(CONTEXTS)
     # Reads of items that are long gone outnumber the rest, as on a site whose items expire.
     gone = [did(f"reader{n % 300}", f"gone{n}", at=audience.START - n) for n in range(12_000)]
-    secret = profile("reader7", audience.START + 1, signals="reader7@example.org")
-    site.send(*audience.catalogue(), *audience.reading(), *gone, secret)
+    late = [publish("latecomer", NOW - 900), *(did(f"reader{n}", "latecomer", at=NOW - n) for n in range(3))]
+    site.send(*audience.catalogue(), *audience.reading(), *gone, *late)
     site.training = train(site, site.folder / "new")
     site.worker.trainer.use(site.worker.versions.add(site.folder / "new"))
     yield site
     site.close()
 
 
-def past_of(site, reader):
-    return Taste(readers_of(site).readers[hash_of(reader)], site.catalogue.index).past
-
-
-def topics_by_towers(site, past):
-    scores = site.worker.versions.model.tower_scores(site.catalogue.index, past, "default")
-    return {audience.topic_of(id) for id in site.catalogue.index.ids[np.argsort(-scores)[:5]]}
-
-
 def test_the_model_beats_the_simple_methods_on_the_held_out_period(trained):
-    ndcg = {method: figures.ndcg for method, figures in trained.training.evaluation.methods.items()}
-    assert min(ndcg["feed"], ndcg["towers"]) > 2 * max(ndcg["popular"], ndcg["trending"])
+    evaluation = trained.training.evaluation
+    for methods in (evaluation.methods, evaluation.next_read):
+        assert min(methods["feed"].ndcg, methods["towers"].ndcg) > 2 * max(
+            methods["popular"].ndcg, methods["trending"].ndcg
+        )
+        assert 0 < methods["trending"].feed_gain.low < methods["feed"].ndcg - methods["trending"].ndcg
     assert trained.training.outcome == "the new model is published"
-    assert {audience.topic_of(id) for id in trained.feed("reader1")} == {"boats"}
+    assert {audience.topic_of(id) for id in trained.feed("reader1")[:7]} == {"boats"}
 
 
-def test_a_profile_with_no_history_gives_a_useful_vector(trained):
-    trained.send(profile("member", signals="club:chess"), profile("chooser", interests="Ferns"))
-    assert topics_by_towers(trained, past_of(trained, "member")) == {"chess"}
-    assert topics_by_towers(trained, past_of(trained, "chooser")) == {"ferns"}
+def test_the_published_towers_have_learned_the_held_out_period_too(trained):
+    assert "latecomer" in trained.worker.versions.model.towers.vocabulary.names["items"]
 
 
-def test_an_item_published_after_the_training_gets_its_vector_from_its_features(trained):
-    twins = [item | {"id": f"new-{item['id']}"} for item in audience.catalogue() if item["id"].endswith("-0")]
-    trained.send(*twins)
-    scores = trained.worker.versions.model.tower_scores(
-        trained.catalogue.index, past_of(trained, "reader2"), "default"
-    )
-    assert (
-        max((scores[trained.catalogue.index.rows[twin["id"]]], twin["id"]) for twin in twins)[1]
-        == "new-bread-0"
-    )
+def test_a_context_can_keep_to_the_model_free_feed(trained, monkeypatch):
+    def feeds(context):
+        return [trained.feed(f"reader{n}", context=context) for n in range(6)]
+
+    with_model, without = feeds("default"), feeds("untrained")
+    monkeypatch.setattr(Versions, "model", None)
+    assert with_model != without == feeds("default")
 
 
-def test_a_weight_of_zero_silences_its_part(trained):
-    def vectors():
-        row = trained.catalogue.index.rows["clocks-30"]
-        return [
-            trained.worker.versions.model.item_vectors(trained.catalogue.index, name)[row].tolist()
-            for name in ("default", "plain")
-        ]
+def test_the_current_model_is_judged_only_on_what_it_has_not_learned(trained):
+    people, model = load_people(readers_of(trained), trained.settings), trained.worker.versions.model
 
-    before = vectors()
-    trained.send(edit("clocks-30", NOW, categories="birds", type="brief", embedding=[1] * 7))
-    assert vectors()[0] != approx(before[0], abs=1e-4) and vectors()[1] == approx(before[1], abs=1e-6)
+    def judged(until):
+        replay = Replay(trained.catalogue, people)
+        asked = questions_at(replay, next_reads(replay, NOW - DAY, NOW, 60))
+        return evaluate(asked, model, Current(model, until))["next read"].figures().get("current")
 
-
-def test_an_erase_masks_the_reader_in_the_model(trained):
-    model = trained.worker.versions.model
-
-    def row():
-        return model.vocabulary.numbered("readers", [[str(past_of(trained, "reader7").key)]]).item()
-
-    assert row() > 0
-    trained.send(erase("reader7", NOW - 10), did("reader7", "boats-1", at=NOW))
-    assert row() == 0
-    assert not any(
-        b"reader7" in path.read_bytes() for path in (trained.folder / "models").rglob("*") if path.is_file()
-    )
+    assert judged(NOW) is None and judged(NOW - DAY).feed_gain.high == 0
+    assert job._current(trained.worker.versions).until == approx(NOW, abs=3600)
 
 
-def test_the_exported_towers_agree_with_the_live_scores(trained):
-    model, index, past = trained.worker.versions.model, trained.catalogue.index, past_of(trained, "reader3")
-    maker, rows = InputMaker(model.vocabulary, index), np.arange(index.size)
-    maker.learn(rows)
-    item_tower, reader_tower = (
-        tf.saved_model.load(str(trained.folder / "models/1" / name))
-        for name in ("item_tower", "reader_tower")
-    )
-    items, (reader,) = (
-        item_tower.serve(maker.items(rows, "plain"))["vector"],
-        reader_tower.serve(maker.readers([past]))["vector"],
-    )
-    assert items.shape == (index.size, 64)
-    assert items.numpy() @ reader.numpy() == approx(model.tower_scores(index, past, "plain"), abs=1e-4)
+def test_an_interval_holds_the_true_mean_though_each_reader_is_asked_many_times():
+    rng, readers, held = np.random.default_rng(0), np.arange(60).repeat(8), 0
+    for _ in range(400):
+        interval = interval_of(1.0 * (rng.random(len(readers)) < rng.beta(0.5, 0.5, 60)[readers]), readers)
+        held += interval.low <= 0.5 <= interval.high
+    assert 0.91 < held / 400 < 0.98
 
 
 def test_the_exported_content_model_agrees_with_the_live_lists(site):
@@ -167,58 +136,103 @@ def test_the_exported_content_model_agrees_with_the_live_lists(site):
         listed("similar", **query | {"item": "missing"})
 
 
-def inputs_at(site, time):
-    """What the towers and the ranker are given for the reader `r` at that time."""
-    people, index = load_people(readers_of(site), site.settings), site.catalogue.index
-    examples = [example for example in examples_of(people, index, NOW) if example.at == time]
-    (question,) = Replay(site.catalogue, people).questions(time, NOW, most=1)
-    features = {name: values.tolist() for name, values in question.candidates(None).features().items()}
-    return [(e.past.reads.tolist(), e.past.interests, e.past.signals) for e in examples][:1], features
+def features_at(view, pool, batch):
+    candidates = retrieve(view, pool, batch)
+    ids, features = view.catalogue.index.ids[candidates.rows], features_of(candidates)
+    return {
+        (name, id): float(value)
+        for name, values in features.items()
+        for id, value in zip(ids, values, strict=True)
+    }
 
 
-def test_neither_an_examples_own_outcome_nor_anything_later_leaks_into_its_inputs(site):
-    time = EARLIER + 5000
-    site.open().send(*(publish(id, categories=id, title=f"Story {id}") for id in "abcde"))
-    site.send(did("r", "a", at=time - 4000), did("r", "b", at=time))
-    before = inputs_at(site, time)
-    assert before[0] == [([site.catalogue.index.rows["a"]], (), ())]
-    site.send(did("r", "b", "rate", time, value=5), did("r", "c", at=time), did("r", "d", at=time + 1))
-    site.send(profile("r", time, interests="b", signals="x"), *(did(n, "b", at=time + 1) for n in range(5)))
-    assert inputs_at(site, time) == before
-
-
-def test_empty_branches_are_left_out_and_reader_ids_start_at_zero(site):
-    site.open().send(*(publish(n) for n in range(6)), *(did("r", n, at=EARLIER + n) for n in range(6)))
-    examples = examples_of(load_people(readers_of(site), site.settings), site.catalogue.index, NOW)
-    vocabulary = vocabulary_of(examples, site.catalogue.index)
-    assert (
-        not {"item_labels", "item_text_kernel", "reader_signals"} & network.tower_shapes(vocabulary, 8).keys()
+@pytest.mark.parametrize("seed", range(3))
+def test_training_sees_the_features_that_were_served_and_nothing_later(site, seed):
+    rng, time = random.Random(seed), EARLIER
+    site.open().send(
+        *(publish(n, time - rng.random() * 9 * DAY, labels=rng.sample("abcde", 2)) for n in range(30))
     )
-    towers = Towers(vocabulary, site.catalogue.index, 8)
-    assert towers.network.arrays()["reader_ids"].tolist() == [[0] * 8] * 2
-    towers.learn(examples, passes=1)
-    assert np.isfinite(
-        towers.frozen().tower_scores(site.catalogue.index, Past(0, np.arange(2)), "default")
-    ).all()
+
+    def reads(start):
+        pairs = rng.sample(
+            [
+                (reader, item)
+                for reader in range(12)
+                for item in range(29)
+                if (reader + item + (start < time)) % 2
+            ],
+            80,
+        )
+        return [
+            did(*pair, rng.choice(["view", "finish", "seen"]), start + rng.random() * DAY) for pair in pairs
+        ]
+
+    site.send(*reads(time - DAY), did(0, 1, "like", time - 2 * DAY))
+    view = site.worker.view()
+    ((_, pool, batch),) = batches_of(view, [readers_of(site).readers[hash_of("0")]], "default")
+    served = features_at(view, pool, batch)
+
+    site.now += 2 * DAY
+    site.send(
+        did(0, 29, at=time),
+        did(0, 29, "rate", time + 5, value=5),
+        profile(0, time, interests="a"),
+        *reads(time + 1),
+    )
+    replay = Replay(site.catalogue, load_people(readers_of(site), site.settings))
+    (asked,) = questions_at(
+        replay, [one for one in next_reads(replay, time, NOW + DAY, 999) if one.start == time]
+    )
+    assert site.catalogue.index.ids[asked.answers[0].rows].tolist() == ["29"]
+    assert features_at(asked.view, asked.pool, asked.batch) == approx(served, abs=1e-4)
+    assert any(value for (name, _), value in served.items() if name.startswith("similar readers"))
+
+
+def evaluation_with(next_read, next_days):
+    """Each is the feed's gain over some rivals, and is known to within 0.02."""
+
+    def methods(gains):
+        intervals = {
+            rival: Interval(mean=gain, low=gain - 0.02, high=gain + 0.02) for rival, gain in gains.items()
+        }
+        return {
+            rival: Figures(ndcg=0, recall=0, coverage=0, feed_gain=gain) for rival, gain in intervals.items()
+        }
+
+    return Evaluation(
+        held_out_from="",
+        held_out_until="",
+        feeds=99,
+        methods=methods(next_days),
+        next_read=methods(next_read),
+    )
 
 
 @pytest.mark.parametrize(
-    ("rivals", "objection"),
+    ("next_read", "next_days", "objection"),
     [
-        ({"model-free": 0.3}, "worse than the model-free feed"),
-        ({"model-free": 0.1, "current": 0.21}, "worse than the current one"),
+        ({"model-free": 0.015}, {"model-free": -0.01}, ""),
+        ({"model-free": 0.005}, {"model-free": -0.01}, "worse than the model-free feed (for the next days"),
+        ({"model-free": -0.03}, {"model-free": 0.1}, "worse than the model-free feed (for the next read"),
+        ({"model-free": 0.1, "current": -0.01}, {"current": -0.01}, ""),
+        ({"model-free": 0.1, "current": -0.03}, {}, "worse than the current one"),
     ],
 )
-def test_a_worse_model_is_not_published(trained, monkeypatch, tmp_path, rivals, objection):
-    methods = {
-        method: Figures(ndcg=ndcg, recall=0, coverage=0) for method, ndcg in (rivals | {"feed": 0.2}).items()
-    }
-    evaluation = Evaluation(held_out_from="", held_out_until="", feeds=99, methods=methods)
-    monkeypatch.setattr(job, "train", lambda *_: job.Trained(None, None, evaluation))
-    trained.send(publish(f"news-{len(rivals)}"), unpublish("ferns-0", NOW))
+def test_the_gate_judges_both_horizons(next_read, next_days, objection):
+    found = job.objection_to(evaluation_with(next_read, next_days))
+    assert objection in found and bool(found) == bool(objection)
+
+
+def test_a_worse_model_is_not_published(trained, monkeypatch, tmp_path):
+    evaluation, objection = evaluation_with({"model-free": -0.1}, {}), "worse than the model-free feed"
+    monkeypatch.setattr(job, "train", lambda *_: job.Trained(None, None, evaluation, []))
+    trained.send(publish("news"), unpublish("ferns-0", NOW))
     assert objection in train(trained, tmp_path / "version").outcome
     kept = trained.folder / "models" / str(trained.worker.versions.number) / "weights.npz"
     assert (tmp_path / "version/weights.npz").read_bytes() == kept.read_bytes()
+    towers = tf.saved_model.load(str(tmp_path / "version/towers"))
+    ids = towers.recommend(count=999)["ids"].numpy()
+    assert b"news" in ids and b"ferns-0" not in ids
     trained.worker.trainer.use(trained.worker.versions.add(tmp_path / "version"))
     assert objection in train(trained, tmp_path / "version").outcome
     assert not (tmp_path / "version").exists()  # the content model is current too

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from recsys_core.content.header import FORMAT
@@ -16,6 +17,7 @@ from streams.service.worker import Connections
 from tests.stores import make
 from tests.stores.answers import answers
 from tests.support.events import NOW, did, edit
+from tests.support.site import Site
 
 
 def as_far_as(old, new):
@@ -35,8 +37,22 @@ def by_reader(events):
     return sorted(events, key=lambda event: event.get("reader") or "")
 
 
+def counted(site):
+    statistics = site.worker.statistics.store
+    numbers = {item: np.round(tally.numbers, 6).tolist() for item, tally in statistics.tallies.items()}
+    return numbers, dict(statistics.trails.items())
+
+
+def rebuilt(site, folder):
+    other = Site(folder)
+    other.settings, other.connections = site.worker.settings, site.connections
+    other.restart()
+    other.send(*(event.root for event in site.service.export_events()))
+    return other
+
+
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))
-def test_a_store_gives_its_old_answers_and_goes_on(site, number):
+def test_a_store_gives_its_old_answers_and_goes_on(site, tmp_path, number):
     unpack(site, number)
     site.restart()
     site.send()
@@ -46,8 +62,15 @@ def test_a_store_gives_its_old_answers_and_goes_on(site, number):
     if number == 1:  # which counted each label over all contexts
         del old["reports"][2]["labels"]
         old["events"], new["events"] = by_reader(old["events"]), by_reader(new["events"])
-        for given in (old, new):  # its feeds broke ties by an item's row, which differs by worker
-            given["feeds"] = {reader: sorted(feed) for reader, feed in given["feeds"].items()}
+    if number < 3:  # these lists were ranked otherwise, from the same histories
+        for given in (old, new):
+            given["feeds"] = {reader: len(feed) for reader, feed in given["feeds"].items()}
+            given["trending"], given["by readers"] = (
+                len(given["trending"]),
+                {id: len(ids) for id, ids in given["by readers"].items()},
+            )
+        with closing(rebuilt(site, tmp_path / "rebuilt")) as other:
+            assert counted(site) == counted(other)
     assert erases and as_far_as(old, new) == old
     assert site.faults() == [] and site.worker.versions.model and "logged" in site.lists()
 

@@ -1,4 +1,5 @@
 import time
+from collections import Counter
 
 import pytest
 
@@ -29,7 +30,7 @@ def shelf(site, redis, monkeypatch):
 def test_feeds_trending_and_also_read_are_in_redis(shelf, redis):
     assert listed(redis, kind="feed") == {"r:1": ["c"], "late": shelf.feed("late")}
     assert listed(redis, kind="also-read") == {"a": ["b"], "b": ["a"], "c": []}
-    assert listed(redis, kind="trending") == {"en": ["b", "a"]}
+    assert listed(redis, kind="trending") == {"en": ["a", "b"]}
     assert [
         round(redis.client.ttl(f"seealso:feed:default:{reader}") / DAY) for reader in ("r:1", "late")
     ] == [30, 21]
@@ -61,6 +62,21 @@ def test_feeds_take_in_new_items_without_the_reader_acting(shelf, redis, monkeyp
     monkeypatch.setattr(feeds, "_REFRESH_SECONDS", 0)
     shelf.send(publish("news"))
     assert "news" in listed(redis, kind="feed")["r:1"]
+
+
+def test_the_longer_a_reader_is_away_the_fewer_routine_passes_rank_their_feed(site, redis, monkeypatch):
+    site.open("", Connections(redis=redis.url)).send(publish("a"), publish("b"))
+    site.send(
+        did("here", "a", at=EARLIER),
+        did("today", "a", at=EARLIER - DAY),
+        did("gone", "a", at=EARLIER - 9 * DAY),
+    )
+    ranked, rank = [], feeds.stored_feeds
+    monkeypatch.setattr(feeds, "stored_feeds", lambda *given: ranked.extend(given[1]) or rank(*given))
+    monkeypatch.setattr(feeds, "_REFRESH_SECONDS", 0)
+    site.send(publish("news"))
+    assert Counter(reader.id for reader in ranked) == {"here": 36, "today": 6, "gone": 1}
+    assert all("news" in feed for feed in listed(redis, kind="feed").values())
 
 
 def test_from_a_pixel_hit_through_kafka_to_a_changed_feed_in_redis(command, kafka, redis, tmp_path):
