@@ -97,7 +97,8 @@ def objection_to(evaluation: Evaluation) -> str:
             for horizon, methods in horizons.items()
             if rival in methods and (gain := methods[rival].feed_gain)
         }
-        loses_overall = rival == "model-free" and sum(gain.mean for gain in gains.values()) < 0
+        # Halfway to the interval's end is about one standard error.
+        loses_overall = rival == "model-free" and sum(gain.mean + gain.high for gain in gains.values()) < 0
         for horizon, gain in sorted(gains.items(), key=lambda pair: pair[1].mean):
             if gain.high < 0 or loses_overall:
                 return f"the new model is worse than {name} (for {horizon}, by {-gain.mean:.4f} of nDCG)"

@@ -211,8 +211,8 @@ def evaluation_with(next_read, next_days):
 @pytest.mark.parametrize(
     ("next_read", "next_days", "objection"),
     [
-        ({"model-free": 0.015}, {"model-free": -0.01}, ""),
-        ({"model-free": 0.005}, {"model-free": -0.01}, "worse than the model-free feed (for the next days"),
+        ({"model-free": -0.005}, {"model-free": -0.01}, ""),
+        ({"model-free": -0.01}, {"model-free": -0.015}, "worse than the model-free feed (for the next days"),
         ({"model-free": -0.03}, {"model-free": 0.1}, "worse than the model-free feed (for the next read"),
         ({"model-free": 0.1, "current": -0.01}, {"current": -0.01}, ""),
         ({"model-free": 0.1, "current": -0.03}, {}, "worse than the current one"),
