@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from schemas import limits
-from schemas.spelling import Id, Ids, Line, Names, RequiredName
+from schemas.spelling import Id, Ids, Line, Name, Names, RequiredName
 from schemas.times import Time
 
 _Count = Annotated[int, Field(ge=0, le=10**12)]
@@ -31,6 +31,8 @@ class Curate(_EditorEvent):
     """Labels that it has, whatever its author and readers say."""
     without_labels: Names | None = None
     """Labels that it never has."""
+    by: Name | None = None
+    """Who made these picks. For an event sent with a key, it is that key's name."""
 
     @field_validator("pinned")
     @classmethod

@@ -1,8 +1,20 @@
 """The events that a CMS sends, and the table of all kinds of event."""
 
+import json
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
 from schemas import limits
 from schemas.editor_events import Curate, Search
@@ -15,7 +27,7 @@ _SYNONYMS = {"tags": "labels", "category": "categories", "collection": "collecti
 
 ItemField = Literal[
     "title", "text", "url", "image", "language", "mime", "type", "categories", "labels", "collections",
-    "contexts", "embedding", "published_at", "expires_at",
+    "contexts", "embedding", "published_at", "expires_at", "summary", "authors", "extra", "group",
 ]  # fmt: skip
 
 _Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
@@ -34,6 +46,24 @@ Chunks = Annotated[
     BeforeValidator(_as_chunks),
     WithJsonSchema({"anyOf": [_VECTOR_SCHEMA, _CHUNKS_SCHEMA]}),
 ]
+
+
+def _small(extra: dict[str, Any]) -> dict[str, Any]:
+    if (
+        len(json.dumps(extra, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode())
+        > limits.EXTRA_BYTES
+    ):
+        raise ValueError(f"may have {limits.EXTRA_BYTES:,} bytes")
+    return extra
+
+
+Extra = Annotated[dict[str, Any], AfterValidator(_small)]
+_LENIENT: dict[str, TypeAdapter[Any]] = {
+    "summary": TypeAdapter(Line | None),
+    "authors": TypeAdapter(Names | None),
+    "extra": TypeAdapter(Extra | None),
+    "group": TypeAdapter(Id | None),
+}
 
 
 class _ContentEvent(BaseModel):
@@ -74,6 +104,13 @@ class _ItemEvent(_ContentEvent):
     """The item's date. It is hidden until then."""
     expires_at: Time | None = None
     """The item is hidden from then on."""
+    summary: Line | None = None
+    """Shown with each entry."""
+    authors: Names | None = None
+    extra: Extra | None = None
+    """An object of up to 2 KiB, which comes back with each entry."""
+    group: Id | None = None
+    """Names the copies and translations of one story. A list holds at most one of them."""
     tags: Names | None = None
     """Read as `labels`."""
     category: Names | None = None
@@ -86,6 +123,19 @@ class _ItemEvent(_ContentEvent):
     """A flag: true takes the item out of `default`, into the context `members`."""
     paid_only: bool | None = None
     """A flag: true takes the item out of `default` and `members`, into the context `paid`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_wrong_shapes(cls, fields: Any) -> Any:
+        """A CMS may have sent these names for something else before they had a meaning here."""
+        for name in _LENIENT.keys() & fields if isinstance(fields, dict) else ():
+            try:
+                _LENIENT[name].validate_python(fields[name])
+            except ValidationError:
+                fields = {
+                    f"{key} (wrong shape)" if key == name else key: value for key, value in fields.items()
+                }
+        return fields
 
     @field_validator("embedding")
     @classmethod
@@ -106,6 +156,12 @@ class _ItemEvent(_ContentEvent):
         if "contexts" in changes:  # they replace what earlier flags did
             return {"members_only": None, "paid_only": None} | changes
         return changes
+
+
+class DraftItem(_ItemEvent):
+    """An item's fields. With the id of a published item, that one is left out of the answer."""
+
+    id: Id = ""
 
 
 class Publish(_ItemEvent):

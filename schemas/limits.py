@@ -13,7 +13,8 @@ TABLE_BYTES = 128 * MIB  # of a zip or workbook, unpacked
 
 ID_BYTES = 1024
 TEXT_CHARS = 2_000_000
-LINE_CHARS = 10_000  # title, url and image
+LINE_CHARS = 10_000  # title, summary, url and image
+EXTRA_BYTES = 2_048
 NAME_CHARS = 1_000  # one label, category, collection, context, type or MIME type
 NAMES = 2_000
 PINS = 100
@@ -21,6 +22,10 @@ MARKUP_DEPTH = 1_000
 VECTOR_LENGTH = 8_192
 VECTOR_CHUNKS = 1_024
 
+DRAFT_BYTES = MIB
+SEARCH_CHARS = 500
+LISTS_ON_A_PAGE, ENTRIES_ON_A_PAGE = 12, 100  # the second is for each list
+EXPORTED_READERS = 1_000_000
 PAGE_SIZE = 1_000
 PAGE_OFFSET = 100_000
 REPORT_ROWS = 100_000

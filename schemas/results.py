@@ -25,6 +25,10 @@ class Card(_Result):
     type: str | None
     language: str
     date: str
+    summary: str | None = None
+    authors: list[str] = []
+    categories: list[str] = []
+    extra: dict[str, Any] | None = None
 
 
 class Entry(Card, Scored):
@@ -50,11 +54,21 @@ class Reason(_Result):
 
 
 class FeedEntry(Entry):
-    why: Reason
+    why: Reason | None = None
+    """Only for a caller with a key or the token."""
 
 
 class Feed(_List):
     items: list[FeedEntry]
+
+
+class PagePart(_Result):
+    items: list[Entry]
+
+
+class FrontPage(_List):
+    lists: list[PagePart]
+    """In the order in which they were asked for."""
 
 
 class AnyEvent(RootModel[dict[str, Any]]):
@@ -63,7 +77,7 @@ class AnyEvent(RootModel[dict[str, Any]]):
 
 class StoredFeed(_Result):
     reader: str
-    items: list[Scored]
+    items: list[Entry]
 
 
 class StoredList(_Result):
@@ -124,7 +138,10 @@ class ItemDetails(Picked, Card):
     id: str
     text: str | None
     mime: str | None
-    categories: list[str]
+    group: str | None
+    picked_by: str | None
+    """Who made the latest picks."""
+    picked_at: str | None
     collections: list[str]
     contexts: list[str]
     """Those that hold it."""

@@ -1,5 +1,6 @@
 """What the index needs of a visible item. All of it follows from the record and the settings."""
 
+import json
 from typing import Literal, get_args
 
 from msgspec import Struct, msgpack
@@ -36,6 +37,8 @@ class Features(Struct, frozen=True):
     stand_ins: tuple[str, ...] = ()  # machine labels, for an item that has no others
     pinned: tuple[str, ...] = ()
     blocked: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()
+    group: str | None = None
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -50,6 +53,10 @@ class Display(Struct, frozen=True):
     image: str | None
     type: str | None
     expires_at: float | None
+    summary: str | None = None
+    authors: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    extra: str | None = None  # as JSON
 
 
 class Item(Struct, frozen=True):
@@ -72,6 +79,10 @@ class Item(Struct, frozen=True):
             type=shown.type,
             language=features.language,
             date=rfc3339(features.date),
+            summary=shown.summary,
+            authors=list(shown.authors),
+            categories=list(shown.categories),
+            extra=json.loads(shown.extra) if shown.extra else None,
         )
 
 
@@ -90,12 +101,24 @@ def features_of(record: Record, settings: Settings, keywords: Terms, vector: byt
         vector=vector,
         pinned=record.picks.pinned,
         blocked=record.picks.blocked,
+        authors=_folded(fields.authors),
+        group=fields.group,
     )
 
 
 def display_of(record: Record, settings: Settings) -> Display:
     fields = record.fields
-    return Display(fields.title, fields.url, fields.image, fields.type, record.expiry(settings.zone))
+    return Display(
+        fields.title,
+        fields.url,
+        fields.image,
+        fields.type,
+        record.expiry(settings.zone),
+        fields.summary,
+        fields.authors or (),
+        fields.categories or (),
+        fields.extra,
+    )
 
 
 def shown_in(record: Record, settings: Settings, now: float) -> set[str | None]:

@@ -1,5 +1,6 @@
 """Merging an item's events into one record, with the same result in any order."""
 
+import json
 import math
 from datetime import timedelta, timezone, tzinfo
 from typing import Any, NamedTuple
@@ -50,6 +51,10 @@ class Fields(Struct, frozen=True, omit_defaults=True):
     expires_at: Moment | None = None
     members_only: bool | None = None
     paid_only: bool | None = None
+    summary: str | None = None
+    authors: tuple[str, ...] | None = None
+    extra: str | None = None  # as JSON
+    group: str | None = None
 
 
 class Picks(Struct, frozen=True, omit_defaults=True):
@@ -67,6 +72,7 @@ class Record(Struct, frozen=True):
     # These are not the CMS's, so neither a publish nor an unpublish touches them.
     picks: Picks = Picks()
     picked: Stamp | None = None
+    picked_by: str | None = None
     voted: dict[str, bool] = {}  # the labels that readers have voted in or out
 
     def labels(self) -> tuple[str, ...]:
@@ -120,7 +126,9 @@ def merge(record: Record, event: RecordEvent, stamp: Stamp) -> Record:
     if isinstance(event, Curate):
         picks = Picks(**{name: getattr(event, name) or () for name in Picks.__struct_fields__})
         return (
-            record if record.picked and stamp < record.picked else replace(record, picks=picks, picked=stamp)
+            record
+            if record.picked and stamp < record.picked
+            else replace(record, picks=picks, picked=stamp, picked_by=event.by)
         )
     given = _values_set_by(event, stamp)
     stamps = {name: record.edits.get(name, record.reset or NEVER) for name in Fields.__struct_fields__}
@@ -131,6 +139,8 @@ def merge(record: Record, event: RecordEvent, stamp: Stamp) -> Record:
         return record
     if "embedding" in changes:
         changes["embedding"] = pooled(changes["embedding"]) if changes["embedding"] else None
+    if changes.get("extra") is not None:
+        changes["extra"] = json.dumps(changes["extra"], ensure_ascii=False, separators=(",", ":"))
     if resets:
         record = replace(record, published=isinstance(event, Publish), reset=stamp)
     stamps |= dict.fromkeys(changes, stamp)

@@ -1,5 +1,6 @@
 """The store as events that would make it again."""
 
+import json
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, get_args
@@ -44,6 +45,7 @@ def erase_event(reader_hash: bytes, at: float) -> dict[str, Any]:
 
 def _of_record(record: Record, source: str | None) -> Iterator[dict[str, Any]]:
     fields = {name: _plain(value) for name, value in asdict(record.fields).items()}
+    fields["extra"] = record.fields.extra and json.loads(record.fields.extra)
     if record.reset:
         own = {
             name: value for name, value in fields.items() if value is not None and name not in record.edits
@@ -58,7 +60,9 @@ def _of_record(record: Record, source: str | None) -> Iterator[dict[str, Any]]:
         if stamp != NEVER:
             yield {"event": "edit", "at": stamp.at, name: fields[name]}
     if record.picked:
-        yield {"event": "curate", "at": record.picked.at, **asdict(record.picks)}
+        yield {"event": "curate", "at": record.picked.at, **asdict(record.picks)} | (
+            {"by": record.picked_by} if record.picked_by else {}
+        )
 
 
 def _plain(value: object) -> object:

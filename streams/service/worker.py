@@ -89,7 +89,7 @@ class Worker:
             migrate(database, clock())
             header = Header(Transaction(database))
             settings = self.settings = settings_in_force(header, given)
-            embedder = Embedder(settings.embedding.model)
+            embedder = self.embedder = Embedder(settings.embedding.model)
             self.changed_settings = adopt(header, settings, embedder, will_embed, clock())
             self.folder = folder
             self.time = StoreClock(clock, header.clock.value)
