@@ -98,9 +98,9 @@ class Explanation(_Result):
     score: float
     similarity: float
     boost: float
-    """From `content_weight` and the preference for the other item's type: score = similarity × boost."""
+    """From `content_weight`, the type's preference and the rules: score = similarity × boost."""
     eligible: bool
-    """Whether the other item is in the context and has the same language."""
+    """Whether the other item passes the context's rules, has the same language, and is no copy."""
     pick: Literal["pinned", "blocked"] | None
     """What an editor has decided about the other item."""
     signals: dict[Signal, SignalPart]

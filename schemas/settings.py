@@ -73,9 +73,27 @@ class EmbeddingSettings(_Section):
         return self.model == NO_MODEL
 
 
+_FoldedNames = Annotated[list[Annotated[str, AfterValidator(fold)]], Field(max_length=limits.NAMES)]
+_Boosts = dict[Annotated[str, AfterValidator(fold)], Annotated[float, Field(gt=0, le=100)]]
+
+
+class RuleSettings(_Section):
+    """Filters and boosts that hold for every list of a context."""
+
+    max_age_days: float | None = Field(None, gt=0, le=1e6)
+    not_types: _FoldedNames = []
+    not_categories: _FoldedNames = []
+    not_labels: _FoldedNames = []
+    min_score: float = Field(0.0, ge=0)
+    boost_labels: _Boosts = {}
+    boost_categories: _Boosts = {}
+
+
 class ContextSettings(_Section):
     public: bool = False
     includes: list[str] = []
+    teasers: list[str] = []
+    rules: RuleSettings = RuleSettings()
     content_weight: float = Field(1.0, ge=0, le=1000)
     date_scale_days: float = Field(730.0, gt=0)
     type_preference: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
@@ -94,11 +112,6 @@ class ContextSettings(_Section):
         weights = {signal: self.weights.get(signal, 0.0) for signal in SIGNALS}
         total = sum(weights.values())
         return {signal: weight / total for signal, weight in weights.items()}
-
-    def boost(self, type: str | None) -> float:
-        """What turns a similarity into the score of a candidate with this (folded) type."""
-        preference = self.type_preference.get(type, 0.5) if type else 0.5
-        return self.content_weight * (1 + preference) / 2
 
 
 class ActionRule(_Section):
@@ -226,8 +239,9 @@ class Settings(_Section):
     @model_validator(mode="after")
     def _includes_exist(self) -> Self:
         for name, context in self.contexts.items():
-            if missing := set(context.includes) - self.contexts.keys():
-                raise ValueError(f"contexts.{name}.includes: there is no context {excerpt(min(missing))}")
+            for key in ("includes", "teasers"):
+                if missing := set(getattr(context, key)) - self.contexts.keys():
+                    raise ValueError(f"contexts.{name}.{key}: there is no context {excerpt(min(missing))}")
         return self
 
     @model_validator(mode="after")
@@ -242,6 +256,8 @@ class Settings(_Section):
             raise ValueError(
                 f"split: to hold the same items as {usual}, {trial} needs includes = {sorted(held)}"
             )
+        if set(self.contexts[usual].teasers) != set(self.contexts[trial].teasers):
+            raise ValueError(f"split: {usual} and {trial} must have the same teasers")
         if self.contexts[usual].public != self.contexts[trial].public:
             raise ValueError(f"split: {usual} and {trial} must both be public, or neither")
         return self
@@ -275,6 +291,11 @@ class Settings(_Section):
         """The contexts that hold an item which names these."""
         own = set(named or [DEFAULT_CONTEXT]) & self.contexts.keys()
         return own | {name for name, context in self.contexts.items() if own.intersection(context.includes)}
+
+    def contexts_with_a_list(self, named: tuple[str, ...]) -> set[str]:
+        """Those that hold it, and those in which it is a teaser."""
+        held = self.contexts_of(named)
+        return held | {name for name, context in self.contexts.items() if held.intersection(context.teasers)}
 
 
 def read_settings(path: Path) -> Settings:

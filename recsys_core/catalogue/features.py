@@ -1,6 +1,7 @@
 """What the index needs of a visible item. All of it follows from the record and the settings."""
 
 import json
+import math
 from typing import Literal, get_args
 
 from msgspec import Struct, msgpack
@@ -13,7 +14,7 @@ from recsys_core.text.words import Wording
 from schemas.results import Card
 from schemas.settings import Settings
 from schemas.spelling import fold
-from schemas.times import rfc3339
+from schemas.times import DAY, rfc3339
 
 EqualitySignal = Literal["mime", "language", "type"]
 OverlapSignal = Literal["categories", "labels", "collections"]
@@ -39,6 +40,7 @@ class Features(Struct, frozen=True):
     blocked: tuple[str, ...] = ()
     authors: tuple[str, ...] = ()
     group: str | None = None
+    too_old_for: tuple[str, ...] = ()  # the contexts whose `max_age_days` it has passed
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -86,7 +88,9 @@ class Item(Struct, frozen=True):
         )
 
 
-def features_of(record: Record, settings: Settings, keywords: Terms, vector: bytes | None) -> Features:
+def features_of(
+    record: Record, settings: Settings, keywords: Terms, vector: bytes | None, now: float
+) -> Features:
     fields = record.fields
     return Features(
         language=language_of(record, settings),
@@ -103,7 +107,20 @@ def features_of(record: Record, settings: Settings, keywords: Terms, vector: byt
         blocked=record.picks.blocked,
         authors=_folded(fields.authors),
         group=fields.group,
+        too_old_for=tuple(sorted(name for name, end in _age_limits(record, settings).items() if end < now)),
     )
+
+
+def next_change(record: Record, settings: Settings, now: float) -> float | None:
+    """When the clock alone may next show the item, hide it, or take it out of lists."""
+    limits = (math.nextafter(end, math.inf) for end in _age_limits(record, settings).values() if end >= now)
+    times = [*filter(None, [record.next_change(now, settings.zone)]), *(limits if record.published else ())]
+    return min(times, default=None)
+
+
+def _age_limits(record: Record, settings: Settings) -> dict[str, float]:
+    ages = ((name, context.rules.max_age_days) for name, context in settings.contexts.items())
+    return {name: record.date(settings.zone) + days * DAY for name, days in ages if days}
 
 
 def display_of(record: Record, settings: Settings) -> Display:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from recsys_core.text.vectors import pooled
 from schemas.editor_events import Curate
-from schemas.events import Edit, Publish, RecordEvent, Unpublish
+from schemas.events import DraftItem, Edit, Publish, RecordEvent, Unpublish
 from schemas.flags import behind_the_wall
 from schemas.settings import DEFAULT_CONTEXT
 from schemas.spelling import fold
@@ -122,7 +122,7 @@ class Record(Struct, frozen=True):
         return [None if moment is None else unix_time(moment, zone) for moment in moments]
 
 
-def merge(record: Record, event: RecordEvent, stamp: Stamp) -> Record:
+def merge(record: Record, event: RecordEvent | DraftItem, stamp: Stamp) -> Record:
     if isinstance(event, Curate):
         picks = Picks(**{name: getattr(event, name) or () for name in Picks.__struct_fields__})
         return (
@@ -149,7 +149,7 @@ def merge(record: Record, event: RecordEvent, stamp: Stamp) -> Record:
     return replace(record, fields=replace(record.fields, **changes), edits=edits)
 
 
-def _values_set_by(event: Publish | Edit | Unpublish, stamp: Stamp) -> dict[str, Any]:
+def _values_set_by(event: Publish | Edit | Unpublish | DraftItem, stamp: Stamp) -> dict[str, Any]:
     """It must not depend on the record, or the order of arrival would count."""
     given = event.changes()
     if isinstance(event, Edit):

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
@@ -10,7 +10,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from recsys_core.catalogue.addresses import Address
 from recsys_core.catalogue.features import Item
+from recsys_core.catalogue.rules import listed_in
 from recsys_core.content.jobs import JobQueue, Schedule
 from recsys_core.content.store import ContentStore
 from recsys_core.kernels.shapes import Array
@@ -39,8 +41,8 @@ class DirtyKey(NamedTuple):
 class CatalogueChanges:
     dirty: list[DirtyKey] = field(default_factory=list)
     routine: list[DirtyKey] = field(default_factory=list)  # from a rebuild, and delivered behind all others
-    moved: set[str] = field(default_factory=set)  # came, went, or changed contexts, language or blocks
-    left: set[str] = field(default_factory=set)  # left a context
+    moved: set[str] = field(default_factory=set)  # came, went, or changed contexts, language, group or blocks
+    left: set[str] = field(default_factory=set)  # left a context, or its lists
     languages_left: set[str] = field(default_factory=set)  # that may have lost their last item
     sent: dict[str, float] = field(default_factory=dict)  # when each live change arrived
 
@@ -56,7 +58,13 @@ class Catalogue:
     # Counts of the visible items.
     languages: Counter[str]
     named_contexts: Counter[str]
+    cards: dict[str, bytes]  # some of them as JSON; snapshots with the same items share it
     _live: "LiveCatalogue"
+
+    @property
+    def by_path(self) -> Mapping[str, tuple[str, ...]]:
+        """The ids whose url has each path. It may be newer than this snapshot."""
+        return self._live.by_path
 
     def similar_to(self, context: str, rows: Rows) -> tuple[Array, Points, Array]:
         """A line of entries and of points for each row, and their lengths. It is for scoring candidates only.
@@ -83,6 +91,8 @@ class LiveCatalogue:
         self.jobs, self.schedule = JobQueue(store.jobs), Schedule(store.schedule)
         self.changes = CatalogueChanges()
         self.titles: dict[str, str] = {}  # folded, to find an item by a part of one
+        self.by_path: dict[str, tuple[str, ...]] = {}
+        self._cards: dict[str, bytes] = {}
         self.languages: Counter[str] = Counter()
         self.named_contexts: Counter[str] = Counter()
         self._written_under: Counter[int] = Counter()
@@ -106,7 +116,14 @@ class LiveCatalogue:
             self._frozen = self.index.snapshot()
         store = self.store.on(self._database.snapshot())
         return Catalogue(
-            self.settings, self.clock, self._frozen, store, +self.languages, +self.named_contexts, self
+            self.settings,
+            self.clock,
+            self._frozen,
+            store,
+            +self.languages,
+            +self.named_contexts,
+            self._cards,
+            self,
         )
 
     def store_lists(self, routine: bool = False) -> None:
@@ -128,16 +145,21 @@ class LiveCatalogue:
         else:
             del self.store.items[id], self.store.word_counts[id]
         self.store.item_changes.value += 1
-        before, after, changes = self._contexts(old), self._contexts(new), self.changes
+        self._cards, changes = {}, self.changes
+        (held, owned, listed), (holds, owns, lists) = self._contexts(old), self._contexts(new)
         looks_the_same = old and new and (old.display, old.card()) == (new.display, new.card())
         changes.dirty += [
-            DirtyKey("item", name, id) for name in (before ^ after if looks_the_same else before | after)
+            DirtyKey("item", name, id) for name in (held ^ holds if looks_the_same else held | holds)
         ]
-        for context in before - after:
+        for context in owned - owns:
             changes.dirty += [DirtyKey("similar", context, id), DirtyKey("tagged", context, id)]
+        if held - holds or owned - owns or listed - lists:
             changes.left.add(id)
-        was, now = (item and (item.features.language, item.features.blocked) for item in (old, new))
-        if before != after or was != now:
+        was, now = (
+            item and (item.features.language, item.features.blocked, item.features.group)
+            for item in (old, new)
+        )
+        if (held, owned, listed) != (holds, owns, lists) or was != now:
             changes.moved.add(id)
             changes.languages_left.update([old.features.language] if old else [])
         self._count(id, old, -1)
@@ -148,14 +170,28 @@ class LiveCatalogue:
         rewritten = self._written_under[self.store.rarities.value.number] + coming
         return rewritten > 0 and 4 * rewritten >= len(self.index.rows) + coming
 
-    def _contexts(self, item: Item | None) -> set[str]:
-        return self.settings.contexts_of(item.features.contexts) if item else set()
+    def _contexts(self, item: Item | None) -> tuple[set[str], set[str], set[str]]:
+        """Those that hold it, those in which it has a list, and those in whose lists it may appear."""
+        if not item:
+            return set(), set(), set()
+        settings, named = self.settings, item.features.contexts
+        return (
+            settings.contexts_of(named),
+            settings.contexts_with_a_list(named),
+            listed_in(item.features, settings),
+        )
 
     def _count(self, id: str, item: Item | None, step: int) -> None:
         if item:
             self.titles.pop(id, None)
             if step > 0 and item.display.title:
                 self.titles[id] = fold(item.display.title)
+            if item.display.url:
+                path = Address.of(item.display.url).path
+                others = tuple(other for other in self.by_path.get(path, ()) if other != id)
+                self.by_path[path] = (*others, id) if step > 0 else others
+                if not self.by_path[path]:
+                    del self.by_path[path]
             self.languages[item.features.language] += step
             self._written_under[item.written_under] += step
             for name in item.features.contexts:

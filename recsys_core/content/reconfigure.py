@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recsys_core.catalogue.rules import listed_in
 from recsys_core.content.header import Header
 from recsys_core.content.jobs import Job, Urgency
 from recsys_core.content.store import ContentStore
@@ -46,7 +47,7 @@ def adopt(header: Header, settings: Settings, embedder: Embedder, will_embed: bo
     if old.split != settings.split or not header.settings.value:
         store.split_since.value = now
     if _item_rules(old) != _item_rules(settings) or new_vectors:
-        _queue_all_items(store)
+        queue_all_items(store)
     if _list_rules(old) != _list_rules(settings):
         _prune_lists(store, settings)
     if _list_rules(old) != _list_rules(settings) or new_vectors:
@@ -64,7 +65,8 @@ def _vote_rules(settings: Settings) -> object:
 
 
 def _item_rules(settings: Settings) -> object:
-    return settings.embedding, settings.default_language, settings.timezone, _vote_rules(settings)
+    ages = {name: days for name, context in settings.contexts.items() if (days := context.rules.max_age_days)}
+    return settings.embedding, settings.default_language, settings.timezone, _vote_rules(settings), ages
 
 
 def _list_rules(settings: Settings) -> object:
@@ -74,7 +76,7 @@ def _list_rules(settings: Settings) -> object:
     return settings.top_k, settings.tags.top_k, settings.search, contexts
 
 
-def _queue_all_items(store: ContentStore) -> None:
+def queue_all_items(store: ContentStore) -> None:
     for id, record in store.records.items():
         if record.published and not store.jobs.get(id):
             store.jobs[id] = Job(Urgency.USUAL, dated=0.0, sent=0.0, bulk=True)
@@ -82,14 +84,16 @@ def _queue_all_items(store: ContentStore) -> None:
 
 def _prune_lists(store: ContentStore, settings: Settings) -> None:
     """Scores may be stale until their list's turn, but no item may stay where it no longer belongs."""
-    members: defaultdict[str, set[int]] = defaultdict(set)
+    owners, listed = defaultdict[str, set[int]](set), defaultdict[str, set[int]](set)
     for _, item in store.items.items():
-        for context in settings.contexts_of(item.features.contexts):
-            members[context].add(item.row)
+        for context in settings.contexts_with_a_list(item.features.contexts):
+            owners[context].add(item.row)
+        for context in listed_in(item.features, settings):
+            listed[context].add(item.row)
     for (kind, context, owner), packed in store.lists.items():
         rows, points = packed.unpacked()
-        kept = np.array([row in members[context] for row in rows.tolist()], bool)
-        if owner not in members[context]:
+        kept = np.array([row in listed[context] for row in rows.tolist()], bool)
+        if owner not in owners[context]:
             del store.lists[kind, context, owner]
         elif not kept.all():
             store.lists[kind, context, owner] = PackedList.of(packed.complete, rows[kept], points[kept])

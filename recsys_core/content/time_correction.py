@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from recsys_core.catalogue.features import next_change
 from recsys_core.catalogue.record import Stamp, merge
 from recsys_core.content.catalogue import LiveCatalogue
 from recsys_core.content.jobs import Job, Urgency
@@ -46,8 +47,8 @@ def correct_times(catalogue: LiveCatalogue, correction: Correction, now: float) 
 
 
 def review_schedules(catalogue: LiveCatalogue, now: float) -> None:
-    """The clock may have shown or hidden these items before their time."""
+    """The clock may have shown, hidden or aged these items before their time."""
     for id, record in catalogue.store.records.items():
-        if record.next_change(now, catalogue.settings.zone) is not None:
+        if next_change(record, catalogue.settings, now) is not None:
             urgency = Urgency.TAKEDOWN if id in catalogue.index.rows else Urgency.USUAL
             catalogue.jobs.add(id, Job(urgency, dated=now, sent=now, bulk=True))

@@ -2,10 +2,18 @@
 
 from msgspec.structs import replace
 
-from recsys_core.catalogue.features import Item, digest, display_of, features_of, text_to_embed, wording_of
+from recsys_core.catalogue.features import (
+    Item,
+    digest,
+    display_of,
+    features_of,
+    next_change,
+    text_to_embed,
+    wording_of,
+)
 from recsys_core.catalogue.record import Record
 from recsys_core.content.catalogue import LiveCatalogue
-from recsys_core.content.jobs import Job, Urgency
+from recsys_core.content.jobs import Job, Sweep, Urgency
 from recsys_core.content.rebuild import Rebuild
 from recsys_core.content.sharing import Sharing
 from recsys_core.tags.machine import with_stand_ins
@@ -22,7 +30,7 @@ class Upkeep:
         self._sharing, self.rebuild = sharing, Rebuild(catalogue, sharing)
 
     def queue_scheduled(self) -> None:
-        """The items that the clock has shown or hidden."""
+        """The items that the clock has shown, hidden or aged."""
         catalogue, now = self._catalogue, self._catalogue.clock()
         while (id := catalogue.schedule.first_due(now)) is not None:
             urgency = Urgency.TAKEDOWN if id in catalogue.index.rows else Urgency.USUAL
@@ -50,13 +58,13 @@ class Upkeep:
         if not is_hidden and not job.urgency and self._awaits_a_vector(id, record, old):
             catalogue.jobs.park(id)
             return True
-        new, counts = (None, None) if is_hidden else self._prepare(id, record, old)
+        new, counts = (None, None) if is_hidden else self._prepare(id, record, old, now)
         with catalogue.held():
             if counts is not None:
                 self._store.word_counts[id] = counts
             if old != new:
                 self._apply(id, old, new, job)
-        catalogue.schedule.set(id, record.next_change(now, zone))
+        catalogue.schedule.set(id, next_change(record, catalogue.settings, now))
         catalogue.jobs.finish(id)
         return True
 
@@ -68,7 +76,7 @@ class Upkeep:
             embedded and not (old and old.embedded == embedded) and not self._sharing.vector_of(id, embedded)
         )
 
-    def _prepare(self, id: str, record: Record, old: Item | None) -> tuple[Item, Terms | None]:
+    def _prepare(self, id: str, record: Record, old: Item | None, now: float) -> tuple[Item, Terms | None]:
         """The item as it should stand in the index, and its word counts if they changed."""
         settings, rarities = self._catalogue.settings, self._store.rarities.value
         wording, text = wording_of(record, settings), text_to_embed(record, settings)
@@ -84,7 +92,7 @@ class Upkeep:
             vector = old.features.vector
         else:
             vector = self._computed_vector(id, text) if text else None
-        features = features_of(record, settings, keywords, vector)
+        features = features_of(record, settings, keywords, vector, now)
         features = with_stand_ins(features, record, settings, self._store.lexicon)
         row = self._catalogue.index.row_for(id)
         return Item(row, features, display_of(record, settings), counted, embedded, written_under), counts
@@ -120,6 +128,12 @@ class Upkeep:
             length.value = len(as_vector(vector))
         return len(as_vector(vector)) == length.value
 
+    def _only_ages_before_a_sweep(self, old: Item, new: Item) -> bool:
+        """A new `max_age_days` may concern most items, and every list is about to be made again anyway."""
+        ages = new.features.too_old_for
+        is_all = ages != old.features.too_old_for and replace(old.features, too_old_for=ages) == new.features
+        return is_all and self._store.sweep.value == Sweep("relist")
+
     def _apply(self, id: str, old: Item | None, new: Item | None, job: Job) -> None:
         catalogue = self._catalogue
         if new is None:
@@ -130,6 +144,8 @@ class Upkeep:
             # An import this large renews the rarities and with them every list, so lists made now are wasted.
             catalogue.neighbours.put_unlisted(id, new.features)
             self._store.relist_all()
+        elif old and self._only_ages_before_a_sweep(old, new):
+            catalogue.neighbours.put_unlisted(id, new.features)
         elif old is None or old.features != new.features:
             catalogue.neighbours.put(id, new.features)
         catalogue.replace_item(id, old, new)

@@ -77,9 +77,9 @@ def ranked(view: View, pool: Pool, batch: Batch, count: int) -> list[Picks]:
     """The ranked candidates, then what is trending, then what is new."""
     picks, known = [Picks(np.zeros(0, np.intp), np.zeros(0))] * len(batch), batch.known()
     if any(known) and len((candidates := retrieve(view, pool, batch)).rows):
-        order, scores = rerank(candidates, _scores(view, features_of(candidates)), count)
+        bounds, order, scores = rerank(candidates, _scores(view, features_of(candidates)), count)
         rows = candidates.rows[order]
-        for reader, (start, end) in enumerate(pairwise(candidates.bounds.tolist())):
+        for reader, (start, end) in enumerate(pairwise(bounds.tolist())):
             if known[reader]:
                 own = slice(start, min(end, start + count))
                 picks[reader] = Picks(rows[own], scores[own], candidates, order[own])
@@ -99,9 +99,14 @@ def _scores(view: View, features: Features) -> Values:
 
 def _filled(picks: Picks, pool: Pool, batch: Batch, reader: int, count: int) -> Picks:
     bounds, acted_on = batch.acted_on
-    left_out = {*acted_on[bounds[reader] : bounds[reader + 1]].tolist(), *picks.rows.tolist()}
-    wanted = count - len(picks.rows)
+    own, groups = acted_on[bounds[reader] : bounds[reader + 1]], pool.audience.index.groups
+    left_out, copies, wanted = (
+        {*own.tolist(), *picks.rows.tolist()},
+        {*groups[picks.rows].tolist()} - {0},
+        count - len(picks.rows),
+    )
     rows, scores = pool.trending_then_new(wanted + len(left_out))
-    kept = [place for place, row in enumerate(rows.tolist()) if row not in left_out][:wanted]
+    entries = enumerate(zip(rows.tolist(), groups[rows].tolist(), strict=True))
+    kept = [place for place, (row, group) in entries if row not in left_out and group not in copies][:wanted]
     scores = scores[kept] * (not len(picks.rows))
     return picks._replace(rows=np.append(picks.rows, rows[kept]), scores=np.append(picks.scores, scores))

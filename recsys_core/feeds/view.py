@@ -11,12 +11,14 @@ from recsys_core.counters.audience import Audience
 from recsys_core.counters.panel import Graph
 from recsys_core.counters.tallies import HALF_LIVES, POPULAR, POSITIVES
 from recsys_core.models.model import Model
-from recsys_core.similarity.arrays import Mask, Rows, Values
+from recsys_core.similarity.arrays import Mask, Rows
+from recsys_core.similarity.ordering import Ranking, in_order
 from schemas.queries import ANY_LANGUAGE
 from schemas.times import DAY, HOUR
 
 # How long the lists are that all readers share, each of whom may have read some of them.
 _TRENDING_DEPTH, _POPULAR_DEPTH, _NEWEST_DEPTH = 200, 2_500, 500
+_MOST_HALF_LIVES = 8  # a request may name any
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,13 @@ class View:
     audience: Audience
     panel: Graph
     model: Model | None
-    existing: Mask | None = None  # in a replay, the items that had been published
+    allowed: Mask | None = None  # by the filters or, in a replay, by having been published
     pools: "Pools" = field(default_factory=dict)  # views of one audience may share them
 
     def pool(self, context: str, languages: Iterable[str]) -> "Pool":
         index, pools, key = self.audience.index, self.pools, (context, frozenset(languages))
         if key not in pools:
-            eligible = index.facet(context) if self.existing is None else index.facet(context) & self.existing
+            eligible = index.facet(context) if self.allowed is None else index.facet(context) & self.allowed
             if ANY_LANGUAGE not in key[1]:
                 eligible &= index.having("language", key[1])
             pools[key] = Pool(self.audience, context, eligible)
@@ -47,7 +49,7 @@ class Pool:
     audience: Audience
     context: str
     eligible: Mask
-    _ordered: dict[float, tuple[Rows, Values]] = field(default_factory=dict)  # by half-life
+    _trending: dict[float, tuple[int, Ranking]] = field(default_factory=dict)  # by half-life, with its depth
 
     @cached_property
     def rows(self) -> Rows:
@@ -81,24 +83,31 @@ class Pool:
         rows = np.sort(np.concatenate([self.popular, self.newest]))
         return rows[np.diff(rows, prepend=-1) > 0]
 
-    def trending_then_new(self, count: int, half_life_hours: float | None = None) -> tuple[Rows, Values]:
-        """The first rows, with their trending scores. Equal ones go by date, and then by id."""
-        half_life = HOUR * (half_life_hours or self.audience.index.settings.trending.half_life_hours)
-        rows, scores = self._ordered.get(half_life, (self.rows[:0], np.zeros(0)))
-        if len(rows) < min(count, len(self.rows)):
-            rows, scores = self._ordered[half_life] = self._order(max(count, 2 * len(rows)), half_life)
+    def trending(self, count: int, half_life_hours: float | None = None) -> Ranking:
+        """The first rows that have been read, with their scores. Equal ones go by date, and then by id."""
+        index = self.audience.index
+        half_life = HOUR * (half_life_hours or index.settings.trending.half_life_hours)
+        asked, (rows, scores) = self._trending.get(half_life, (0, (self.read[:0], np.zeros(0))))
+        if asked < count:
+            levels = self.audience.trending(self.read, half_life) + np.log2(
+                index.factors[self.context][self.read]
+            )
+            asked = max(count, 2 * asked)
+            rows, levels = in_order(index, self.read, levels.round(7), asked, newer_first=True)
+            if len(self._trending) >= _MOST_HALF_LIVES:
+                self._trending.clear()
+            self._trending[half_life] = asked, (rows, scores := np.exp2(levels))
         return rows[:count], scores[:count]
 
-    def _order(self, count: int, half_life: float) -> tuple[Rows, Values]:
-        index, rows = self.audience.index, self.read if count <= len(self.read) else self.rows
-        levels, dates = self.audience.trending(rows, half_life).round(7), index.dates[rows]
-        if len(rows) > count:  # only those that can be among the first go through the slow sort by id
-            last = np.partition(levels, -count)[-count]
-            tied, room = levels == last, count - (levels > last).sum()
-            near = (levels > last) | (tied & (dates >= np.partition(dates[tied], -room)[-room]))
-            rows, levels, dates = rows[near], levels[near], dates[near]
-        order = np.lexsort((index.ids[rows], -dates, -levels))[:count]
-        return rows[order], np.exp2(levels[order])
+    def trending_then_new(self, count: int) -> Ranking:
+        rows, scores = self.trending(count)
+        if len(rows) == count:
+            return rows, scores
+        index, unread = self.audience.index, np.setdiff1d(self.rows, self.read, assume_unique=True)
+        groups = index.groups[rows]
+        unread = unread[~np.isin(index.groups[unread], groups[groups > 0])]
+        new, zeros = in_order(index, unread, np.zeros(len(unread)), count - len(rows), newer_first=True)
+        return np.append(rows, new), np.append(scores, zeros)
 
     def _most_read(self, span: int, count: int) -> Rows:
         # Rounded, or the order of adding up would decide between equal counts.

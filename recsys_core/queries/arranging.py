@@ -1,42 +1,60 @@
-"""From an item's ranking to the list that is shown: series are spread out, and pinned items come first."""
+"""From an item's ranking by content to the list that is shown: series are spread out, and pins come first."""
 
 from collections import Counter
 
+import numpy as np
+
+from recsys_core.catalogue.features import Features
 from recsys_core.content.catalogue import AnyCatalogue
 from recsys_core.similarity import plain
-from recsys_core.similarity.arrays import Mask
-from recsys_core.similarity.index import ContentIndex
-
-Entries = list[tuple[int, int]]  # rows with their points
+from recsys_core.similarity.arrays import Mask, Points, Rows
+from recsys_core.similarity.index import ContentIndex, group_of
+from recsys_core.similarity.ordering import first_of_their_group
 
 
 def arranged(
-    catalogue: AnyCatalogue, row: int, context: str, ranking: Entries, allowed: Mask | None = None
-) -> Entries:
-    """`allowed` is what the filters of a request let through."""
-    index, rules, top_k = catalogue.index, catalogue.settings.contexts[context], catalogue.settings.top_k
-    if rules.max_per_collection:
-        ranking = _spread(index, ranking[:top_k], rules.max_per_collection) + ranking[top_k:]
-    if not (pinned := index.traits[row].pinned):
-        return ranking
-    items, left_out = catalogue.store.items, {row, *index.visible(index.traits[row].blocked)}
-    source = items[index.ids[row]].features
-    pins = {
-        pin: plain.points(source, items[index.ids[pin]].features, rules)
-        for pin in index.visible(pinned)
-        if pin not in left_out and index.members[context][pin] and (allowed is None or allowed[pin])
-    }
-    return [*pins.items(), *(entry for entry in ranking if entry[0] not in pins)]
+    catalogue: AnyCatalogue,
+    source: int | None,
+    context: str,
+    rows: Rows,
+    points: Points,
+    allowed: Mask | None = None,
+) -> tuple[Rows, Points]:
+    """A draft has no row. `allowed` is what the filters of a request let through."""
+    index, settings = catalogue.index, catalogue.settings.contexts[context]
+    if settings.rules.min_score:
+        rows, points = rows[kept := points / plain.POINTS >= settings.rules.min_score], points[kept]
+    if settings.max_per_collection:
+        order = _spread(index, rows, catalogue.settings.top_k, settings.max_per_collection)
+        rows, points = rows[order], points[order]
+    if source is None or not index.traits[source].pinned:
+        return rows, points
+    items = catalogue.store.items
+    own = items[index.ids[source]].features
+    pins = [row for row in _pins(index, own, context) if row != source and (allowed is None or allowed[row])]
+    theirs = [plain.points(own, items[index.ids[row]].features, settings) for row in pins]
+    others = ~np.isin(rows, pins)
+    rows, points = (
+        np.append(np.array(pins, np.intp), rows[others]),
+        np.append(np.array(theirs, np.int32), points[others]),
+    )
+    return rows[kept := first_of_their_group(index.groups[rows])], points[kept]
 
 
-def _spread(index: ContentIndex, ranking: Entries, most: int) -> Entries:
+def _pins(index: ContentIndex, source: Features, context: str) -> list[int]:
+    """They are above the context's rules."""
+    pins = index.visible(id for id in source.pinned if id not in source.blocked and index.holds(id, context))
+    return [row for row in pins if not source.group or index.groups[row] != group_of(source)]
+
+
+def _spread(index: ContentIndex, rows: Rows, top_k: int, most: int) -> list[int]:
     above: Counter[str] = Counter()
     kept, moved = [], []
-    for entry in ranking:
-        collections = index.traits[entry[0]].collections
+    for place, row in enumerate(rows[:top_k].tolist()):
+        collections = index.traits[row].collections
         if any(above[name] >= most for name in collections):
-            moved.append(entry)
+            moved.append(place)
         else:
-            kept.append(entry)
+            kept.append(place)
             above.update(collections)
-    return kept + moved
+    return [*kept, *moved, *range(top_k, len(rows))]

@@ -1,8 +1,9 @@
 """Why two items match."""
 
 from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features, wording_of
+from recsys_core.catalogue.rules import boost_of, listed_in
 from recsys_core.content.catalogue import Catalogue
-from recsys_core.queries.similar import visible_item
+from recsys_core.queries.sources import visible_item
 from recsys_core.similarity import plain
 from recsys_core.text.words import Wording, is_stop_word, spellings
 from schemas.queries import ExplainQuery
@@ -25,9 +26,10 @@ def explain(catalogue: Catalogue, query: ExplainQuery) -> Explanation:
     return Explanation(
         score=plain.points(a, b, context) / plain.POINTS,
         similarity=plain.similarity(values, context),
-        boost=context.boost(b.type),
+        boost=boost_of(b, context),
         eligible=query.id != query.other
-        and query.context in catalogue.settings.contexts_of(b.contexts)
+        and query.context in listed_in(b, catalogue.settings)
+        and not (a.group and a.group == b.group)
         and a.language == b.language,
         pick="blocked" if query.other in a.blocked else "pinned" if query.other in a.pinned else None,
         signals={

@@ -9,7 +9,7 @@ from recsys_core.catalogue.record import Record
 from recsys_core.content.catalogue import LiveCatalogue
 from recsys_core.content.votes import net_votes
 from recsys_core.counters.store import Statistics
-from recsys_core.queries.similar import visible_item
+from recsys_core.queries.sources import visible_item
 from recsys_core.tags.machine import machine_labels
 from recsys_core.tags.vocabulary import LabelVocabulary
 from recsys_core.text.words import count_words, is_stop_word

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recsys_core.content.catalogue import LiveCatalogue
-from recsys_core.queries.similar import page_of
+from recsys_core.queries.listing import page_of
 from recsys_core.text.terms import Terms
 from recsys_core.text.words import Wording, count_words, is_stop_word, spellings
 from schemas.queries import LookupQuery

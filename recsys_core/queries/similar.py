@@ -1,182 +1,166 @@
 """An item's neighbours: from its stored list where that answers the question, else from a scan."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 
-from recsys_core.catalogue.features import Item
-from recsys_core.content.catalogue import AnyCatalogue, Catalogue
-from recsys_core.counters.audience import Audience, Popularity
-from recsys_core.queries.arranging import Entries, arranged
+from recsys_core.catalogue.features import Features
+from recsys_core.content.catalogue import AnyCatalogue, Catalogue, LiveCatalogue
+from recsys_core.counters.audience import Audience
+from recsys_core.queries.arranging import arranged
+from recsys_core.queries.filtering import Selection
+from recsys_core.queries.listing import Listed, Listing, listed, listing_of
+from recsys_core.queries.sources import row_of
 from recsys_core.similarity.arrays import Mask, Points, Rows
 from recsys_core.similarity.lists import ListKind
+from recsys_core.similarity.ordering import in_order
 from recsys_core.similarity.plain import POINTS
 from recsys_core.similarity.scan import Scan, Similarities
 from recsys_core.similarity.tag_lists import points_of
-from schemas.errors import UnknownItemError, excerpt
-from schemas.queries import PAGE_LENGTH, SimilarQuery
-from schemas.results import Entry, Page, Scored, StoredList
-from schemas.times import DAY
+from schemas.queries import Filters
+from schemas.results import Scored, StoredList
 
+By = Literal["content", "tags"]
 _T = TypeVar("_T")
 
+NO_FILTERS = Filters()
 
-class _NeedsScanError(Exception):
+
+class NeedsScanError(Exception):
     pass
 
 
-def similar(catalogue: Catalogue, popularity: Popularity, query: SimilarQuery, public: bool = False) -> Page:
-    """With `public`, items outside the context do not exist, and nothing tells why one is hidden."""
-    arm = catalogue.settings.arm_for(query.context, query.reader)
-    query = query.model_copy(update={"context": catalogue.settings.context_for(query.context, query.reader)})
-    audience = popularity.audience(catalogue.index) if query.by == "readers" else None
-
-    def page(catalogue: AnyCatalogue) -> Page:
-        if public and not catalogue.index.holds(query.id, query.context):
-            raise UnknownItemError(f"unknown item {excerpt(query.id)}")
-        return page_of(
-            catalogue, _ranked(catalogue, visible_item(catalogue, query.id).row, query, audience), arm
-        )
-
-    return _scanning_if_needed(catalogue, page)
+def similar(catalogue: AnyCatalogue, id: str, by: By, selection: Selection, is_public: bool) -> Listing:
+    """On a snapshot, it raises NeedsScanError unless the stored list has the answer."""
+    row = row_of(catalogue, id, selection.context if is_public else None)
+    return listing_of(catalogue, _neighbours(catalogue, row, by, selection))
 
 
-def _scanning_if_needed(catalogue: Catalogue, answer: Callable[[AnyCatalogue], _T]) -> _T:
+def similar_to_draft(
+    catalogue: LiveCatalogue, draft: Features, id: str, by: By, selection: Selection
+) -> Listing:
+    allowed = selection.allowed(catalogue)
+    ranking = _scanned(catalogue, draft, catalogue.index.rows.get(id), by, selection, allowed)
+    return listing_of(catalogue, _finished(catalogue, None, by, selection, *ranking, allowed))
+
+
+def read_together(catalogue: Catalogue, audience: Audience, row: int, selection: Selection) -> Listed:
+    index, context = catalogue.index, selection.context
+    eligible = index.candidates(index.traits[row], row, context, selection.filters.language)
+    _, rows, scores = audience.read_together(np.array([row]))
+    scores = (scores * index.factors[context][rows]).round(6)
+    kept = selection.narrowed(eligible, catalogue)[rows] & (scores > 0)
+    return listed(catalogue, *in_order(index, rows[kept], scores[kept], selection.end), selection)
+
+
+def scanning_if_needed(catalogue: Catalogue, answer: Callable[[AnyCatalogue], _T]) -> _T:
     try:
         return answer(catalogue)
-    except _NeedsScanError:
+    except NeedsScanError:
         with catalogue.live() as live:
             return answer(live)
-
-
-def page_of(catalogue: AnyCatalogue, entries: list[Scored], arm: str | None = None) -> Page:
-    items = [Entry(**dict(entry), **dict(catalogue.store.items[entry.id].card())) for entry in entries]
-    return Page(items=items, arm=arm)
 
 
 def all_lists(catalogue: Catalogue, context: str) -> Iterator[StoredList]:
     """Every list of the context, by id."""
     catalogue.settings.context(context)
-    ids = sorted(catalogue.index.ids_in(context))
+    ids = sorted(catalogue.index.owners_in(context))
     found = ((id, list_of(catalogue, id, context, catalogue.settings.top_k)) for id in ids)
     return (StoredList(id=id, items=items) for id, items in found if items is not None)
 
 
-def stored_list(catalogue: Catalogue, kind: ListKind, context: str, row: int) -> Entries | None:
+def list_of(catalogue: Catalogue, id: str, context: str, limit: int) -> list[Scored] | None:
+    """None unless the item has a list in the context."""
+
+    def answer(at: AnyCatalogue) -> list[Scored] | None:
+        if not at.index.has_list(id, context):
+            return None
+        found = _neighbours(at, at.index.rows[id], "content", Selection(NO_FILTERS, context, limit))
+        return [Scored(id=other, score=score) for other, score in found]
+
+    return scanning_if_needed(catalogue, answer)
+
+
+def stored_list(catalogue: Catalogue, kind: ListKind, context: str, row: int) -> Listed | None:
     """The list as it stands, which during a sweep may be stale. None while it waits for a scan."""
     packed, settings = catalogue.store.lists.get((kind, context, row)), catalogue.settings
     if not packed or (kind == "tagged" and not packed.rows and not packed.complete):
         return None
     rows, points = packed.unpacked()
-    if kind == "tagged":
-        return _entries(rows, points_of(points))[: settings.tags.top_k]
-    return arranged(catalogue, row, context, _entries(rows, points))[: settings.top_k]
+    listable = catalogue.index.listed[context][rows]  # before a sweep, an item may have aged since
+    selection = Selection(NO_FILTERS, context, settings.tags.top_k if kind == "tagged" else settings.top_k)
+    by: By = "tags" if kind == "tagged" else "content"
+    return _finished(catalogue, row, by, selection, rows[listable], points[listable], None)
 
 
-def read_together(catalogue: Catalogue, audience: Audience, id: str, context: str) -> list[Scored]:
-    query = SimilarQuery(id=id, by="readers", context=context, limit=catalogue.settings.top_k)
-    return _ranked(catalogue, catalogue.index.rows[id], query, audience)
-
-
-def visible_item(catalogue: AnyCatalogue, id: str) -> Item:
-    if item := catalogue.store.items.get(id):
-        return item
-    record = catalogue.store.records.get(id)
-    cause = record and (
-        record.why_hidden(catalogue.clock(), catalogue.settings.zone) or "it is waiting to be indexed"
-    )
-    raise UnknownItemError(f"unknown item {excerpt(id)}" + (f": {cause}" if cause else ""))
-
-
-def title_of(catalogue: Catalogue, id: str | None) -> str | None:
-    item = catalogue.store.items.get(id) if id else None
-    return item.display.title if item else None
-
-
-def list_of(catalogue: Catalogue, id: str, context: str, limit: int) -> list[Scored] | None:
-    """None unless the item is in the context."""
-    query = SimilarQuery(id=id, context=context, limit=limit)
-    return _scanning_if_needed(
-        catalogue, lambda at: _ranked(at, at.index.rows[id], query) if at.index.holds(id, context) else None
-    )
-
-
-def _ranked(
-    catalogue: AnyCatalogue, source: int, query: SimilarQuery, audience: Audience | None = None
-) -> list[Scored]:
-    settings, allowed = catalogue.settings, _allowed(catalogue, query)
-    end = query.offset + (query.limit or (settings.tags.top_k if query.by == "tags" else PAGE_LENGTH))
-    if audience:
-        entries = _entries(*_by_readers(audience, source, _eligible(catalogue, source, query, allowed)))
-    elif query.by == "tags":
-        rows, ranks = _best(
-            catalogue, source, query, allowed, catalogue.index.size if query.min_score > 0 else end
-        )
-        entries = _entries(rows, points_of(ranks))
-    else:
-        count = max(end, settings.top_k) if settings.contexts[query.context].max_per_collection else end
-        ranking = _entries(*_best(catalogue, source, query, allowed, count))
-        entries = arranged(catalogue, source, query.context, ranking, allowed)
-    kept = [(row, points / POINTS) for row, points in entries if points / POINTS >= query.min_score]
-    return [Scored(id=catalogue.index.ids[row], score=score) for row, score in kept[query.offset : end]]
-
-
-def _entries(rows: Rows, points: Points) -> Entries:
-    return list(zip(rows.tolist(), points.tolist(), strict=True))
-
-
-def _by_readers(audience: Audience, row: int, eligible: Mask) -> tuple[Rows, Points]:
-    _, rows, scores = audience.read_together(np.array([row]))
-    points = np.rint(scores * POINTS).astype(np.int32)
-    kept = eligible[rows] & (points > 0)
-    rows, points = rows[kept], points[kept]
-    order = np.lexsort((audience.index.ids[rows], -points))
-    return rows[order], points[order]
-
-
-def _best(
-    catalogue: AnyCatalogue, source: int, query: SimilarQuery, allowed: Mask | None, count: int
-) -> tuple[Rows, Points]:
-    """At least that many, if they exist."""
+def _neighbours(catalogue: AnyCatalogue, row: int, by: By, selection: Selection) -> Listed:
+    allowed = selection.allowed(catalogue)
     if isinstance(catalogue, Catalogue):
-        packed = catalogue.store.lists.get(
-            ("tagged" if query.by == "tags" else "similar", query.context, source)
-        )
-        own_language = query.language in (None, catalogue.index.traits[source].language)
-        if own_language and packed and not catalogue.store.sweep.value:  # a sweep means stale lists
-            rows, points = packed.unpacked()
-            if allowed is not None:
-                rows, points = rows[allowed[rows]], points[allowed[rows]]
-            if len(rows) >= count or packed.complete:
-                return rows, points
-        raise _NeedsScanError
-    features = catalogue.store.items[catalogue.index.ids[source]].features
-    similarities = Similarities(Scan(catalogue.index, features), query.context)
-    eligible = _eligible(catalogue, source, query, allowed)
-    if query.by == "tags":
+        ranking = _stored(catalogue, row, by, selection, allowed)
+    else:
+        features = catalogue.store.items[catalogue.index.ids[row]].features
+        ranking = _scanned(catalogue, features, row, by, selection, allowed)
+    return _finished(catalogue, row, by, selection, *ranking, allowed)
+
+
+def _needed(catalogue: AnyCatalogue, by: By, selection: Selection) -> int:
+    if by == "tags":  # whose scores do not fall along the list
+        return catalogue.index.size if selection.filters.min_score > 0 else selection.end
+    spreads = catalogue.settings.contexts[selection.context].max_per_collection
+    return max(selection.end, catalogue.settings.top_k) if spreads else selection.end
+
+
+def _stored(
+    catalogue: Catalogue, row: int, by: By, selection: Selection, allowed: Mask | None
+) -> tuple[Rows, Points]:
+    index = catalogue.index
+    packed = catalogue.store.lists.get(("tagged" if by == "tags" else "similar", selection.context, row))
+    is_own_language = selection.filters.language in (None, index.traits[row].language)
+    if not (packed and is_own_language) or catalogue.store.sweep.value:  # a sweep means stale lists
+        raise NeedsScanError
+    (rows, points), is_complete = packed.unpacked(), packed.complete
+    if allowed is not None:
+        # Below a group's best item that a filter refuses, one of its copies may belong.
+        doubtful = np.flatnonzero(~allowed[rows] & (index.groups[rows] > 0))
+        end, is_complete = (doubtful[0], False) if len(doubtful) else (len(rows), is_complete)
+        kept = np.flatnonzero(allowed[rows[:end]])
+        rows, points = rows[kept], points[kept]
+    if len(rows) < _needed(catalogue, by, selection) and not is_complete:
+        raise NeedsScanError
+    return rows, points
+
+
+def _scanned(
+    catalogue: LiveCatalogue,
+    source: Features,
+    row: int | None,
+    by: By,
+    selection: Selection,
+    allowed: Mask | None,
+) -> tuple[Rows, Points]:
+    index, count = catalogue.index, _needed(catalogue, by, selection)
+    eligible = index.candidates(source, row, selection.context, selection.filters.language)
+    eligible = eligible if allowed is None else eligible & allowed
+    if not eligible.any():
+        return np.zeros(0, np.intp), np.zeros(0, np.int32)
+    rough = index.start_scan(source, only=np.flatnonzero(eligible).astype(np.int32))
+    similarities = Similarities(Scan(index, source, rough), selection.context)
+    if by == "tags":
         return catalogue.neighbours.tags.best(source, similarities, eligible, count)
     return similarities.best(eligible, count)
 
 
-def _eligible(catalogue: AnyCatalogue, source: int, query: SimilarQuery, allowed: Mask | None) -> Mask:
-    eligible = catalogue.index.candidates(source, query.context, query.language)
-    return eligible if allowed is None else eligible & allowed
-
-
-def _allowed(catalogue: AnyCatalogue, query: SimilarQuery) -> Mask | None:
-    """The rows that pass the filters, or None when there are none."""
-    if not (query.exclude or query.type or query.category or query.label or query.max_age_days is not None):
-        return None
-    index = catalogue.index
-    allowed = np.ones(index.size, bool)
-    allowed[index.visible(query.exclude)] = False
-    if query.type:
-        allowed &= index.having("type", query.type)
-    if query.category:
-        allowed &= index.having_any("categories", query.category)
-    if query.label:
-        allowed &= index.having_any("labels", query.label)
-    if query.max_age_days is not None:
-        allowed &= index.dates[: index.size] >= catalogue.clock() - query.max_age_days * DAY
-    return allowed
+def _finished(
+    catalogue: AnyCatalogue,
+    row: int | None,
+    by: By,
+    selection: Selection,
+    rows: Rows,
+    points: Points,
+    allowed: Mask | None,
+) -> Listed:
+    if by == "tags":
+        return listed(catalogue, rows, points_of(points) / POINTS, selection)
+    rows, points = arranged(catalogue, row, selection.context, rows, points, allowed)
+    return listed(catalogue, rows, points / POINTS, selection)

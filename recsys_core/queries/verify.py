@@ -17,6 +17,7 @@ from recsys_core.catalogue.features import (
     wording_of,
 )
 from recsys_core.catalogue.record import Record
+from recsys_core.catalogue.rules import listed_in
 from recsys_core.content.catalogue import Catalogue
 from recsys_core.similarity import plain
 from recsys_core.similarity.lists import ListKind, PackedList
@@ -53,15 +54,17 @@ def verify(at_rest: Callable[[], Catalogue | None], everything: bool = False) ->
     stored_items, stored_lists = dict(snapshot.items), dict(snapshot.lists)
     ids = {item.row: id for id, item in stored_items.items()}
     expected, faults = _expected_items(snapshot, stored_items, settings)
-    members: dict[str, dict[str, Features]] = {context: {} for context in settings.contexts}
+    listed: dict[str, dict[str, Features]] = {context: {} for context in settings.contexts}
     for id, features in expected.items():
-        for context in settings.contexts_of(features.contexts):
-            members[context][id] = features
+        for context in listed_in(features, settings):
+            listed[context][id] = features
     weights = TagWeights(settings.search.weight, Searches(row for _, row in snapshot.searches))
     for number, features in enumerate(expected.values()):
         weights.add(number, features.tags)
 
-    owners = [(context, id) for context, items in members.items() for id in items]
+    owners = [
+        (name, id) for id, item in expected.items() for name in settings.contexts_with_a_list(item.contexts)
+    ]
     wanted = {(kind, *owner) for owner in owners for kind in get_args(ListKind)}
     found = {
         (kind, context, ids.get(row, f"row {row}")): packed
@@ -77,7 +80,7 @@ def verify(at_rest: Callable[[], Catalogue | None], everything: bool = False) ->
     if not everything and len(sample) * len(expected) > PAIRS_IN_A_SAMPLE:
         sample = random.sample(sample, max(1, PAIRS_IN_A_SAMPLE // len(expected)))
     for context, id in sample:
-        among = id, members[context], settings.contexts[context]
+        among = id, expected[id], listed[context], settings.contexts[context]
         if difference := _difference(
             found["similar", context, id], plain.ranking(*among), ids, settings.top_k
         ):
@@ -118,7 +121,7 @@ def _expected_items(
         if settings.embedding.supplied and (supplied := record.fields.embedding):
             vector = supplied if len(as_vector(supplied)) == snapshot.vector_length else None
         keywords = snapshot.lexicon.rarities.keywords(wording.language, count_words(wording))
-        features = features_of(record, settings, keywords, vector)
+        features = features_of(record, settings, keywords, vector, snapshot.now)
         features = with_stand_ins(features, record, settings, snapshot.lexicon)
         embedded = digest(text) if text else None
         if (features, display_of(record, settings), embedded) != (item.features, item.display, item.embedded):

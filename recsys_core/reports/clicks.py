@@ -3,7 +3,8 @@
 from collections import Counter
 
 from recsys_core.content.catalogue import Catalogue
-from recsys_core.queries.similar import list_of, title_of
+from recsys_core.queries.similar import list_of
+from recsys_core.queries.sources import title_of
 from recsys_core.readers.store import ReaderStore
 from recsys_core.reports.contexts import ContextFilter
 from recsys_core.reports.period import period_of
@@ -78,7 +79,7 @@ def _notes(catalogue: Catalogue, kinds: _Tally) -> list[str]:
     if split := catalogue.settings.split:
         if since := catalogue.store.split_since.value:
             notes.append(f"The split counts the visits that began after {rfc3339(since)}.")
-        usual, trial = (catalogue.index.facet(context) for context in split.contexts)
+        usual, trial = (catalogue.index.members[context] for context in split.contexts)
         if uneven := int((usual != trial).sum()):
             notes.append(f"The arms differ in more than their settings: {uneven:,} items are in only one.")
     return notes

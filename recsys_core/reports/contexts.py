@@ -13,7 +13,7 @@ class ContextFilter:
         self._catalogue, self._wanted = catalogue, set(contexts)
         self._known: dict[str, set[str]] = {}
         items = len(catalogue.index.rows)
-        whole = {name for name in catalogue.settings.contexts if items == catalogue.index.facet(name).sum()}
+        whole = {name for name in catalogue.settings.contexts if items == catalogue.index.members[name].sum()}
         self._last_resort = catalogue.settings.contexts_of(()) | whole
 
     def narrowed(self, visits: Sequence[Visit]) -> list[Visit]:

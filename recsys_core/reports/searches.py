@@ -6,7 +6,7 @@ from itertools import islice
 
 from recsys_core.content.catalogue import Catalogue
 from recsys_core.queries.lookup import matches
-from recsys_core.queries.similar import title_of
+from recsys_core.queries.sources import title_of
 from recsys_core.tags.searches import Demand
 from schemas.errors import UsageError
 from schemas.queries import ReportQuery

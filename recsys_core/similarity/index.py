@@ -6,7 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import repeat
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from msgspec.structs import replace
@@ -20,6 +20,7 @@ from recsys_core.catalogue.features import (
     Features,
     OverlapSignal,
 )
+from recsys_core.catalogue.rules import boost_of, factor_of, listed_in
 from recsys_core.kernels.shapes import Array, Columns
 from recsys_core.similarity.arrays import Mask, Rows, Values, highest, with_columns, with_room
 from recsys_core.similarity.keywords import KeywordPostings
@@ -44,7 +45,12 @@ class ContentIndex:
         self.ids: NDArray[np.object_] = np.zeros(0, object)
         self.hashes = np.zeros(0, np.uint64)  # of the ids
         self.members: dict[str, Mask] = {name: np.zeros(0, bool) for name in settings.contexts}
+        # Members and teasers have a list, and members that pass the rules may appear in one.
+        self.owners, self.listed = self.members.copy(), self.members.copy()
         self.boosts: dict[str, Values] = {name: np.zeros(0) for name in settings.contexts}
+        self.factors = self.boosts.copy()  # the part of the boost that holds in every kind of list
+        self.groups = np.zeros(0, np.uint64)  # their hashes, or 0
+        self.authors = Members()
         self.dates: Values = np.zeros(0)
         self.codes = np.zeros((len(EQUALITY_SIGNALS), 0), np.int32)
         self.counts = np.zeros((len(OVERLAP_SIGNALS), 0), np.int32)
@@ -71,6 +77,8 @@ class ContentIndex:
             "rows",
             "ids",
             "hashes",
+            "groups",
+            "authors",
             "dates",
             "codes",
             "counts",
@@ -79,7 +87,9 @@ class ContentIndex:
             "_rows_by_hash",
         ):
             setattr(other, name, getattr(self, name).copy())
-        other.members = {name: members.copy() for name, members in self.members.items()}
+        other.members, other.owners, other.listed = (
+            {name: mask.copy() for name, mask in masks.items()} for masks in self._masks()
+        )
         other.names = {signal: names.copy() for signal, names in self.names.items()}
         other._numbers = self._numbers.copy()
         return other
@@ -108,9 +118,9 @@ class ContentIndex:
                 names = getattr(features, overlap)
                 self.counts[line, row] = len(names)
                 self.names[overlap].add(row, names)
-            for name in self.settings.contexts_of(features.contexts):
-                self.members[name][row] = True
-                self.boosts[name][row] = self.settings.contexts[name].boost(features.type)
+            self.groups[row] = group_of(features)
+            self.authors.add(row, features.authors)
+            self._place(row, features)
             for pickers in self._pickers(features):
                 pickers.add(row)
             self.keywords.add(row, features.keywords)
@@ -129,10 +139,13 @@ class ContentIndex:
             pickers.remove(row)
         for overlap, names in self.names.items():
             names.remove(row, getattr(self.traits[row], overlap))
+        self.authors.remove(row, self.traits[row].authors)
         del self.traits[row], self._rows_by_hash[hashed(id)]
         heapq.heappush(self._free, row)
-        for members in self.members.values():
-            members[row] = False
+        self.groups[row] = 0
+        for masks in self._masks():
+            for mask in masks.values():
+                mask[row] = False
         self.keywords.remove(row)
         self.vectors.clear(row)
 
@@ -170,8 +183,17 @@ class ContentIndex:
     def ids_in(self, context: str) -> list[str]:
         return list(self.ids[self.members[context]])
 
+    def owners_in(self, context: str) -> list[str]:
+        return list(self.ids[self.owners[context]])
+
     def holds(self, id: str, context: str) -> bool:
-        return id in self.rows and context in self.members and bool(self.members[context][self.rows[id]])
+        return self._is_among(self.members, id, context)
+
+    def has_list(self, id: str, context: str) -> bool:
+        return self._is_among(self.owners, id, context)
+
+    def may_list(self, id: str, context: str) -> bool:
+        return self._is_among(self.listed, id, context)
 
     def language_of(self, id: str) -> str | None:
         return None if (row := self.rows.get(id)) is None else self.traits[row].language
@@ -187,19 +209,26 @@ class ContentIndex:
     def contexts_of(self, row: int) -> list[str]:
         return [name for name, members in self.members.items() if members[row]]
 
-    def facet(self, context: str, language: str = ANY_LANGUAGE) -> Mask:
-        """Which rows are in the context and the language."""
-        facet = self.members[context][: self.size].copy()
-        if language != ANY_LANGUAGE:
-            facet &= self.codes_of("language") == self.code(language)
-        return facet
+    def contexts_with_a_list(self, row: int) -> list[str]:
+        return [name for name, owners in self.owners.items() if owners[row]]
 
-    def candidates(self, row: int, context: str, language: str | None = None) -> Mask:
-        """Which rows may be in this one's lists; by default, those of its own language."""
-        traits = self.traits[row]
-        candidates = self.facet(context, language or traits.language)
-        candidates[[row, *self.visible(traits.blocked)]] = False
-        return candidates
+    def facet(self, context: str, language: str = ANY_LANGUAGE) -> Mask:
+        """Which rows may appear in a list of the context and the language."""
+        return self._narrowed(self.listed[context], language)
+
+    def candidates(
+        self, source: Features, row: int | None, context: str, language: str | None = None
+    ) -> Mask:
+        """Which rows may be in the source's lists; by default, those of its own language."""
+        candidates = self.facet(context, language or source.language)
+        candidates[self.visible(source.blocked)] = False
+        return self._without_copies(candidates, source, row)
+
+    def possible_owners(self, row: int, context: str) -> Mask:
+        """The reverse: in whose stored lists this row may be."""
+        item, owners = self.traits[row], self._narrowed(self.owners[context], self.traits[row].language)
+        owners[list(self.blocked_by.get(self.ids[row], ()))] = False
+        return self._without_copies(owners, item, row)
 
     def code(self, value: str | None) -> int:
         """0 for none, and -1 for one that no row has."""
@@ -213,10 +242,10 @@ class ContentIndex:
         wanted[[self._numbers[value] for value in values if value in self._numbers]] = True
         return wanted.take(self.codes_of(signal))
 
-    def having_any(self, signal: OverlapSignal, names: Iterable[str]) -> Mask:
-        having = np.zeros(self.size, bool)
+    def having_any(self, kind: OverlapSignal | Literal["authors"], names: Iterable[str]) -> Mask:
+        having, members = np.zeros(self.size, bool), self.authors if kind == "authors" else self.names[kind]
         for name in names:
-            having[self.names[signal].of(name)] = True
+            having[members.of(name)] = True
         return having
 
     def start_scan(self, source: Features, all_signals: bool = False, only: Array | None = None) -> Coming:
@@ -243,6 +272,39 @@ class ContentIndex:
             vectors.errors,
         )
 
+    def _masks(self) -> tuple[dict[str, Mask], ...]:
+        return self.members, self.owners, self.listed
+
+    def _place(self, row: int, item: Features) -> None:
+        settings = self.settings
+        contexts = (
+            settings.contexts_of(item.contexts),
+            settings.contexts_with_a_list(item.contexts),
+            listed_in(item, settings),
+        )
+        for masks, names in zip(self._masks(), contexts, strict=True):
+            for name in names:
+                masks[name][row] = True
+        for name in contexts[0]:
+            self.boosts[name][row] = boost_of(item, settings.contexts[name])
+            self.factors[name][row] = factor_of(item, settings.contexts[name].rules)
+
+    def _is_among(self, masks: dict[str, Mask], id: str, context: str) -> bool:
+        return id in self.rows and context in masks and bool(masks[context][self.rows[id]])
+
+    def _narrowed(self, mask: Mask, language: str) -> Mask:
+        if language == ANY_LANGUAGE:
+            return mask[: self.size].copy()
+        narrowed: Mask = mask[: self.size] & (self.codes_of("language") == self.code(language))
+        return narrowed
+
+    def _without_copies(self, mask: Mask, item: Features, row: int | None) -> Mask:
+        if row is not None:
+            mask[row] = False
+        if item.group:
+            mask &= self.groups[: self.size] != group_of(item)
+        return mask
+
     def _pickers(self, features: Features) -> list[set[int]]:
         return [self.pinned_by[id] for id in features.pinned] + [
             self.blocked_by[id] for id in features.blocked
@@ -257,17 +319,28 @@ class ContentIndex:
             return
         self.ids, self.dates = with_room(self.ids, size), with_room(self.dates, size)
         self.revisions, self.hashes = with_room(self.revisions, size), with_room(self.hashes, size)
-        self.members = {name: with_room(array, size) for name, array in self.members.items()}
-        self.boosts = {name: with_room(array, size) for name, array in self.boosts.items()}
+        self.groups = with_room(self.groups, size)
+        self.members, self.owners, self.listed = (
+            {name: with_room(mask, size) for name, mask in masks.items()} for masks in self._masks()
+        )
+        self.boosts, self.factors = (
+            {name: with_room(array, size) for name, array in arrays.items()}
+            for arrays in (self.boosts, self.factors)
+        )
         self.codes, self.counts = with_columns(self.codes, size), with_columns(self.counts, size)
         self._sketch = with_columns(self._sketch, size)
         self.vectors.make_room(size)
 
 
+def group_of(item: Features) -> np.uint64:
+    return np.uint64(hashed(item.group) if item.group else 0)
+
+
 def _traits_of(features: Features) -> Features:
     """Many items have the same names, which are then held once."""
     shared: dict[str, Any] = {
-        name: tuple(map(sys.intern, getattr(features, name))) for name in (*OVERLAP_SIGNALS, "contexts")
+        name: tuple(map(sys.intern, getattr(features, name)))
+        for name in (*OVERLAP_SIGNALS, "contexts", "authors")
     }
     shared |= {name: sys.intern(value) for name in EQUALITY_SIGNALS if (value := getattr(features, name))}
     return replace(features, keywords=_NO_TERMS, vector=None, **shared)

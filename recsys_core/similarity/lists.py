@@ -1,7 +1,7 @@
 """The lists of one context, as arrays by row.
 
-A list always holds every candidate that ranks at or above its own last entry. It is kept somewhat longer
-than `top_k`, so that most removals need no new scan.
+A list always holds every candidate that ranks at or above its own last entry, and of a group the best. It is
+kept somewhat longer than `top_k`, so that most removals need no new scan.
 """
 
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from recsys_core import kernels
 from recsys_core.similarity.arrays import Mask, Points, Rows, with_room
+from recsys_core.similarity.index import ContentIndex
 
 ListKind = Literal["similar", "tagged"]
 
@@ -122,17 +123,46 @@ class Lists:
         self.short.discard(owner)
         self._note([owner], [True])
 
-    def withdraw(self, row: int) -> None:
-        """Take an item out of every list."""
+    def withdraw(self, row: int, has_copies: bool = False) -> None:
+        """Take an item out of every list. If it has copies, lists end there: one may belong anywhere below."""
         entries, points = self._entries[: self._size], self._points[: self._size]
         owners, places = kernels.lists.withdraw(entries, points, self._lengths, row)
+        if has_copies:
+            self._lengths[owners], self._kinds[owners] = places, _TOP
+        self._shortened(owners, places)
+
+    def offer(self, row: int, owners: Rows, points: Points, index: ContentIndex) -> None:
+        """Put an item, which is in no list, into those where these scores earn it a place."""
+        if not (group := index.groups[row]):
+            self._insert(row, owners, points, index.ids)
+            return
+        holding, places = self._copies_in(owners, group, row, index)
+        rivals, theirs = self._entries[owners[holding], places], self._points[owners[holding], places]
+        loses = (theirs > points[holding]) | (
+            (theirs == points[holding]) & (index.ids[rivals] < index.ids[row : row + 1])
+        )
+        owners, points = np.delete(owners, holding[loses]), np.delete(points, holding[loses])
+        self._insert(row, owners, points, index.ids)
+        holding, places = self._copies_in(owners, group, row, index)
+        for owner, place in zip(owners[holding].tolist(), places.tolist(), strict=True):
+            for array in (self._entries, self._points):
+                array[owner, place:-1] = array[owner, place + 1 :]
+        self._lengths[owners[holding]] -= 1
+        self._shortened(owners[holding], places)
+
+    def _copies_in(self, owners: Rows, group: np.uint64, row: int, index: ContentIndex) -> tuple[Rows, Rows]:
+        """Which of these lists hold another item of the group, and where."""
+        entries, is_entry = self._entries[owners], np.arange(self.depth) < self._lengths[owners, None]
+        holding, places = np.nonzero(is_entry & (index.groups[entries] == group) & (entries != row))
+        return holding, places
+
+    def _shortened(self, owners: Rows, places: Rows) -> None:
         self._changed(owners, places)
         self.short.update(
             owners[(self._kinds[owners] == _TOP) & (self._lengths[owners] < self.top_k)].tolist()
         )
 
-    def offer(self, row: int, owners: Rows, points: Points, ids: NDArray[np.object_]) -> None:
-        """Put an item, which is in no list, into those where these scores earn it a place."""
+    def _insert(self, row: int, owners: Rows, points: Points, ids: NDArray[np.object_]) -> None:
         if not len(owners):
             return
         places, tied = kernels.lists.places_for(self._points, self._lengths, owners, points)

@@ -20,7 +20,7 @@ _Own = tuple[tuple[Rows, Points], tuple[Rows, Points]]  # an item's lists by con
 
 
 class Neighbours:
-    """Blocked items never enter a list. Pins and `max_per_collection` are applied when it is read."""
+    """Blocked items never enter a list. Pins, `min_score` and `max_per_collection` apply when it is read."""
 
     def __init__(self, settings: Settings, searches: Searches) -> None:
         self.index = ContentIndex(settings)
@@ -41,15 +41,14 @@ class Neighbours:
         self.tags.follow_weights()
         self._touch_pinners(id)
         bonuses, scan = self.tags.bonuses(row), Scan(index, features, rough)
-        for context in index.contexts_of(row):
+        for context in index.contexts_with_a_list(row):
             lists, similarities = self.lists[context], Similarities(scan, context)
             own = meanwhile(partial(self._own, row, context, similarities), index.size)
-            owners = index.facet(context, features.language)
-            owners[[row, *index.blocked_by.get(id, ())]] = False
-            listed, bars = lists.open_to_offers(index.size)
-            rows, points = similarities.reaching(owners & listed, bars, float(index.boosts[context][row]))
-            lists.offer(row, rows, points, index.ids)
-            self.tags.offer(row, context, similarities, owners, bonuses)
+            if index.listed[context][row]:
+                owners, (listed, bars) = index.possible_owners(row, context), lists.open_to_offers(index.size)
+                rows, points = similarities.reaching(owners & listed, bars, float(index.boosts[context][row]))
+                lists.offer(row, rows, points, index)
+                self.tags.offer(row, context, similarities, owners, bonuses)
             self._keep(row, context, own())
 
     def put_unlisted(self, id: str, features: Features) -> None:
@@ -104,9 +103,11 @@ class Neighbours:
     def _refill_by_tags(self, row: int, features: Features, context: str) -> None:
         """Only the rows with its first tag can be in that list."""
         index, lists = self.index, self.tags.lists[context]
-        rough = index.start_scan(features, only=self.tags.members_of_leading(row)[0])
+        rough = index.start_scan(features, only=self.tags.members_of_leading(features)[0])
         similarities = Similarities(Scan(index, features, rough), context)
-        rows, ranks = self.tags.best(row, similarities, index.candidates(row, context), lists.depth + 1)
+        rows, ranks = self.tags.best(
+            features, similarities, index.candidates(features, row, context), lists.depth + 1
+        )
         lists.replace(row, rows, ranks)
         self.tags.note_leading(row)
 
@@ -118,15 +119,20 @@ class Neighbours:
         for row, features in sources:
             scan = Scan(index, features, partial(rough.get, row))
             computed += [
-                (row, name, self._own(row, name, Similarities(scan, name))) for name in index.contexts_of(row)
+                (row, name, self._own(row, name, Similarities(scan, name)))
+                for name in index.contexts_with_a_list(row)
             ]
         return computed
 
     def _withdraw(self, id: str) -> None:
-        row = self.index.rows[id]
-        for context in self.index.contexts_of(row):
+        index, row = self.index, self.index.rows[id]
+        for context in index.contexts_with_a_list(row):
+            group, language = index.groups[row], index.traits[row].language
+            has_copies = (
+                group and (index.facet(context, language) & (index.groups[: index.size] == group)).sum() > 1
+            )
             for lists in (self.lists[context], self.tags.lists[context]):
-                lists.withdraw(row)
+                lists.withdraw(row, bool(has_copies))
                 lists.drop(row)
         self._unload(id)
 
@@ -141,9 +147,9 @@ class Neighbours:
                 lists.touch(row)
 
     def _own(self, row: int, context: str, similarities: Similarities) -> _Own:
-        others = self.index.candidates(row, context)
+        others = self.index.candidates(source := self.index.traits[row], row, context)
         similar = similarities.best(others, self.lists[context].depth + 1)
-        return similar, self.tags.best(row, similarities, others, self.tags.lists[context].depth + 1)
+        return similar, self.tags.best(source, similarities, others, self.tags.lists[context].depth + 1)
 
     def _keep(self, row: int, context: str, own: _Own) -> None:
         for lists, (rows, points) in zip((self.lists[context], self.tags.lists[context]), own, strict=True):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features
+from recsys_core.catalogue.rules import boost_of
 from recsys_core.text.vectors import as_vector
 from schemas.settings import SIGNALS, ContextSettings, Signal
 from schemas.times import DAY
@@ -47,36 +48,43 @@ def similarity(values: Mapping[Signal, float], context: ContextSettings) -> floa
 
 
 def points(source: Features, candidate: Features, context: ContextSettings) -> int:
-    boost = context.boost(candidate.type)
+    boost = boost_of(candidate, context)
     return round(similarity(signals(source, candidate, context), context) * boost * POINTS)
 
 
-def ranking(id: str, members: Mapping[str, Features], context: ContextSettings) -> Ranking:
-    """All candidates that score above 0, best first."""
-    scored = [(other, points(members[id], members[other], context)) for other in _candidates(id, members)]
-    return _best_first([entry for entry in scored if entry[1] > 0])
+def ranking(id: str, source: Features, listed: Mapping[str, Features], context: ContextSettings) -> Ranking:
+    """All candidates that score above 0, best first. `listed` has the items that may appear in a list."""
+    scored = [(other, points(source, listed[other], context)) for other in _candidates(id, source, listed)]
+    return _best_first([entry for entry in scored if entry[1] > 0], listed)
 
 
 def ranking_by_tags(
-    id: str, members: Mapping[str, Features], context: ContextSettings, leading: Sequence[str]
+    id: str,
+    source: Features,
+    listed: Mapping[str, Features],
+    context: ContextSettings,
+    leading: Sequence[str],
 ) -> Ranking:
     ranked = []
-    for other in _candidates(id, members):
-        has = [tag in members[other].tags for tag in leading]
+    for other in _candidates(id, source, listed):
+        has = [tag in listed[other].tags for tag in leading]
         if has and has[0]:
             bonus = BOTH_TAGS if has == [True, True] else FIRST_TAG
-            ranked.append((other, bonus + points(members[id], members[other], context)))
-    return _best_first(ranked)
+            ranked.append((other, bonus + points(source, listed[other], context)))
+    return _best_first(ranked, listed)
 
 
-def _candidates(id: str, members: Mapping[str, Features]) -> Iterator[str]:
-    source, left_out = members[id], {id, *members[id].blocked}
-    return (
-        other
-        for other, found in members.items()
-        if other not in left_out and found.language == source.language
-    )
+def _candidates(id: str, source: Features, listed: Mapping[str, Features]) -> Iterator[str]:
+    for other, found in listed.items():
+        is_copy = source.group is not None and found.group == source.group
+        if other != id and other not in source.blocked and found.language == source.language and not is_copy:
+            yield other
 
 
-def _best_first(ranking: Ranking) -> Ranking:
-    return sorted(ranking, key=lambda entry: (-entry[1], entry[0]))
+def _best_first(ranking: Ranking, listed: Mapping[str, Features]) -> Ranking:
+    kept, groups = [], set()
+    for other, score in sorted(ranking, key=lambda entry: (-entry[1], entry[0])):
+        if (group := listed[other].group) is None or group not in groups:
+            kept.append((other, score))
+            groups.add(group)
+    return kept

@@ -1,6 +1,6 @@
 """One item against every row of the index."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Fe
 from recsys_core.kernels.shapes import Array, Probe, Rules
 from recsys_core.similarity.arrays import Mask, Points, Rows
 from recsys_core.similarity.index import ContentIndex
+from recsys_core.similarity.ordering import one_of_each_group
 from recsys_core.similarity.vectors import Coming, RoughDots
 from recsys_core.text.vectors import as_vector
 from schemas.settings import SIGNALS, Signal
@@ -55,19 +56,28 @@ class Similarities:
         self._given = *given, kernels.scores.upper_bounds(*given)
 
     def best(self, eligible: Mask, count: int) -> tuple[Rows, Points]:
-        """The best rows that score above 0 as candidates for the item; equal scores go by id."""
-        return self._in_order(*kernels.scores.best(*self._given, eligible, count), count)
+        """The best rows that score above 0 as candidates for the item, one of each group."""
+        return self._ranked(lambda mask: kernels.scores.best(*self._given, mask, count), eligible, count)
 
     def best_by_tags(
         self, eligible: Mask, count: int, first: Array, second: Array, bonus: Array
     ) -> tuple[Rows, Points]:
-        return self._in_order(
-            *kernels.scores.best_by_tags(*self._given, eligible, count, first, second, bonus), count
+        return self._ranked(
+            lambda mask: kernels.scores.best_by_tags(*self._given, mask, count, first, second, bonus),
+            eligible,
+            count,
         )
 
     def reaching(self, eligible: Mask, bars: Points, boost: float) -> tuple[Rows, Points]:
         """The rows for which the item, as a candidate with this boost, scores at least their bar."""
         return kernels.scores.reaching(*self._given, eligible, bars, boost)
+
+    def _ranked(
+        self, best: Callable[[Mask], tuple[Rows, Points]], eligible: Mask, count: int
+    ) -> tuple[Rows, Points]:
+        return one_of_each_group(
+            self._index, lambda mask: self._in_order(*best(mask), count), eligible, count
+        )
 
     def _in_order(self, rows: Rows, points: Points, count: int) -> tuple[Rows, Points]:
         order = np.argsort(-points)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from recsys_core import kernels
+from recsys_core.catalogue.features import Features
 from recsys_core.kernels.shapes import Array
 from recsys_core.similarity.arrays import Mask, Points, Rows, with_columns
 from recsys_core.similarity.index import ContentIndex
@@ -31,8 +32,9 @@ class TagLists:
     def leading(self, row: int) -> tuple[str, ...]:
         return self.weights.leading(self._index.traits[row].tags)
 
-    def members_of_leading(self, row: int) -> tuple[Array, Array]:
-        first, second, *_ = map(self.weights.members.of, (*self.leading(row), "", ""))
+    def members_of_leading(self, item: Features) -> tuple[Array, Array]:
+        in_use = tuple(tag for tag in item.tags if self.weights.members.count(tag))  # a draft may have others
+        first, second, *_ = map(self.weights.members.of, (*self.weights.leading(in_use), "", ""))
         return first, second
 
     def note_leading(self, row: int) -> bool:
@@ -56,9 +58,11 @@ class TagLists:
                     if not (swapped and len(ranks) and ranks[-1] >= BOTH_TAGS and not lists.complete(row)):
                         lists.outdate(row)
 
-    def best(self, row: int, similarities: Similarities, eligible: Mask, count: int) -> tuple[Rows, Points]:
+    def best(
+        self, source: Features, similarities: Similarities, eligible: Mask, count: int
+    ) -> tuple[Rows, Points]:
         """Rows and their ranks."""
-        first, second = self.members_of_leading(row)
+        first, second = self.members_of_leading(source)
         return similarities.best_by_tags(eligible, count, first, second, _BONUS)
 
     def bonuses(self, row: int) -> Points:
@@ -78,4 +82,4 @@ class TagLists:
         listed, bars = lists.open_to_offers(index.size)
         owners = owners & listed & (bonuses > 0)
         rows, points = similarities.reaching(owners, bars - bonuses, float(index.boosts[context][row]))
-        lists.offer(row, rows, points + bonuses[rows], index.ids)
+        lists.offer(row, rows, points + bonuses[rows], index)

@@ -3,31 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import unquote
 
-import regex
 from msgspec import Struct
 
+from recsys_core.catalogue.addresses import Address
 from recsys_core.catalogue.record import Stamp
 from recsys_core.text.words import whole_words
 from schemas.spelling import fold
-
-_ADDRESS = regex.compile(r"(?:(?:https?:)?//(?:www\.)?([^/?#]*))?/?([^#]*)", regex.IGNORECASE)
-
-
-class Address(NamedTuple):
-    """A url as far as it tells pages apart. A CMS may give no host."""
-
-    host: str
-    path: str
-
-    @classmethod
-    def of(cls, url: str) -> "Address":
-        host, path = _ADDRESS.findall(url)[0]
-        return cls(host.lower(), unquote(path).rstrip("/"))
-
-    def matches(self, other: "Address") -> bool:
-        return self.path == other.path and (self.host == other.host or not self.host or not other.host)
 
 
 class SearchRow(Struct, frozen=True, array_like=True):

@@ -61,7 +61,7 @@ class Batches:
     def _periods(self) -> Iterator[tuple[str, Rows, Rows]]:
         """A context, examples, and the items that existed by their end. Fast news makes short periods."""
         for context in self._index.members:
-            members = self._index.facet(context)
+            members = self._index.members[context][: self._index.size]
             if not len(places := np.flatnonzero(members[self._rows])):
                 continue
             items = np.flatnonzero(members)

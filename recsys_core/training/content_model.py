@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features
+from recsys_core.catalogue.rules import boost_of, listed_in
 from recsys_core.similarity.plain import POINTS
 from recsys_core.text.terms import Terms
 from recsys_core.text.vectors import as_vector
@@ -81,10 +82,10 @@ class _ContentModel(tf.Module):  # type: ignore[misc]
         )
         self.vectors = _held(vectors, tf.float32)
         self.members = _held(
-            [[name in settings.contexts_of(f.contexts) for f in features] for name in contexts], tf.bool
+            [[name in listed_in(f, settings) for f in features] for name in contexts], tf.bool
         )
         self.boosts = _held(
-            [[rules.boost(f.type) for f in features] for rules in contexts.values()], tf.float64
+            [[boost_of(f, rules) for f in features] for rules in contexts.values()], tf.float64
         )
         self.shares = _held([[rules.shares[s] for s in SIGNALS] for rules in contexts.values()], tf.float64)
         self.scales = _held([rules.date_scale_days * DAY for rules in contexts.values()], tf.float64)

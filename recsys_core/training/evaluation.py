@@ -122,7 +122,7 @@ def _feeds(questions: Questions, model: Model, current: Current | None) -> dict[
             for scores in tower_scores(view, model.towers, pool, vectors)
         ),
         "model-free": by(None),
-        "trending": unread([pool.trending_then_new(depth)[0]] * len(batch)),
+        "trending": unread([pool.trending(depth)[0]] * len(batch)),
         "popular": unread(
             [index.best(pool.read, view.audience.totals[POSITIVES, pool.read], depth)] * len(batch)
         ),

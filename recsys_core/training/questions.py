@@ -104,10 +104,10 @@ def _answer(replay: Replay, view: View, moment: Moment, number: int) -> Answer |
     if not (earlier["first"].any() or reader.choices):
         return None
     acted_on = set(earlier["item"][~earlier["seen"]].tolist())
-    assert view.existing is not None
+    assert view.allowed is not None
     rows = index.rows_of(items := later["item"].tolist())
     met = [
-        row >= 0 and bool(view.existing[row] and index.contexts_of(row)) and item not in acted_on
+        row >= 0 and bool(view.allowed[row] and index.contexts_of(row)) and item not in acted_on
         for row, item in zip(rows.tolist(), items, strict=True)
     ]
     return Answer(number, rows[met], later[met]) if is_positive(later[met]).any() else None

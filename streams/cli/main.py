@@ -11,7 +11,7 @@ from pydantic import RootModel
 from typer import Argument, Exit, Option, Typer
 
 from schemas.errors import SeealsoError, UsageError
-from schemas.queries import ExplainQuery, SimilarQuery
+from schemas.queries import ExplainQuery, FeedsExport, SimilarQuery
 from schemas.settings import DEFAULT_CONTEXT, Settings
 from streams.cli import editor_commands, reader_commands, tables, training_commands
 from streams.cli.data_file import write_data_file
@@ -214,7 +214,9 @@ def export(
         elif events:
             print_json(service.export_events())
         else:
-            print_json(service.export_feeds(context) if feeds else service.export(context))
+            print_json(
+                service.export_feeds(FeedsExport(context=context)) if feeds else service.export(context)
+            )
 
 
 app.add_typer(editor_commands.app)

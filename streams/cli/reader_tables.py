@@ -28,7 +28,7 @@ def show_feed(feed: Feed, offset: int = 0) -> None:
             f"{entry.score:.3f}",
             entry.id,
             entry.title or "",
-            _REASONS[entry.why.kind].format(item=entry.why.item),
+            _REASONS[entry.why.kind].format(item=entry.why.item) if entry.why else "",
         )
         for place, entry in enumerate(feed.items, offset + 1)
     )

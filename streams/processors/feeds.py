@@ -22,12 +22,15 @@ from recsys_core.catalogue.partitions import (
 from recsys_core.content.catalogue import Catalogue, CatalogueChanges
 from recsys_core.feeds.ranking import BATCH
 from recsys_core.feeds.view import View
-from recsys_core.queries.feeds import Listed, stored_feeds, trending_list
-from recsys_core.queries.similar import read_together
+from recsys_core.queries.feeds import feeds, trending
+from recsys_core.queries.filtering import Selection
+from recsys_core.queries.listing import Listed
+from recsys_core.queries.similar import NO_FILTERS, read_together
 from recsys_core.readers.history import hash_of
 from recsys_core.readers.store import Reader, ReaderStore
 from recsys_core.text.terms import hashed
 from schemas.errors import ClosedStoreError
+from schemas.queries import Filters
 from schemas.times import DAY, HOUR
 from streams.processors.statistics import LiveStatistics
 
@@ -146,7 +149,7 @@ class Feeds:
                     if partition_of_reader(reader_hash) in partitions and wanted(reader_hash, reader):
                         yield from self._in_every_context("feed", [reader.id])
         for context in self._contexts:
-            ids = self._catalogue().index.ids_in(context)
+            ids = self._catalogue().index.owners_in(context)
             yield from (("also-read", context, id) for id in ids if partition_of_item(id) in partitions)
 
     # Its own thread.
@@ -181,6 +184,7 @@ class Feeds:
 
     def _rank(self, view: View, names: list[Name]) -> None:
         catalogue, readers = view.catalogue, defaultdict[str, list[Reader]](list)
+        top_k = catalogue.settings.top_k
         for name in names:
             (kind, context, id), entries = name, []
             if partition_of(name) not in self._readers.partitions:
@@ -190,14 +194,15 @@ class Feeds:
                     readers[context].append(reader)
                     continue
                 if kind == "trending":
-                    entries = trending_list(view, context, id, catalogue.settings.top_k)
-                elif kind == "also-read" and catalogue.index.holds(id, context):
-                    entries = [
-                        (one.id, one.score) for one in read_together(catalogue, view.audience, id, context)
-                    ]
+                    entries = trending(view, Selection(Filters(language=id), context, top_k))
+                elif kind == "also-read" and catalogue.index.has_list(id, context):
+                    selection = Selection(NO_FILTERS, context, top_k)
+                    entries = read_together(catalogue, view.audience, catalogue.index.rows[id], selection)
                 self.outbox.append(Ranked(name, entries))
         for context, some in readers.items():
-            for reader, entries in zip(some, stored_feeds(view, some, context), strict=True):
+            for reader, (entries, _) in zip(
+                some, feeds(view, some, Selection(NO_FILTERS, context, top_k)), strict=True
+            ):
                 self.outbox.append(Ranked(("feed", context, reader.id), entries))
         for name in names:
             for queue in (self._live, self._backfill, self._drifted):

@@ -10,7 +10,7 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 @dataclass(frozen=True)
 class Operation:
-    """Its parameters travel in the path or the query, but for one that is the body of a POST."""
+    """Its parameters travel in the path or the query, but for a last one that is the body of a POST."""
 
     name: str
     method: str

@@ -12,6 +12,7 @@ from recsys_core.catalogue.features import digest
 from recsys_core.catalogue.incoming import LOCAL_PARTITION, Envelope, Logged, Reject
 from recsys_core.content.header import FORMAT, Header
 from recsys_core.content.jobs import Sweep
+from recsys_core.content.reconfigure import queue_all_items
 from recsys_core.content.store import ContentStore
 from recsys_core.counters.counting import add_votes
 from recsys_core.counters.store import Statistics
@@ -59,6 +60,8 @@ def migrate(database: Database, now: float) -> None:
         )
     is_unfinished = Cell(transaction, "migrating_from_1", bool, False)
     if header.format.value != FORMAT:  # from here on, an earlier release refuses the store
+        # Before format 3, an item in the index lacked some of what its link shows.
+        queue_all_items(ContentStore(transaction))
         is_unfinished.value, header.format.value = header.format.value == 1, FORMAT
         transaction.commit(sync=True)
     if is_unfinished.value:

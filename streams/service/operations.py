@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 from typing import Annotated
 
 from msgspec import Struct
@@ -11,11 +10,9 @@ from pydantic import Field
 
 from recsys_core.catalogue.incoming import LOCAL_PARTITION, Envelope, Logged, Screen, reject
 from recsys_core.counters.rejects import ForgetAll
-from recsys_core.feeds.ranking import BATCH
 from recsys_core.queries import (
     as_events,
     explain,
-    feeds,
     holdings,
     item,
     lookup,
@@ -26,14 +23,20 @@ from recsys_core.queries import (
     verify,
 )
 from recsys_core.reports import clicks, flow, searches
+from schemas.errors import SeealsoError
 from schemas.events import ContentEvent, key_of
 from schemas.parsing import BadEventError
 from schemas.queries import (
+    Draft,
+    DraftQuery,
     ExplainQuery,
     FeedQuery,
+    FeedsExport,
     LookupQuery,
+    PageQuery,
     PreviewQuery,
     ReportQuery,
+    SearchQuery,
     SimilarQuery,
     TrendingQuery,
 )
@@ -43,6 +46,7 @@ from schemas.results import (
     Dossier,
     Explanation,
     Feed,
+    FrontPage,
     Holding,
     ImportReceipt,
     ItemDetails,
@@ -53,7 +57,6 @@ from schemas.results import (
     Receipt,
     Refusal,
     RejectedEvent,
-    Scored,
     Status,
     StoredFeed,
     StoredList,
@@ -64,6 +67,7 @@ from schemas.settings import Settings
 from streams.runtime.topology import CONTENT, COUNTERS, FEEDBACK, Stream
 from streams.service.backup import make_snapshot
 from streams.service.declaring import operation
+from streams.service.lists import Lists
 from streams.service.status import status_of
 from streams.service.worker import Worker
 
@@ -78,6 +82,7 @@ class ImportPart(Struct, frozen=True):
 class Service:
     def __init__(self, worker: Worker, has_server: bool = False) -> None:
         self._worker, self.has_server = worker, has_server  # without one, work waits for `let_work`
+        self.lists = Lists(worker)
 
     def let_work(self, seconds: float) -> None:
         if self.has_server:
@@ -137,24 +142,36 @@ class Service:
 
     @operation("GET", "/similar")
     def similar(self, query: SimilarQuery) -> Page:
-        """An item's neighbours. A public context needs no token."""
-        return similar.similar(self._worker.catalogue(), self._worker.statistics.popularity, query)
+        """An item's neighbours. A public context needs no key."""
+        return Page.model_validate_json(self.lists.similar(query, "full"))
 
-    def similar_in_public(self, query: SimilarQuery) -> Page:
-        return similar.similar(
-            self._worker.catalogue(), self._worker.statistics.popularity, query, public=True
-        )
+    @operation("POST", "/similar")
+    def similar_to_draft(self, query: DraftQuery, draft: Draft) -> Page:
+        """The neighbours of an unpublished text. Nothing of it is stored."""
+        return Page.model_validate_json(self.lists.draft(query, draft))
 
     @operation("GET", "/feed")
     def feed(self, query: FeedQuery) -> Feed:
-        """A reader's list. A public context needs no token for an anonymous or signed reader."""
-        known = self._worker.deployment.file_of(query.reader, with_history=False).reader
-        return feeds.feed(self._worker.view(), known, query)
+        """A reader's list. A public context needs no key for an anonymous or signed reader."""
+        (answer,) = self.lists.feeds([query], ["full"])
+        if isinstance(answer, SeealsoError):
+            raise answer
+        return Feed.model_validate_json(answer)
 
     @operation("GET", "/trending")
     def trending(self, query: TrendingQuery) -> Page:
-        """What is read most at present. A public context needs no token."""
-        return feeds.trending(self._worker.view(), query)
+        """What is read most at present. A public context needs no key."""
+        return Page.model_validate_json(self.lists.trending(query, "full"))
+
+    @operation("GET", "/search")
+    def search(self, query: SearchQuery) -> Page:
+        """The items that match, by words and meaning. A public context needs no key."""
+        return Page.model_validate_json(self.lists.search(query, "full"))
+
+    @operation("POST", "/page")
+    def page(self, query: PageQuery) -> FrontPage:
+        """Several lists at once, with no item twice. It is open as those lists are."""
+        return FrontPage.model_validate_json(self.lists.page(query, "full"))
 
     # What editors look at.
 
@@ -206,19 +223,10 @@ class Service:
     def export(self, context: str) -> Iterator[StoredList]:
         return similar.all_lists(self._worker.catalogue(), context)
 
-    @operation("GET", "/export/feeds", documented=False)
-    def export_feeds(self, context: str) -> Iterator[StoredFeed]:
-        self._worker.settings.context(context)
-        with self._worker.deployment.all_readers() as readers:
-            in_order = sorted((known.id, who) for who, known in readers.readers.items())
-            found = filter(None, (readers.readers.get(who) for _, who in in_order))
-            while some := list(islice(found, BATCH)):
-                for known, listed in zip(
-                    some, feeds.stored_feeds(self._worker.view(), some, context), strict=True
-                ):
-                    yield StoredFeed(
-                        reader=known.id, items=[Scored(id=id, score=score) for id, score in listed]
-                    )
+    @operation("POST", "/export/feeds")
+    def export_feeds(self, query: FeedsExport) -> Iterator[StoredFeed]:
+        """The feeds of these readers, or of all, as JSON Lines."""
+        return self.lists.export_feeds(query)
 
     @operation("GET", "/export/events", documented=False)
     def export_events(self) -> Iterator[AnyEvent]:

@@ -49,8 +49,9 @@ class RemoteService:
             if isinstance(value, Struct):
                 request["content"] = msgpack.encode(value)
             elif isinstance(value, BaseModel):
-                request["params" if operation.method == "GET" else "json"] = value.model_dump(
-                    exclude_none=True
+                is_body = operation.method == "POST" and name == list(operation.signature.parameters)[-1]
+                request["json" if is_body else "params"] = value.model_dump(
+                    mode="json", exclude_unset=True, exclude_none=True
                 )
             elif value is not None and f"{{{name}}}" not in operation.path:
                 request["params"][name] = value

@@ -10,7 +10,6 @@ from recsys_core.content.catalogue import Catalogue, CatalogueChanges
 from recsys_core.content.freshness import Freshness
 from recsys_core.queries.similar import stored_list
 from recsys_core.similarity.lists import ListKind
-from recsys_core.similarity.plain import POINTS
 from streams.processors.feeds import Name
 from streams.sinks.keys import Value, Values, key, scored_list
 
@@ -41,8 +40,7 @@ class ContentKeys:
             del self._sent[id]
 
     def is_stray(self, name: Name, partitions: frozenset[int]) -> bool:
-        _, context, id = name
-        return not self._catalogue().index.holds(id, context) and partition_of_item(id) in partitions
+        return not _is_wanted(self._catalogue(), name) and partition_of_item(name[2]) in partitions
 
     def outdate_all(self, partitions: frozenset[int]) -> Iterator[None]:
         for names in self.expected(partitions):
@@ -51,14 +49,15 @@ class ContentKeys:
 
     def expected(self, partitions: frozenset[int]) -> Iterator[list[Name]]:
         for context in self._catalogue().settings.contexts:
-            ids = self._catalogue().index.ids_in(context)
+            ids = (catalogue := self._catalogue()).index.owners_in(context)
             for start in range(0, len(ids), _AT_ONCE):
                 if own := [id for id in ids[start : start + _AT_ONCE] if partition_of_item(id) in partitions]:
-                    yield [(kind, context, id) for id in own for kind in self.kinds]
+                    names = ((kind, context, id) for id in own for kind in self.kinds)
+                    yield [name for name in names if _is_wanted(catalogue, name)]
 
     def restore(self, missing: Sequence[Name]) -> int:
         catalogue, before = self._catalogue(), len(self._dirty)
-        held = (name for name in missing if catalogue.index.holds(name[2], name[1]))
+        held = (name for name in missing if _is_wanted(catalogue, name))
         self._add_behind(name for name in held if _value(catalogue, name))
         return len(self._dirty) - before
 
@@ -68,7 +67,7 @@ class ContentKeys:
         catalogue, values = self._catalogue(), Values()
         for name in self._taken:
             if partition_of_item(name[2]) in partitions:
-                if not catalogue.index.holds(name[2], name[1]):
+                if not _is_wanted(catalogue, name):
                     values[key(catalogue.settings.prefix, name)] = None
                 elif value := _value(catalogue, name):
                     values[key(catalogue.settings.prefix, name)] = value
@@ -91,6 +90,12 @@ class ContentKeys:
                 self._dirty.move_to_end(name, last=False)
 
 
+def _is_wanted(catalogue: Catalogue, name: Name) -> bool:
+    """A teaser has lists, and no `item` key."""
+    kind, context, id = name
+    return (catalogue.index.holds if kind == "item" else catalogue.index.has_list)(id, context)
+
+
 def _value(catalogue: Catalogue, name: Name) -> Value | None:
     """None for a list that waits for a scan, which makes it dirty again. The old one is better than none."""
     (kind, context, id), index = name, catalogue.index
@@ -98,6 +103,4 @@ def _value(catalogue: Catalogue, name: Name) -> Value | None:
         item = catalogue.store.items[id]
         return Value(item.card().model_dump_json().encode(), item.display.expires_at)
     entries = stored_list(catalogue, cast(ListKind, kind), context, index.rows[id])
-    return (
-        None if entries is None else scored_list((index.ids[row], points / POINTS) for row, points in entries)
-    )
+    return None if entries is None else scored_list(entries)

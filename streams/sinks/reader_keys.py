@@ -81,10 +81,10 @@ class ReaderKeys:
             is_wanted, expires_at = left > 0, time.time() + left
         else:
             is_wanted = (
-                id in catalogue.languages if kind == "trending" else catalogue.index.holds(id, context)
+                id in catalogue.languages if kind == "trending" else catalogue.index.has_list(id, context)
             )
         if not (is_wanted and context in self.contexts):
             return None
         return scored_list(
-            (entry for entry in entries if catalogue.index.holds(entry[0], context)), expires_at
+            (entry for entry in entries if catalogue.index.may_list(entry[0], context)), expires_at
         )

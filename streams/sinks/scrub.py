@@ -1,4 +1,4 @@
-"""After a takedown, takes the item out of every feed, also-read and trending list that Redis holds.
+"""Takes an item that may no longer be listed out of every feed, also-read and trending list in Redis.
 
 Nothing else knows which lists name an item, and ranking them all again could take hours.
 """
@@ -50,7 +50,7 @@ class Scrub:
             with suppress(DecodeError):
                 entries = _decode(value) if value and name != MODEL else []
                 rows = index.visible(entry.id for entry in entries)
-                if entries and index.members[name[1]][rows].sum() < len(entries):
+                if entries and index.listed[name[1]][rows].sum() < len(entries):
                     outdated.append((name, [(entry.id, entry.score) for entry in entries]))
         self._scrubbed = [name for name, _ in outdated]
         return self._keys.values(outdated, partitions)

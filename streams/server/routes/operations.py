@@ -34,7 +34,7 @@ def operation_routes(service: Service) -> APIRouter:
         """Every list or feed of the context, as JSON Lines; or the whole store as events."""
         if query.events:
             return json_lines(service.export_events())
-        return json_lines((service.export_feeds if query.feeds else service.export)(query.context))
+        return json_lines(service.export_feeds(query) if query.feeds else service.export(query.context))
 
     @routes.get("/metrics")
     def prometheus() -> Response:

@@ -18,7 +18,11 @@ def rules_for_visitors(service: Service) -> dict[str, Callable[..., Any]]:
     public = {name for name, context in service.settings().contexts.items() if context.public}
 
     def similar(query: SimilarQuery) -> Page | Response:
-        return service.similar_in_public(query) if query.context in public else unauthorized()
+        return (
+            Response(service.lists.similar(query, "visitor"), media_type="application/json")
+            if query.context in public
+            else unauthorized()
+        )
 
     def feed(query: FeedQuery) -> Response:
         if query.context not in public or not may_speak_for(query.reader, query.signature):

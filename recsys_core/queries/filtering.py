@@ -1,0 +1,72 @@
+"""What a request lets into a list. Every kind of list goes through here."""
+
+from collections.abc import Collection
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from recsys_core.content.catalogue import AnyCatalogue
+from recsys_core.readers.store import Reader
+from recsys_core.similarity.arrays import Mask
+from schemas.queries import Filters
+from schemas.times import DAY
+
+
+class Selection(NamedTuple):
+    """One list, as asked for. The context's rules are in the index, and hold beneath all this."""
+
+    filters: Filters
+    context: str
+    limit: int
+    offset: int = 0
+    unread_by: Reader | None = None
+    taken: Collection[str] = ()  # by the rest of the page, which then shows no copy of them either
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.limit
+
+    @property
+    def narrows(self) -> bool:
+        one = self.filters
+        names = (
+            one.type
+            or one.category
+            or one.label
+            or one.author
+            or one.not_type
+            or one.not_category
+            or one.not_label
+        )
+        return bool(names or one.exclude or one.max_age_days is not None or self.unread_by or self.taken)
+
+    def allowed(self, catalogue: AnyCatalogue) -> Mask | None:
+        """The rows that pass, or None if all do."""
+        if not self.narrows:
+            return None
+        index, filters = catalogue.index, self.filters
+        allowed, taken = np.ones(index.size, bool), index.visible(self.taken)
+        allowed[index.visible(filters.exclude) + taken] = False
+        if (groups := index.groups[taken]).any():
+            allowed &= ~np.isin(index.groups[: index.size], groups[groups > 0])
+        for having, wanted, unwanted in (
+            (partial(index.having, "type"), filters.type, filters.not_type),
+            (partial(index.having_any, "categories"), filters.category, filters.not_category),
+            (partial(index.having_any, "labels"), filters.label, filters.not_label),
+            (partial(index.having_any, "authors"), filters.author, ()),
+        ):
+            if wanted:
+                allowed &= having(wanted)
+            if unwanted:
+                allowed &= ~having(unwanted)
+        if filters.max_age_days is not None:
+            allowed &= index.dates[: index.size] >= catalogue.clock() - filters.max_age_days * DAY
+        if self.unread_by:
+            observations = self.unread_by.observations
+            allowed[index.visible_rows(observations["item"][~observations["seen"]].tolist())] = False
+        return allowed
+
+    def narrowed(self, eligible: Mask, catalogue: AnyCatalogue) -> Mask:
+        allowed = self.allowed(catalogue)
+        return eligible if allowed is None else eligible & allowed

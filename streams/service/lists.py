@@ -1,0 +1,220 @@
+"""Every list that a page can ask for, as JSON."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import Literal
+
+from msgspec import json
+
+from recsys_core.content.catalogue import Catalogue
+from recsys_core.feeds.ranking import BATCH, Picks
+from recsys_core.feeds.view import View
+from recsys_core.queries import feeds, search, similar, sources
+from recsys_core.queries.drafts import features_of_draft
+from recsys_core.queries.filtering import Selection
+from recsys_core.queries.listing import Listed, Listing, listing_of
+from recsys_core.readers.history import hash_of
+from recsys_core.readers.store import Reader
+from recsys_core.search.ranking import query_vector
+from schemas.errors import SeealsoError, UnknownItemError
+from schemas.queries import (
+    PAGE_LENGTH,
+    Draft,
+    DraftQuery,
+    FeedQuery,
+    FeedsExport,
+    ListQuery,
+    PageList,
+    PageQuery,
+    SearchQuery,
+    SimilarQuery,
+    TrendingQuery,
+)
+from schemas.results import StoredFeed
+from streams.service.worker import Worker
+
+# A visitor has no key. With `read`, a feed's reasons name no item, which would tell of the reader's history.
+Trust = Literal["visitor", "read", "full"]
+
+
+class Lists:
+    """Its callers decide who may ask for which context and reader."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker, self._settings = worker, worker.settings
+
+    def similar(self, query: SimilarQuery, trust: Trust) -> bytes:
+        catalogue, selection = self._worker.catalogue(), self._selection(query, query.limit, query.by)
+        id = _source(catalogue, query, selection.context, trust)
+        return self._answer(query, self._similar(catalogue, id, query.by, selection, trust))
+
+    def similar_at_once(self, query: SimilarQuery, trust: Trust) -> bytes | None:
+        """None if it takes more than a look at the stored list."""
+        if query.unread or query.by == "readers":
+            return None
+        catalogue, selection = self._worker.catalogue(), self._selection(query, query.limit, query.by)
+        id = _source(catalogue, query, selection.context, trust)
+        try:
+            return self._answer(
+                query, similar.similar(catalogue, id, query.by, selection, trust == "visitor")
+            )
+        except similar.NeedsScanError:
+            return None
+
+    def draft(self, query: DraftQuery, draft: Draft) -> bytes:
+        catalogue, selection = self._worker.catalogue(), self._selection(query, query.limit, query.by)
+        features = features_of_draft(catalogue, self._worker.embedder, draft.item)
+        with catalogue.live() as live:
+            return self._answer(
+                query, similar.similar_to_draft(live, features, draft.item.id, query.by, selection)
+            )
+
+    def trending(self, query: TrendingQuery, trust: Trust) -> bytes:
+        view, selection = self._worker.view(), self._selection(query, query.limit)
+        return self._answer(
+            query, listing_of(view.catalogue, feeds.trending(view, selection, query.half_life_hours))
+        )
+
+    def search(self, query: SearchQuery, trust: Trust) -> bytes:
+        selection = self._selection(query, query.limit)
+        vector = query_vector(self._worker.embedder, self._settings, query.q)
+        with self._worker.catalogue().live() as live:
+            return self._answer(query, search.search(live, query.q, vector, selection))
+
+    def feeds(self, queries: Sequence[FeedQuery], trusts: Sequence[Trust]) -> list[bytes | SeealsoError]:
+        """Those that differ only in their reader are ranked together."""
+        answers, alike = (
+            dict[int, bytes | SeealsoError](),
+            defaultdict[object, list[tuple[int, Reader]]](list),
+        )
+        for place, query in enumerate(queries):
+            try:
+                context = self._settings.context_for(query.context, query.reader)
+                alike[context, query.model_dump_json(exclude={"reader", "signature"})].append(
+                    (place, self._reader(query.reader))
+                )
+            except SeealsoError as error:
+                answers[place] = error
+        view = self._worker.view()
+        for asked in alike.values():
+            (places, readers), first = zip(*asked, strict=True), queries[asked[0][0]]
+            # A feed leaves out what its reader has acted on anyway.
+            selection = Selection(
+                first, self._settings.context_for(first.context, first.reader), first.limit, first.offset
+            )
+            for place, (entries, picks) in zip(places, feeds.feeds(view, readers, selection), strict=True):
+                listing = _with_reasons(view, entries, picks, selection.offset, trusts[place])
+                answers[place] = self._answer(queries[place], listing)
+        return [answers[place] for place in range(len(queries))]
+
+    def page(self, query: PageQuery, trust: Trust) -> bytes:
+        context, view = self._settings.context_for(query.context, query.reader), self._worker.view()
+        reader = self._reader(query.reader) if query.reader and query.reads_history else Reader()
+        own = _own_item(view.catalogue, query, context, trust)
+        taken, parts = [own] if own else [], []
+        for asked in query.lists:
+            listing = self._part(view, asked, own, reader, context, taken, trust)
+            taken = taken + listing.ids
+            parts.append(b'{"items":%b}' % listing.json)
+        return b'{"lists":[%b]%b}' % (b",".join(parts), self._arm(query))
+
+    def export_feeds(self, query: FeedsExport) -> Iterator[StoredFeed]:
+        self._settings.context(query.context)
+        selection = Selection(query, query.context, query.limit or self._settings.top_k)
+        with self._worker.deployment.all_readers() as store:
+            if query.readers is None:
+                in_order = sorted((known.id, who) for who, known in store.readers.items())
+                readers = filter(None, (store.readers.get(who) for _, who in in_order))
+            else:
+                readers = filter(None, (store.readers.get(hash_of(id)) or Reader(id) for id in query.readers))
+            while some := list(islice(readers, BATCH)):
+                view = self._worker.view()
+                for reader, (entries, _) in zip(some, feeds.feeds(view, some, selection), strict=True):
+                    line = b'{"reader":%b,"items":%b}' % (
+                        json.encode(reader.id),
+                        listing_of(view.catalogue, entries).json,
+                    )
+                    yield StoredFeed.model_validate_json(line)
+
+    def _part(
+        self,
+        view: View,
+        asked: PageList,
+        own: str,
+        reader: Reader,
+        context: str,
+        taken: Collection[str],
+        trust: Trust,
+    ) -> Listing:
+        limit = self._limit(asked.limit, asked.list)
+        selection = Selection(asked, context, limit, asked.offset, reader if asked.unread else None, taken)
+        if asked.list == "feed":
+            return listing_of(view.catalogue, feeds.feeds(view, [reader], selection)[0][0])
+        if asked.list == "trending":
+            return listing_of(view.catalogue, feeds.trending(view, selection, asked.half_life_hours))
+        return self._similar(
+            view.catalogue, own, "content" if asked.list == "similar" else asked.list, selection, trust
+        )
+
+    def _similar(
+        self,
+        catalogue: Catalogue,
+        id: str,
+        by: Literal["content", "tags", "readers"],
+        selection: Selection,
+        trust: Trust,
+    ) -> Listing:
+        is_public = trust == "visitor"
+        if by != "readers":
+            return similar.scanning_if_needed(
+                catalogue, lambda at: similar.similar(at, id, by, selection, is_public)
+            )
+        row = sources.row_of(catalogue, id, selection.context if is_public else None)
+        audience = self._worker.statistics.popularity.audience(catalogue.index)
+        return listing_of(catalogue, similar.read_together(catalogue, audience, row, selection))
+
+    def _selection(self, query: ListQuery, limit: int | None, by: str = "") -> Selection:
+        context = self._settings.context_for(query.context, query.reader)
+        reader = self._reader(query.reader) if query.unread and query.reader else None
+        return Selection(query, context, self._limit(limit, by), query.offset, reader)
+
+    def _limit(self, given: int | None, kind: str) -> int:
+        return given or (self._settings.tags.top_k if kind == "tags" else PAGE_LENGTH)
+
+    def _reader(self, id: str) -> Reader:
+        return self._worker.deployment.file_of(id, with_history=False).reader
+
+    def _answer(self, query: ListQuery, listing: Listing) -> bytes:
+        return b'{"items":%b%b}' % (listing.json, self._arm(query))
+
+    def _arm(self, query: ListQuery | PageQuery) -> bytes:
+        arm = self._settings.arm_for(query.context, query.reader)
+        return b',"arm":' + json.encode(arm) if arm else b""
+
+
+def _source(catalogue: Catalogue, query: SimilarQuery | PageQuery, context: str, trust: Trust) -> str:
+    return (
+        query.id or ""
+        if query.url is None
+        else sources.id_at(catalogue, query.url, context, trust == "visitor")
+    )
+
+
+def _own_item(catalogue: Catalogue, query: PageQuery, context: str, trust: Trust) -> str:
+    """A page that is not an item can still have the lists that need none."""
+    try:
+        id = _source(catalogue, query, context, trust)
+        sources.row_of(catalogue, id, context if trust == "visitor" else None)
+    except UnknownItemError:
+        if any(one.list not in ("feed", "trending") for one in query.lists):
+            raise
+        return ""
+    return id
+
+
+def _with_reasons(view: View, entries: Listed, picks: Picks, offset: int, trust: Trust) -> Listing:
+    reasons = [picks.why(view, offset + place) for place in range(0 if trust == "visitor" else len(entries))]
+    if trust == "read":
+        reasons = [reason.model_copy(update={"item": None}) for reason in reasons]
+    return listing_of(view.catalogue, entries, reasons)
