@@ -12,6 +12,7 @@ from recsys_core.counters.tallies import (
     HALF_LIVES,
     POPULAR,
     POPULAR_HALF_LIFE,
+    POSITIVES,
     READERS,
     TOTALS,
     ByItem,
@@ -45,7 +46,9 @@ class Audience:
         counts: Values = (
             np.array([self.levels[span].take(rows) for span in spans]) - self.now / HALF_LIVES[spans, None]
         )
-        return counts
+        # The arrays are shared, and a read that is later than `now` would otherwise count without bound.
+        capped: Values = np.minimum(counts, np.log2(np.maximum(self.totals[POSITIVES].take(rows), 1)))
+        return capped
 
     def trending(self, rows: Rows, half_life: float) -> Values:
         """log2 of the trending scores. A half-life between two that are counted is interpolated."""

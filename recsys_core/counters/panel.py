@@ -51,6 +51,7 @@ class Panel:
         self._trails: dict[int, bytes] | None = None  # loaded when first needed
         self._graph: Graph | None = None
         self._made_from, self._changes, self._rests_until = (-1, -1, -1), 0, 0.0
+        self._hashes = np.zeros(0, np.uint64)  # of the rows' items in the graph
         self._making = threading.Lock()
 
     def update(self, trails: dict[int, bytes | None]) -> None:
@@ -62,16 +63,27 @@ class Panel:
                     self._trails.pop(key, None)
                     if trail:
                         self._trails[key] = trail
+        if not all(trails.values()):  # they may have been erased
+            with self._making:
+                self._graph = None
 
     def graph(self, index: ContentIndex) -> Graph:
         with self._making:
             limit = panel_limit(self._returning())
             source = self._changes, index.revision, limit
-            if not self._graph or (source != self._made_from and time.monotonic() >= self._rests_until):
+            if not self._graph or (source != self._made_from and not self._may_rest(index)):
                 self._graph, self._made_from = graph_of(self._members(limit), index), source
+                self._hashes = index.hashes[: index.size].copy()
                 reads = len(self._graph.by_reader.rows)
                 self._rests_until = time.monotonic() + (reads - _ALWAYS_CURRENT_READS) * _REST_PER_READ
             return self._graph
+
+    def _may_rest(self, index: ContentIndex) -> bool:
+        """Not once an item has left its row, which another may take."""
+        known = self._hashes[: index.size]
+        return (
+            time.monotonic() < self._rests_until and not (known * (known != index.hashes[: len(known)])).any()
+        )
 
     def _members(self, limit: int) -> dict[int, bytes]:
         """The store may still have some who were admitted while the site was smaller."""

@@ -49,9 +49,9 @@ class Batch:
     def __len__(self) -> int:
         return len(self.readers)
 
-    def known(self) -> list[bool]:
+    def known(self, now: float) -> list[bool]:
         """Whether there is anything to go by."""
-        lengths = self.lengths.tolist()
+        lengths = (self.lengths + np.diff(self.ignored(now)[0])).tolist()
         return [
             bool(reads or one.interests or one.signals)
             for reads, one in zip(lengths, self.choices, strict=True)

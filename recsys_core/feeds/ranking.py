@@ -75,7 +75,7 @@ def feeds(
 
 def ranked(view: View, pool: Pool, batch: Batch, count: int) -> list[Picks]:
     """The ranked candidates, then what is trending, then what is new."""
-    picks, known = [Picks(np.zeros(0, np.intp), np.zeros(0))] * len(batch), batch.known()
+    picks, known = [Picks(np.zeros(0, np.intp), np.zeros(0))] * len(batch), batch.known(view.audience.now)
     if any(known) and len((candidates := retrieve(view, pool, batch)).rows):
         bounds, order, scores = rerank(candidates, _scores(view, features_of(candidates)), count)
         rows = candidates.rows[order]

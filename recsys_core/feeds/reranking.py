@@ -46,6 +46,8 @@ def rerank(candidates: Candidates, scores: Values, count: int) -> tuple[Array, A
     is_capped = (counts > 0) & (2 * counts <= len(index.rows))  # what most items have is no subject
     slots = _FIRST_SLOT + (candidates.batch.reads.keys % (_WINDOW - _FIRST_SLOT)).astype(np.intp)
     lots = _lots(candidates) * (ignored == 0)
+    if favoured.any():
+        subjects[favoured], lots = 0, lots * (favoured | ~candidates.best(favoured))
     kernels.candidates.spread(bounds, order, subjects, is_capped, (_MOST_ALIKE, _WINDOW), lots, slots, count)
     return bounds, order, falling
 

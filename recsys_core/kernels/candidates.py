@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recsys_core.kernels.compiling import compiled, compiled_in_any_order
+from recsys_core.kernels.compiling import compiled, compiled_in_any_order, inlined
 from recsys_core.kernels.shapes import Array, Scores
 
 
@@ -171,17 +171,25 @@ def spread(
             has_lot = has_lot and rank % window > 0
             taken = rank
             for later in range(rank, len(own)):
-                fits = True
-                for name in subjects[own[later]]:
-                    fits &= held[name] < most or not is_capped[name]
-                if fits:
+                if _fits(subjects[own[later]], held, most, is_capped):
                     taken = later
                     break
             if rank % window == slots[reader] and not has_lot and not lots[own[taken]]:
                 for later in range(rank, len(own)):
-                    taken = later if lots[own[later]] > lots[own[taken]] else taken
+                    if lots[own[later]] > lots[own[taken]] and _fits(
+                        subjects[own[later]], held, most, is_capped
+                    ):
+                        taken = later
             for later in range(taken, rank, -1):
                 own[later], own[later - 1] = own[later - 1], own[later]
             has_lot |= lots[own[rank]] > 0
             for name in subjects[own[rank]]:
                 held[name] += 1
+
+
+@inlined
+def _fits(subjects: Array, held: Array, most: int, is_capped: Array) -> bool:
+    fits = True
+    for name in subjects:
+        fits &= held[name] < most or not is_capped[name]
+    return fits

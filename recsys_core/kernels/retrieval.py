@@ -73,7 +73,11 @@ def _readers_of(row: int, panel: Reads, items: ReadsByItem, until: float, found:
     if row + 1 < len(items.bounds):  # else it is newer than the graph
         for entry in range(items.bounds[row], items.bounds[row + 1]):
             found[count] = entry
-            count += until == np.inf or panel.times[items.reads[entry]] <= until
+            if until == np.inf:
+                count += 1
+            else:  # a reader joins the panel with their second read
+                start, end = panel.bounds[items.readers[entry]], panel.bounds[items.readers[entry] + 1]
+                count += panel.times[max(items.reads[entry], min(start + 1, end - 1))] <= until
             if count == len(found):
                 break
     return count

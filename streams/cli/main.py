@@ -2,7 +2,6 @@
 
 import re
 import sys
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -11,10 +10,9 @@ from pydantic import RootModel
 from typer import Argument, Exit, Option, Typer
 
 from schemas.errors import SeealsoError, UsageError
-from schemas.queries import ExplainQuery, FeedsExport, SimilarQuery
+from schemas.queries import ExplainQuery
 from schemas.settings import DEFAULT_CONTEXT, Settings
-from streams.cli import editor_commands, reader_commands, tables, training_commands
-from streams.cli.data_file import write_data_file
+from streams.cli import editor_commands, list_commands, reader_commands, tables, training_commands
 from streams.cli.importing import command as import_command
 from streams.cli.logging_setup import start_logging
 from streams.cli.options import (
@@ -25,11 +23,8 @@ from streams.cli.options import (
     Host,
     Json,
     KafkaConfig,
-    Language,
-    Offset,
     Port,
     given_settings,
-    query_of,
     reading,
 )
 from streams.cli.terminal import out, print_json, printable, say, show
@@ -149,30 +144,7 @@ def pixel(
     serve_pixel(settings, kafka, kafka_config, host or "127.0.0.1", port)
 
 
-@app.command()
-def similar(
-    id: str,
-    by: Annotated[str, Option(help="content, tags, or readers for what is read together.")] = "content",
-    reader: Annotated[str | None, Option(help="Answer from this reader's arm of the split.")] = None,
-    context: Context = DEFAULT_CONTEXT,
-    language: Language = None,
-    limit: Annotated[int | None, Option(help="How many items: 10, or 3 by tags.")] = None,
-    offset: Offset = 0,
-    exclude: Annotated[list[str] | None, Option(metavar="ID", help="Leave this item out.")] = None,
-    type: Annotated[list[str] | None, Option(help="Only items of this type.")] = None,
-    category: Annotated[list[str] | None, Option(help="Only items in this category.")] = None,
-    label: Annotated[list[str] | None, Option(help="Only items with this label.")] = None,
-    max_age_days: Annotated[float | None, Option(help="Only items at most this old.")] = None,
-    min_score: Annotated[float, Option(help="Only items with at least this score.")] = 0.0,
-    data: Data = DEFAULT_DATA,
-    config: Config = None,
-    json: Json = False,
-) -> None:
-    """List the items most like this one."""
-    query = query_of(SimilarQuery, locals())
-    with reading(data, config) as service:
-        page = service.similar(query)
-    show(page, json, partial(tables.show_page, offset=offset))
+app.add_typer(list_commands.app)
 
 
 @app.command()
@@ -188,35 +160,6 @@ def explain(
     with reading(data, config) as service:
         why = service.explain(ExplainQuery(id=id, other=other, context=context))
     show(why, json, tables.show_explanation)
-
-
-@app.command()
-def export(
-    feeds: Annotated[bool, Option("--feeds", help="Print every reader's feed instead.")] = False,
-    events: Annotated[bool, Option("--events", help="Print all that is stored, as events.")] = False,
-    to: Annotated[
-        Path | None, Option(metavar="FILE", help="Write a data file for Hugo or Jekyll instead.")
-    ] = None,
-    by: Annotated[str, Option(help="With --to: content, tags or readers.")] = "content",
-    limit: Annotated[int, Option(help="With --to: how many links each page gets.")] = 5,
-    context: Context = DEFAULT_CONTEXT,
-    data: Data = DEFAULT_DATA,
-    config: Config = None,
-    json: Json = False,
-) -> None:
-    """Print every list of a context, as JSON Lines."""
-    query = query_of(SimilarQuery, locals() | {"id": ""})
-    if feeds + events + bool(to) > 1 or (not to and (by, limit) != ("content", 5)):
-        raise UsageError("give only one of --feeds, --events and --to; --by and --limit go with --to")
-    with reading(data, config, must_exist=True) as service:
-        if to:
-            say(f"Wrote the links of {write_data_file(service, query, to):,} pages to {to}.")
-        elif events:
-            print_json(service.export_events())
-        else:
-            print_json(
-                service.export_feeds(FeedsExport(context=context)) if feeds else service.export(context)
-            )
 
 
 app.add_typer(editor_commands.app)

@@ -33,9 +33,6 @@ Config = Annotated[
 ]
 Json = Annotated[bool, Option("--json", envvar="SEEALSO_JSON", help="Print JSON.")]
 Context = Annotated[str, Option(help="The context whose items and weights count.")]
-Language = Annotated[
-    str | None, Option(help="A language tag, or any. By default the item's, the reader's or the site's.")
-]
 Limit = Annotated[int, Option(help="How many items.")]
 Offset = Annotated[int, Option(help="How many to skip.")]
 Host = Annotated[str, Option(envvar="SEEALSO_HOST", help="The address to listen on.")]

@@ -62,7 +62,7 @@ def migrate(database: Database, now: float) -> None:
     if header.format.value != FORMAT:  # from here on, an earlier release refuses the store
         # Before format 3, an item in the index lacked some of what its link shows.
         queue_all_items(ContentStore(transaction))
-        is_unfinished.value, header.format.value = header.format.value == 1, FORMAT
+        is_unfinished.value, header.format.value = is_unfinished.value or header.format.value == 1, FORMAT
         transaction.commit(sync=True)
     if is_unfinished.value:
         _FromFormat1(transaction, now).run()

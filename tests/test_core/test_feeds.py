@@ -3,13 +3,17 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
+from recsys_core.counters import panel
+from recsys_core.feeds import ranking
 from recsys_core.readers import changes
 from recsys_core.readers.changes import panel_key
 from recsys_core.readers.history import hash_of
 from recsys_core.readers.messages import recount_all
-from schemas.queries import FeedQuery, SimilarQuery
+from recsys_core.readers.store import ReaderStore
+from schemas.queries import FeedQuery, FeedsExport, SimilarQuery
 from schemas.times import DAY, HOUR
 from streams.runtime.topology import READERS
 from tests.support.events import EARLIER, NOW, did, erase, profile, publish, unpublish
@@ -244,7 +248,9 @@ def test_a_batch_of_readers_gets_the_feeds_that_each_gets_alone(site, seed):
         )
     )
     site.send(*(profile(n, interests=rng.sample("abcdefg", 1)) for n in range(80, 99)))
-    exported = {one.reader: [entry.id for entry in one.items] for one in site.service.export_feeds("default")}
+    exported = {
+        one.reader: [entry.id for entry in one.items] for one in site.service.export_feeds(FeedsExport())
+    }
     assert len(exported) > 64 and exported == {reader: site.feed(reader, limit=12) for reader in exported}
 
 
@@ -277,3 +283,33 @@ def test_answers_name_their_arm_of_a_split(site):
         assert site.service.similar(SimilarQuery(id="a", reader=reader)).arm == arm
     assert "arm" not in site.service.similar(SimilarQuery(id="a")).model_dump()
     assert "arm" not in site.service.feed(FeedQuery(reader="p", context="plain")).model_dump()
+
+
+def test_a_reader_who_has_only_ignored_items_gets_others(archive):
+    archive.send(*(did("shy", n, "seen", EARLIER - days * DAY) for n in range(3) for days in range(1, 6)))
+    assert not {"0", "1", "2"} & {*archive.feed("shy")}
+
+
+def test_chosen_interests_stay_ahead_of_variety_and_of_new_items(archive):
+    archive.send(
+        *(publish(f"sea{n}", OLD, categories="sea") for n in range(12)),
+        publish("new"),
+        profile("p", interests="sea"),
+    )
+    assert [id[:3] for id in archive.feed("p", limit=12)] == ["sea"] * 12
+
+
+def test_a_read_that_is_counted_while_a_feed_is_ranked_leaves_its_scores_finite(archive):
+    view, reader = archive.worker.view(), ReaderStore(archive.worker.database).readers[hash_of("r")]
+    archive.now += 30 * DAY
+    archive.send(did("late", 5, at=archive.now))
+    assert np.isfinite(ranking.feeds(view, [reader], "default", None, 10)[0].scores).all()
+
+
+def test_a_large_panel_gives_no_new_item_the_readers_of_the_last_one_in_its_row(site, monkeypatch):
+    monkeypatch.setattr(panel, "_ALWAYS_CURRENT_READS", -(10**9))
+    site.open().send(*(publish(id, OLD) for id in "abc"), *reading("other", "ab"), did("r", "a", at=OLD))
+    assert reasons(site, "r")["b"] == ("read_together", "a")
+    site.send(unpublish("b"))
+    site.send(publish("d", OLD))
+    assert reasons(site, "r")["d"][0] != "read_together"

@@ -167,7 +167,7 @@ def test_training_sees_the_features_that_were_served_and_nothing_later(site, see
             did(*pair, rng.choice(["view", "finish", "seen"]), start + rng.random() * DAY) for pair in pairs
         ]
 
-    site.send(*reads(time - DAY), did(0, 1, "like", time - 2 * DAY))
+    site.send(*reads(time - DAY), did(0, 1, "like", time - 2 * DAY), did("once", 1, at=time - 9))
     view = site.worker.view()
     ((_, pool, batch),) = batches_of(view, [readers_of(site).readers[hash_of("0")]], "default")
     served = features_at(view, pool, batch)
@@ -179,6 +179,7 @@ def test_training_sees_the_features_that_were_served_and_nothing_later(site, see
         profile(0, time, interests="a"),
         *reads(time + 1),
     )
+    site.send(did("once", 2, at=time + 9))
     replay = Replay(site.catalogue, load_people(readers_of(site), site.settings))
     (asked,) = questions_at(
         replay, [one for one in next_reads(replay, time, NOW + DAY, 999) if one.start == time]

@@ -71,8 +71,8 @@ def test_the_longer_a_reader_is_away_the_fewer_routine_passes_rank_their_feed(si
         did("today", "a", at=EARLIER - DAY),
         did("gone", "a", at=EARLIER - 9 * DAY),
     )
-    ranked, rank = [], feeds.stored_feeds
-    monkeypatch.setattr(feeds, "stored_feeds", lambda *given: ranked.extend(given[1]) or rank(*given))
+    ranked, rank = [], feeds.feeds
+    monkeypatch.setattr(feeds, "feeds", lambda *given: ranked.extend(given[1]) or rank(*given))
     monkeypatch.setattr(feeds, "_REFRESH_SECONDS", 0)
     site.send(publish("news"))
     assert Counter(reader.id for reader in ranked) == {"here": 36, "today": 6, "gone": 1}
