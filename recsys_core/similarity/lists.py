@@ -124,7 +124,7 @@ class Lists:
         self._note([owner], [True])
 
     def withdraw(self, row: int, has_copies: bool = False) -> None:
-        """Take an item out of every list. If it has copies, lists end there: one may belong anywhere below."""
+        """Take an item out of every list. With copies, lists end there, as one may belong anywhere below."""
         entries, points = self._entries[: self._size], self._points[: self._size]
         owners, places = kernels.lists.withdraw(entries, points, self._lengths, row)
         if has_copies:

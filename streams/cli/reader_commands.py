@@ -1,6 +1,5 @@
 """The commands about readers."""
 
-
 from typer import Typer
 
 from streams.cli import reader_tables

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from schemas.queries import FeedQuery, SimilarQuery, TrendingQuery
+from schemas.queries import FeedQuery, FeedsExport, SimilarQuery, TrendingQuery
 from tests.servers.processes import wait_for
 from tests.support.events import NOW, context, did, erase, profile
 from tests.support.random_events import random_event
@@ -69,7 +69,7 @@ class Ledger:
                 assert lists == values(redis, f"{prefix}:similar:default:")
                 assert lists == expected if self.settings == SETTINGS else lists.keys() == expected.keys()
                 self._check_readers(server, judge, list(expected))
-            active = {feed.reader for feed in judge.service.export_feeds("default")}
+            active = {feed.reader for feed in judge.service.export_feeds(FeedsExport())}
             judge.close()
         assert values(redis, f"{prefix}:feed:default:").keys() == active
         for kind in ("feed", "also-read", "trending"):

@@ -18,6 +18,10 @@ FIELDS = {
     "embedding": lambda rng: [rng.choice([-1, 0, 1, rng.gauss(0, 1)]) for _ in range(5)],
     "published_at": lambda rng: NOW + rng.choice([-9e7, -4e6, -50, -50, 30]),
     "expires_at": lambda rng: NOW + rng.choice([9e9, 9e9, 9e9, 60, -1]),
+    "group": lambda rng: rng.choice([None, None, "g", "h", "i", 7]),
+    "authors": lambda rng: rng.sample(["Desk", "Staff", "Wire"], rng.randrange(3)),
+    "summary": lambda rng: rng.choice(WORDS),
+    "extra": lambda rng: {"minutes": rng.randrange(3)},
 }
 
 
@@ -54,14 +58,31 @@ def random_settings(rng, most_per_collection=2):
     def weights():
         return {signal: rng.choice([1, 2, 0.3]) for signal in rng.sample(SIGNALS, rng.choice([1, 2, 9]))}
 
-    spread = f"max_per_collection = {rng.randint(0, most_per_collection)}\n"
-    paid = f"includes = {rng.choice([[], ['default']])}\ncontent_weight = {rng.choice([0.7, 1e-5, 900])}"
+    def rules():
+        options = [
+            f"max_age_days = {rng.choice([70 / 86400, 1.2, 100])}",
+            "not_types = ['Photo']",
+            "not_categories = ['A']",
+            "not_labels = ['p']",
+            "min_score = 0.2",
+            "boost_labels = { q = 3, R = 0.5 }",
+            "boost_categories = { b = 100 }",
+        ]
+        return "rules = { " + ", ".join(rng.sample(options, rng.choice([0, 0, 1, 3]))) + " }\n"
+
+    has_paid = rng.random() < 0.8
+    teasers = "teasers = ['paid']\n" if has_paid and rng.random() < 0.5 else ""
+    spread = teasers + rules() + f"max_per_collection = {rng.randint(0, most_per_collection)}\n"
+    paid = (
+        rules()
+        + f"includes = {rng.choice([[], ['default']])}\ncontent_weight = {rng.choice([0.7, 1e-5, 900])}"
+    )
     return (
         f"top_k = {rng.choice([1, 2, 5])}\ndefault_language = '{rng.choice(['en', 'en', 'fr'])}'\n"
         f"search.weight = {rng.choice([0, 0.3, 0.75, 1])}\n"
         f"tags = {{ votes = {rng.choice([1, 1, 2])}, top_k = {rng.choice([1, 3])} }}\n"
         + context(more=spread + "type_preference = { brief = 0, essay = 1 }", **weights())
-        + (context("paid", paid, **weights()) if rng.random() < 0.8 else "")
+        + (context("paid", paid, **weights()) if has_paid else "")
     )
 
 

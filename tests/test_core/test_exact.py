@@ -1,12 +1,14 @@
 """The incremental lists against the plain computation, on seeded random streams."""
 
 import random
+from itertools import product
 
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from recsys_core.catalogue.features import Features
+from recsys_core.catalogue.rules import listed_in
 from recsys_core.similarity import cores, keywords, plain, vectors
 from recsys_core.similarity.lists import PackedList
 from recsys_core.similarity.neighbours import Neighbours
@@ -66,13 +68,32 @@ def test_answers_past_the_stored_list_equal_the_plain_ranking(site, seed):
     rng = random.Random(seed)
     site.open(random_settings(rng, most_per_collection=0))
     site.send(*(event for event in random_events(rng, 160, ids=40) if "pinned" not in event))
-    members = {id: site.catalogue.store.items[id].features for id in site.lists()}
-    assert len(members) > 5
-    for id in members:
-        ranking = plain.ranking(id, members, site.settings.contexts["default"])
+    items, rules = (
+        {id: item.features for id, item in site.catalogue.store.items.items()},
+        site.settings.contexts["default"],
+    )
+    filters = [
+        ({}, lambda id: True),
+        ({"not_label": ["Q"]}, lambda id: "q" not in items[id].labels),
+        ({"author": ["desk", "wire"]}, lambda id: {"desk", "wire"} & {*items[id].authors}),
+        (
+            {"exclude": [f"n{n}" for n in range(9)], "not_type": ["essay"]},
+            lambda id: int(id[1:]) >= 9 and items[id].type != "essay",
+        ),
+    ]
+    assert len(site.lists()) > 5
+    for id, (asked, passes) in product(site.lists(), filters):
+        listed = {
+            other: item
+            for other, item in items.items()
+            if "default" in listed_in(item, site.settings) and passes(other)
+        }
+        scores = (
+            (other, points / plain.POINTS) for other, points in plain.ranking(id, items[id], listed, rules)
+        )
         offset, limit = rng.randrange(4), rng.choice([1, 3, 30])
-        expected = [(other, points / plain.POINTS) for other, points in ranking[offset : offset + limit]]
-        assert site.scores(id, offset=offset, limit=limit) == expected
+        expected = [entry for entry in scores if entry[1] >= rules.rules.min_score][offset : offset + limit]
+        assert site.scores(id, offset=offset, limit=limit, **asked) == expected
 
 
 def test_vectors_closer_than_float32_can_tell_are_ranked_exactly(site):
@@ -127,7 +148,9 @@ def test_bounds_lose_no_row_where_most_are_passed_over(monkeypatch, seed):
     for _ in range(2):
         for row, _ in sample:
             rows, points = neighbours.lists["default"].get(row)
-            assert [*zip(map(str, rows), points, strict=True)] == plain.ranking(str(row), members, rules)[:6]
+            assert [*zip(map(str, rows), points, strict=True)] == plain.ranking(
+                str(row), members[str(row)], members, rules
+            )[:6]
         neighbours.refill_many(sample)
 
 

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from recsys_core.catalogue.rules import listed_in
 from recsys_core.similarity import plain
 from streams.service.worker import Connections
 from tests.support.events import (
@@ -95,17 +96,21 @@ def test_too_many_pins_are_refused(shelf):
     assert error.reason == "pinned: has 101 entries; the limit is 100"
 
 
-def by_the_manual(id, members, rules, top_k):
-    source = members[id]
+def by_the_manual(id, items, settings):
+    source, rules, top_k = items[id], settings.contexts["default"], settings.top_k
+    members = {other for other, item in items.items() if "default" in settings.contexts_of(item.contexts)}
+    listable = {other: item for other, item in items.items() if "default" in listed_in(item, settings)}
     above, moved = [], []
-    for other, _ in plain.ranking(id, members, rules)[:top_k]:
-        sharing = (sum(name in members[x].collections for x in above) for name in members[other].collections)
-        (moved if 0 < rules.max_per_collection <= max(sharing, default=0) else above).append(other)
-    pins = [pin for pin in source.pinned if pin in members and pin not in (id, *source.blocked)]
-    ids = list(dict.fromkeys(pins + above + moved))[:top_k]
-    return [
-        {"id": other, "score": plain.points(source, members[other], rules) / plain.POINTS} for other in ids
-    ]
+    for other, points in plain.ranking(id, source, listable, rules)[:top_k]:
+        sharing = (sum(name in items[x].collections for x in above) for name in items[other].collections)
+        if points / plain.POINTS >= rules.rules.min_score:
+            (moved if 0 < rules.max_per_collection <= max(sharing, default=0) else above).append(other)
+    pins = [pin for pin in source.pinned if pin in members and pin not in source.blocked]
+    stories = {}
+    for other in [id, *pins, *above, *moved]:
+        stories.setdefault(items[other].group or (other,), other)
+    ids = [*stories.values()][1 : top_k + 1]
+    return [{"id": other, "score": plain.points(source, items[other], rules) / plain.POINTS} for other in ids]
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -116,12 +121,10 @@ def test_redis_follows_picks_votes_and_searches(site, redis, seed):
         site.send(event)
         if number % 50 == 49:
             site.restart()
-        members = {
-            id: site.catalogue.store.items[id].features for id in site.catalogue.index.ids_in("default")
-        }
-        rules, top_k = site.settings.contexts["default"], site.settings.top_k
+        items = {id: item.features for id, item in site.catalogue.store.items.items()}
+        members = site.catalogue.index.owners_in("default")
         assert values(redis, "seealso:similar:default:") == {
-            id: by_the_manual(id, members, rules, top_k) for id in members
+            id: by_the_manual(id, items, site.settings) for id in members
         }
         assert values(redis, "seealso:tagged:default:") == {
             id: [{"id": other, "score": score} for other, score in site.scores(id, by="tags")]
