@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import event_cost, feeds, index, peers, service, stream, workers
+from benchmarks import event_cost, feeds, index, lists, peers, service, stream, workers
 from benchmarks.catalogue import Catalogue
 from benchmarks.timing import Result
 
-PARTS = ("index", "peers", "service", "feeds", "event", "stream", "live", "workers")
+PARTS = ("index", "peers", "service", "feeds", "lists", "event", "stream", "live", "workers")
 _MOST_FOR_ALL_PARTS = 100_000  # a larger catalogue has only the index step, beside faiss flat
 
 
@@ -30,6 +30,8 @@ def results(parts: list[str], sizes: list[int], rates: list[int], work: Path) ->
         yield from service.measure_small_site(work)
     if "feeds" in parts:
         yield from feeds.measure(catalogue, work)
+    for size in (1_000, catalogue.size) if "lists" in parts else ():
+        yield from lists.measure(Catalogue(size), work)
     if "event" in parts:
         yield from event_cost.measure(catalogue, work)
     if "stream" in parts:

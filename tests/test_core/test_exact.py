@@ -73,12 +73,12 @@ def test_answers_past_the_stored_list_equal_the_plain_ranking(site, seed):
         site.settings.contexts["default"],
     )
     filters = [
-        ({}, lambda id: True),
-        ({"not_label": ["Q"]}, lambda id: "q" not in items[id].labels),
-        ({"author": ["desk", "wire"]}, lambda id: {"desk", "wire"} & {*items[id].authors}),
+        ({}, lambda other: True),
+        ({"not_label": ["Q"]}, lambda other: "q" not in items[other].labels),
+        ({"author": ["desk", "wire"]}, lambda other: {"desk", "wire"} & {*items[other].authors}),
         (
             {"exclude": [f"n{n}" for n in range(9)], "not_type": ["essay"]},
-            lambda id: int(id[1:]) >= 9 and items[id].type != "essay",
+            lambda other: int(other[1:]) >= 9 and items[other].type != "essay",
         ),
     ]
     assert len(site.lists()) > 5

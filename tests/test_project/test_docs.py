@@ -5,6 +5,7 @@ import hmac
 import json
 import os
 import re
+import sys
 import tomllib
 from pathlib import Path
 
@@ -13,12 +14,12 @@ from pydantic import BaseModel
 
 from schemas import limits
 from schemas.parsing import parse_event
-from schemas.settings import DEFAULT_WEIGHTS, ContextSettings, Settings
+from schemas.settings import DEFAULT_WEIGHTS, ContextSettings, RuleSettings, Settings
 from streams.kafka.topics import Topics
 from streams.pixel.identity import may_speak_for
 from streams.service.worker import Connections
 from tests.support.command import SEEALSO, run
-from tests.support.events import tagged
+from tests.support.events import did, publish, tagged
 
 ROOT = Path(__file__).parents[2]
 LIMITS = {
@@ -39,8 +40,14 @@ LIMITS = {
     "MARKUP_DEPTH": "{} deep",
     "VECTOR_LENGTH": "of {} numbers",
     "VECTOR_CHUNKS": "| {} chunks",
-    "PAGE_SIZE": "`--limit` (10, up to {})",
-    "PAGE_OFFSET": "`--offset` (up to {})",
+    "PAGE_SIZE": "`--limit` goes up to {}",
+    "PAGE_OFFSET": "`--offset` up to {}",
+    "EXTRA_BYTES": "{kib} KiB",
+    "DRAFT_BYTES": "A draft may have {}",
+    "SEARCH_CHARS": "{} characters",
+    "LISTS_ON_A_PAGE": "Up to {} objects",
+    "ENTRIES_ON_A_PAGE": "a `limit` of up to {}",
+    "EXPORTED_READERS": "up to {} of them",
     "REPORT_ROWS": "up to {}",
 }
 
@@ -88,6 +95,40 @@ def test_the_examples_for_editors():
         assert names["context"] == settings.context_for("default", reader)
 
 
+def test_the_front_page_has_four_widgets_and_no_repeats(command):
+    stories = [
+        publish(
+            n,
+            title=f"<Story> {n}",
+            url=f"/{n}",
+            categories=["Sport"] * (n % 3 == 0),
+            labels=["long read"] * (n % 2),
+        )
+        for n in range(40)
+    ]
+    command.load(*stories, *(did(reader, n) for reader in range(3) for n in range(40)), did("user-7", 1))
+    key = command.json("keys", "add", "front-page", "--role", "read")["key"]
+    with command.serve() as server:
+        given = {"SEEALSO_URL": str(server.client.base_url).rstrip("/"), "SEEALSO_KEY": key}
+        shown = run([sys.executable, "-c", examples("docs/lists.md", "python")[0]], env=given).stdout
+    widgets = [[*map(int, re.findall(r'href="/(\d+)">&lt;Story', part))] for part in shown.split("<h2>")[1:]]
+    assert [*map(len, widgets)] == [3, 5, 5, 10] and len({n for widget in widgets for n in widget}) == 23
+    assert all(n % 3 == 0 for n in widgets[0]) and all(n % 2 and n != 1 for n in widgets[3])
+
+
+def test_the_examples_of_rules_teasers_and_a_split_of_feeds():
+    rules, teasers = (
+        Settings.model_validate(tomllib.loads(text)) for text in examples("docs/lists.md", "toml")
+    )
+    assert rules.contexts["default"].rules.model_fields_set == RuleSettings.model_fields.keys()
+    assert teasers.contexts_with_a_list(("paid",)) == {"default", "paid"}
+    assert (
+        not Settings.model_validate(tomllib.loads(examples("docs/feeds.md", "toml")[0]))
+        .contexts["untrained"]
+        .use_model
+    )
+
+
 def test_the_example_of_reading_redis(site, redis):
     site.open("", Connections(redis=redis.url)).send(*tagged("a"), *tagged("b", title="B"))
     names = {"json": json, "redis": redis.client, "id": "a"}
@@ -97,7 +138,10 @@ def test_the_example_of_reading_redis(site, redis):
 
 def test_every_setting_weight_limit_and_topic_is_documented():
     for name, value in [*Settings(), *ContextSettings()]:
-        section = isinstance(value, BaseModel) and name != "pixel"  # its caps have a page of their own
+        section = isinstance(value, BaseModel) and name not in (
+            "pixel",
+            "rules",
+        )  # these have their own pages
         for key in [f"{name}.{key}`" for key, _ in value] if section else [name]:
             assert f"`{key}" in page("docs/settings.md") or name == "contexts"
     weights = re.findall(r"^\| `(\w+)` \|.*\| ([\d.]+) \|$", page("docs/scoring.md"), re.MULTILINE)
