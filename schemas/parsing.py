@@ -28,15 +28,21 @@ class BadEventError(ValueError):
     """Says what is wrong with one event, as `field: cause` where a field is at fault."""
 
 
-def parse_event(raw: bytes) -> Event:
+def event_fields(raw: bytes) -> dict[str, Any]:
+    """Under their usual names. Only `event` is checked."""
     fields = with_usual_names(_json_object(raw))
     kind = fields.get("event")
     if not isinstance(kind, str) or (kind not in EVENT_TYPES and (kind := fold(kind)) not in EVENT_TYPES):
         found = "it is missing" if kind is None else f"not {excerpt(kind)}"
         raise BadEventError(f"event: must be one of {', '.join(EVENT_TYPES)}; {found}")
     fields["event"] = kind
+    return fields
+
+
+def parse_event(raw: bytes) -> Event:
+    fields = event_fields(raw)
     try:
-        if kind in ("publish", "edit"):
+        if fields["event"] in ("publish", "edit"):
             given, fields = fields, with_flags_applied(fields)
             if fields["event"] != "unpublish":
                 _refuse_two_audiences(given)
