@@ -15,6 +15,12 @@ class UsageError(SeealsoError):
     exit_status, http_status = 2, 400
 
 
+class ForbiddenError(SeealsoError):
+    """The key is good, but its role does not allow this."""
+
+    exit_status, http_status = 2, 403
+
+
 class UnknownItemError(SeealsoError):
     exit_status, http_status = 1, 404
 

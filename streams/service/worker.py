@@ -33,6 +33,7 @@ from streams.runtime.topology import CONTENT, COUNTERS, FEEDBACK, READERS, Strea
 from streams.service.catching_up import CatchingUp, Passed
 from streams.service.deployment import Alone, Deployment, StoppedWorker
 from streams.service.folder import MODELS, STORE
+from streams.service.keys import Keys
 from streams.service.migration import migrate
 from streams.service.purging import Purging
 
@@ -94,6 +95,7 @@ class Worker:
             self.folder = folder
             self.time = StoreClock(clock, header.clock.value)
             self.log = LocalLog(database)
+            self.keys = Keys(database, clock)
             self.statistics, self.pixel_drops = LiveStatistics(database), PixelDrops()
             self.content = Content(database, settings, embedder, self.time, self.statistics, shared)
             self.opened = opened.pop_all()
