@@ -9,14 +9,11 @@ from schemas.spelling import RequiredName
 Role = Literal["read", "ingest", "editor", "admin"]
 
 
-class KeyName(BaseModel):
+class KeyRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     name: RequiredName
     """Who or what uses the key. Picks record it."""
-
-
-class KeyRequest(KeyName):
     role: Role
 
 
@@ -31,6 +28,8 @@ class KeyEntry(BaseModel):
 class NewKey(KeyEntry):
     key: str
     """It is shown only this once."""
+    note: str | None = None
+    """Says so if other workers do not know it yet."""
 
 
 class KeyList(BaseModel):

@@ -14,6 +14,7 @@ from streams.runtime.topology import Broadcast
 
 VECTOR, OWNER, CHUNK, TRAINING = "vector:", "owner:", "chunk:", "training"
 MODEL = "model"
+API_KEY = "key:"
 
 _CHUNK_BYTES = 768 * 1024  # under the limit that a broker has by default
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from confluent_kafka import KafkaException
 
 from recsys_core.content.header import Header
-from recsys_core.store.tables import Transaction
+from recsys_core.store.tables import Cell, Transaction
 from schemas.errors import UnavailableError, UsageError
 from streams.kafka.cluster import Cluster
 from streams.kafka.forwarder import Forwarder
@@ -19,6 +19,7 @@ from streams.service.catching_up import CatchingUp
 from streams.service.folder import PARTITION_STORES
 from streams.service.handover import hand_over, queue_dead_letters, take_back
 from streams.service.kafka_link import KafkaLink
+from streams.service.key_exchange import KeyExchange
 from streams.service.team import Team
 from streams.service.worker import Connections, Waiting, Worker
 from streams.sinks.content_keys import ContentKeys
@@ -49,6 +50,7 @@ def connect(worker: Worker, connections: Connections) -> Team | None:
     team = _join_others(worker, connections, link, progress) if connections.share else None
     if not team:
         _work_alone(worker, link)
+    _exchange_keys(worker, cluster, connections.share)
     streams = [ERASES, DEAD, *([READERS, COUNTERS, FEATURES] if team else [])]
     forwarder = Forwarder(
         cluster, worker.database, worker.log, streams, worker.catalogue, progress.has_merged
@@ -102,6 +104,20 @@ def _join_others(worker: Worker, connections: Connections, link: KafkaLink, prog
     worker.healths.append(team.health)
     worker.probes.append(team.waiting)
     return team
+
+
+def _exchange_keys(worker: Worker, cluster: Cluster, shares: bool) -> None:
+    """A store that no longer shares, such as a worker's backup, may also have missed a removal."""
+    has_shared = Cell(transaction := Transaction(worker.database), "has_shared_keys", bool, False)
+    if shares:
+        has_shared.value = True
+        transaction.commit()
+    if has_shared.value:
+        exchange = KeyExchange(worker.keys, worker.database, cluster, needs_topic=shares)
+        worker.opened.callback(exchange.close)
+        worker.exchange_keys = exchange.exchange
+        worker.tasks.append(exchange)
+        worker.probes.append(lambda: Waiting(deliveries=exchange.waiting()))
 
 
 def _name_of_workers(cluster: Cluster, content: KafkaSource) -> str:

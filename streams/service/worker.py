@@ -135,6 +135,7 @@ class Worker:
         )
         # What `connect` adds to.
         self.topics_passed: Callable[[], Passed] | None = None
+        self.exchange_keys: Callable[[], None] | None = None  # may raise UnavailableError
         self.healths: list[Health] = []
         self.sink: Sink | None = None
         self.probes: list[Callable[[], Waiting]] = []  # upstream first; each may raise UnavailableError

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.servers.install import PHP
-from tests.support.command import TOKEN, Command, run
+from tests.support.command import Command, run
 
 PLUGIN = re.findall(r"```php\n(.*?)```", (Path(__file__).parents[2] / "docs/recipes.md").read_text(), re.S)[0]
 AWAY, BACK, CRON = {"do": "network", "up": False}, {"do": "network", "up": True}, {"do": "cron"}
@@ -20,13 +20,18 @@ def server(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="module")
+def ingest_key(server):
+    return server.client.post("/keys", json={"name": "wordpress", "role": "ingest"}).json()["key"]
+
+
 @pytest.fixture
-def wordpress(server, tmp_path):
+def wordpress(server, ingest_key, tmp_path):
     """Takes the steps, and returns how many retries are left waiting."""
 
-    def take(*steps, token=TOKEN, more=""):
+    def take(*steps, key=ingest_key, more=""):
         plugin = PLUGIN.replace("https://recs.example.org", str(server.client.base_url))
-        (tmp_path / "plugin.php").write_text(plugin.replace("your token", token) + more)
+        (tmp_path / "plugin.php").write_text(plugin.replace("your key", key) + more)
         line = [PHP, Path(__file__).with_name("wordpress.php"), tmp_path / "plugin.php"]
         retries = json.loads(run(line, input=json.dumps(steps)).stdout)["retries"]
         server.idle()
@@ -68,6 +73,6 @@ def test_a_retry_counts_as_of_the_change(server, wordpress):
     assert not item(server, 21) and started < times["21"] < times["22"] < times["23"]
 
 
-def test_a_wrong_token_is_tried_again_and_a_wrong_event_is_not(wordpress):
-    assert wordpress(save(31), CRON, token="another") == 1
+def test_a_wrong_key_is_tried_again_and_a_wrong_event_is_not(wordpress):
+    assert wordpress(save(31), CRON, key="another") == 1
     assert wordpress(save(32, title="long " * 3_000)) == 0

@@ -112,7 +112,45 @@ def test_it_is_behind_the_token(server, page):
     page.get_by_role("button", name="Sign out").click()
     page.get_by_label("Token").fill("wrong")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_have_text("That is not the token.")
+    expect(page.get_by_role("alert")).to_have_text("That is neither a key nor the token.")
+
+
+def sign_in(page, key):
+    page.get_by_label("Key or token").fill(key)
+    page.keyboard.press("Enter")
+
+
+def test_an_editor_sees_no_readers_and_signs_the_picks(server, page):
+    keys = {
+        role: server.client.post("/keys", json={"name": name, "role": role}).json()["key"]
+        for name, role in ((MARKUP, "editor"), ("app", "read"))
+    }
+    pages = page.get_by_role("navigation", name="Pages").get_by_role("link")
+    expect(pages).to_have_text(["Items", "Readers", "Reports", "Health"])
+    page.get_by_role("button", name="Sign out").click()
+    sign_in(page, keys["read"])
+    expect(page.get_by_role("alert")).to_contain_text("needs a key with the role editor or admin")
+    sign_in(page, keys["editor"])
+    expect(pages).to_have_text(["Items", "Reports"])
+    places = {
+        "readers?id=r": "For administrators",
+        "reports?name=clicks": "Most clicked",
+        "health": "For administrators",
+        "reports?name=searches": "Queries by clicks",
+        "item?id=ferry&by=weights": "Related searches",
+    }
+    for place, heading in places.items():
+        go(page, place)
+        expect(page.get_by_role("heading", name=heading)).to_be_visible()
+    go(page, "item?id=ferry")
+    page.get_by_role("button", name="Pin Island").click()
+    expect(page.get_by_text("Last changed")).to_contain_text(f"by {MARKUP} on")
+
+    server.client.delete("/keys", params={"name": MARKUP}).raise_for_status()
+    go(page, "reports")
+    expect(page.get_by_role("alert")).to_have_text("That is neither a key nor the token.")
+    sign_in(page, TOKEN)
+    expect(pages).to_have_count(4)
 
 
 def test_the_demo_opens_the_console_and_a_sample_page(command, page):

@@ -1,7 +1,7 @@
-// Asking the server. The token lives in this tab only, and is never in a cookie, so no other site can use it.
+// Asking the server. The key or token lives in this tab only, and never in a cookie, which other sites could use.
 const TOKEN = "seealso-token";
 
-export const site = { settings: null, context: "default" };
+export const site = { settings: null, isAdmin: false, context: "default" };
 
 export class Refusal extends Error {
   constructor(status, message) {
@@ -39,6 +39,13 @@ export async function getLines(path, query) {
   return text.split("\n").filter(Boolean).map(JSON.parse);
 }
 
+// Whether the key's role allows a route.
+export const may = (path) =>
+  get(path).then(
+    () => true,
+    (error) => (error.status === 403 ? false : Promise.reject(error)),
+  );
+
 const PICKS = ["pinned", "blocked", "with_labels", "without_labels"];
 
 // Changes an item's picks as they stand now, and returns once the lists have followed.
@@ -52,5 +59,5 @@ export async function curate(id, change) {
       return;
     await new Promise((resolve) => setTimeout(resolve, 100));
   }
-  throw new Refusal(0, "It is saved, but the lists have not followed yet. See Health.");
+  throw new Refusal(0, "It is saved, but the lists have not followed yet.");
 }

@@ -1,7 +1,7 @@
 // One item: its lists with their reasons, and the editor's picks.
 import { curate, get, site } from "./api.js";
 import { legend, scoreBar, SIGNALS, swatch } from "./charts.js";
-import { badge, button, card, h, itemLink, latest, note, route, table, tabs, without } from "./dom.js";
+import { badge, button, card, h, itemLink, latest, moment, note, route, table, tabs, without } from "./dom.js";
 import { facts } from "./items.js";
 import { labelsCard } from "./labels.js";
 import { weightsCard } from "./weights.js";
@@ -96,8 +96,10 @@ async function picksCard(item) {
   });
   const label = "Find an item to pin";
   const oninput = ({ target }) => show(target.value);
+  const by = item.picked_by && [" by ", h("bdi", {}, item.picked_by)];
   return card(
     "Picks",
+    item.picked_at && note("Last changed", by, ` on ${moment(item.picked_at)}.`),
     h("input", { type: "search", placeholder: label, "aria-label": label, oninput }),
     found,
     await section("Pinned", item.pinned, pinButton),

@@ -1,5 +1,5 @@
 // Signing in, and choosing the page by the address.
-import { dropToken, get, hasToken, keepToken, site } from "./api.js";
+import { dropToken, get, hasToken, keepToken, may, site } from "./api.js";
 import { card, fill, form, h, note } from "./dom.js";
 import { healthPage } from "./health.js";
 import { itemPage } from "./item.js";
@@ -14,37 +14,49 @@ const PAGES = {
   reports: reportsPage,
   health: healthPage,
 };
+const FOR_ADMINS = ["readers", "health"];
+const REFUSALS = {
+  401: "That is neither a key nor the token.",
+  403: "The console needs a key with the role editor or admin.",
+};
 const main = document.querySelector("main");
 const contexts = document.getElementById("context");
 let turn = 0;
 
-function signInPage(failed) {
+function signInPage(refusal) {
   const submit = (token) => {
     keepToken(token);
     draw();
   };
-  const field = form("Token", "Sign in", submit, { type: "password", autocomplete: "current-password" });
-  const where = note("It is the server's SEEALSO_TOKEN, or in the file “token” in its data folder.");
-  const problem = failed && h("p", { class: "problem", role: "alert" }, "That is not the token.");
+  const field = form("Key or token", "Sign in", submit, { type: "password", autocomplete: "current-password" });
+  const where = note(
+    "An administrator makes you a key with “seealso keys add”. ",
+    "The token is the server's SEEALSO_TOKEN, or in the file “token” in its data folder.",
+  );
+  const problem = refusal && h("p", { class: "problem", role: "alert" }, refusal);
   return h("div", { class: "sign-in" }, card("Sign in", field, problem, where));
 }
 
 async function content(page, query) {
-  if (!hasToken()) return signInPage(false);
+  if (!hasToken()) return signInPage();
   try {
     if (!site.settings) {
-      site.settings = await get("settings");
+      [site.settings, site.isAdmin] = await Promise.all([get("settings"), may("models")]);
       fill(
         contexts,
         Object.keys(site.settings.contexts).map((name) => h("option", {}, name)),
       );
+      contexts.value = site.context;
       contexts.hidden = contexts.length < 2;
     }
+    if (FOR_ADMINS.includes(page) && !site.isAdmin)
+      return card("For administrators", note("An editor's key does not open this page."));
     return await PAGES[page](query);
   } catch (error) {
-    if (error.status !== 401) return card("That did not work", h("p", { role: "alert" }, error.message));
+    if (!REFUSALS[error.status]) return card("That did not work", h("p", { role: "alert" }, error.message));
     dropToken();
-    return signInPage(true);
+    site.settings = null; // the next key may have another role
+    return signInPage(REFUSALS[error.status]);
   }
 }
 
@@ -63,6 +75,7 @@ async function draw(moved) {
   fill(main, drawn).removeAttribute("aria-busy");
   for (const part of document.querySelectorAll(".top nav, .account")) part.hidden = !hasToken();
   for (const link of document.querySelectorAll(".top nav a")) {
+    link.hidden = FOR_ADMINS.includes(link.hash.slice(1)) && !site.isAdmin;
     link.ariaCurrent = link.hash.startsWith(`#${page}`) ? "page" : null;
   }
   document.title = `${main.querySelector("h1")?.textContent ?? "Console"} · seealso`;
