@@ -12,7 +12,14 @@ from typer import Argument, Exit, Option, Typer
 from schemas.errors import SeealsoError, UsageError
 from schemas.queries import ExplainQuery
 from schemas.settings import DEFAULT_CONTEXT, Settings
-from streams.cli import editor_commands, list_commands, reader_commands, tables, training_commands
+from streams.cli import (
+    editor_commands,
+    key_commands,
+    list_commands,
+    reader_commands,
+    tables,
+    training_commands,
+)
 from streams.cli.importing import command as import_command
 from streams.cli.logging_setup import start_logging
 from streams.cli.options import (
@@ -165,6 +172,7 @@ def explain(
 app.add_typer(editor_commands.app)
 app.add_typer(reader_commands.app)
 app.add_typer(training_commands.app)
+app.add_typer(key_commands.app)
 
 
 @app.command()

@@ -67,6 +67,7 @@ from schemas.settings import Settings
 from streams.runtime.topology import CONTENT, COUNTERS, FEEDBACK, Stream
 from streams.service.backup import make_snapshot
 from streams.service.declaring import operation
+from streams.service.key_operations import KeyOperations
 from streams.service.lists import Lists
 from streams.service.status import status_of
 from streams.service.worker import Worker
@@ -79,7 +80,7 @@ class ImportPart(Struct, frozen=True):
     more: bool  # whether another part follows
 
 
-class Service:
+class Service(KeyOperations):
     def __init__(self, worker: Worker, has_server: bool = False) -> None:
         self._worker, self.has_server = worker, has_server  # without one, work waits for `let_work`
         self.lists = Lists(worker)
