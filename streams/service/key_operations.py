@@ -4,7 +4,7 @@ from schemas.errors import UnavailableError, UnknownItemError, excerpt
 from schemas.keys import KeyEntry, KeyList, KeyRequest, NewKey
 from schemas.times import rfc3339
 from streams.service.declaring import operation
-from streams.service.keys import Grant
+from streams.service.keys import Caller, Grant
 from streams.service.worker import Worker
 
 
@@ -43,6 +43,9 @@ class KeyOperations:
             unsure = f" here; those of other workers arrive when {obstacle}" if obstacle else ""
             raise UnknownItemError(f"there is no key named {excerpt(name)}{unsure}")
         return self._listed()
+
+    def key_holder(self, secret: str) -> Caller | None:
+        return self._worker.keys.caller(secret)
 
     def _listed(self) -> KeyList:
         return KeyList(keys=[_entry(grant) for grant in self._worker.keys.in_force])
