@@ -16,6 +16,7 @@ from schemas.errors import excerpt
 from schemas.results import Receipt
 from streams.importers.cms import ghost, strapi
 from streams.importers.cms.ghost_site import Sites
+from streams.server import roles
 from streams.server.routes.bodies import read_body
 from streams.service.operations import Service
 
@@ -55,9 +56,11 @@ def webhook_routes(service: Service) -> APIRouter:
 
     @routes.post("/strapi", status_code=202)
     async def from_strapi(request: Request, response: Response) -> Receipt:
-        """With the header `Authorization: Bearer` and SEEALSO_STRAPI_SECRET."""
+        """With the header `Authorization: Bearer` and an `ingest` key or SEEALSO_STRAPI_SECRET."""
         given = request.headers.get("authorization", "").removeprefix("Bearer ").encode("latin-1")
-        if not hmac.compare_digest(given, _secret("SEEALSO_STRAPI_SECRET")):
+        if not _has_key(service, given) and not hmac.compare_digest(
+            given, _secret("SEEALSO_STRAPI_SECRET", ", or the request has a valid key")
+        ):
             raise HTTPException(401, "this needs the header 'Authorization: Bearer <SEEALSO_STRAPI_SECRET>'")
         body = await read_body(request, limits.WEBHOOK_BYTES)
 
@@ -74,9 +77,16 @@ def webhook_routes(service: Service) -> APIRouter:
     return routes
 
 
-def _secret(name: str) -> bytes:
+def _has_key(service: Service, given: bytes) -> bool:
+    caller = service.key_holder(given.decode("latin-1"))
+    if caller and not roles.may(caller.role, "POST", "/webhooks/strapi"):
+        raise HTTPException(403, f"a key with the role {caller.role} may not send events")
+    return caller is not None
+
+
+def _secret(name: str, otherwise: str = "") -> bytes:
     if not (secret := os.environ.get(name, "").strip()):
-        raise HTTPException(401, f"this webhook is off until the server has {name}")
+        raise HTTPException(401, f"this webhook is off until the server has {name}{otherwise}")
     return secret.encode()
 
 
