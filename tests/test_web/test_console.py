@@ -136,7 +136,7 @@ def test_an_editor_sees_no_readers_and_signs_the_picks(server, page):
         "readers?id=r": "For administrators",
         "reports?name=clicks": "Most clicked",
         "health": "For administrators",
-        "reports?name=searches": "Queries by clicks",
+        "reports?name=searches": "No search statistics yet",
         "item?id=ferry&by=weights": "Related searches",
     }
     for place, heading in places.items():
