@@ -76,3 +76,19 @@ def test_a_retry_counts_as_of_the_change(server, wordpress):
 def test_a_wrong_key_is_tried_again_and_a_wrong_event_is_not(wordpress):
     assert wordpress(save(31), CRON, key="another") == 1
     assert wordpress(save(32, title="long " * 3_000)) == 0
+
+
+def test_a_post_has_its_own_excerpt_and_its_authors_display_name(server, wordpress):
+    wordpress(save(41) | {"excerpt": "<b>No</b> boats<br>&amp; no bus [gallery]"}, save(42) | {"author": 2})
+    assert [(item(server, id).get("summary"), item(server, id).get("authors")) for id in (41, 42)] == [
+        ("No boats & no bus", ["Ann & Bo"]),
+        (None, []),
+    ]
+
+
+def test_a_translation_and_its_original_are_one_group(server, wordpress):
+    polylang = "function pll_get_post_translations($id) { return array_keys($GLOBALS['posts']); }"
+    wordpress(save(51), save(52), more=polylang)
+    assert [item(server, id)["group"] for id in (51, 52)] == ["pll_1", "pll_1"]
+    wordpress(save(51))  # without Polylang, the plugin says nothing of groups
+    assert item(server, 51)["group"] == "pll_1"

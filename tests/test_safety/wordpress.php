@@ -23,7 +23,14 @@ function get_post($id) { return $GLOBALS['posts'][$id] ?? null; }
 function get_permalink($post) { return home_url() . "/?p=$post->ID"; }
 function get_the_post_thumbnail_url($post, $size) { return false; }
 function get_post_time($format, $gmt, $post) { return gmdate($format, 1600000000); }
-function wp_get_post_terms($id, $taxonomy) { return [['slug' => 'rock', 'name' => 'Rock &amp; roll']]; }
+function wp_get_post_terms($id, $taxonomy, $options = []) {
+    if ($taxonomy === 'post_translations') return count(pll_get_post_translations($id)) > 1 ? ['pll_1'] : [];
+    return [['slug' => 'rock', 'name' => 'Rock &amp; roll']];
+}
+function taxonomy_exists($taxonomy) { return function_exists('pll_get_post_translations'); }
+function get_the_author_meta($field, $id) { return ['display_name' => [1 => 'Ann &amp; Bo', 'cy@blog.example'][$id]][$field]; }
+function strip_shortcodes($text) { return str_replace('[gallery]', '', $text); }
+function wp_strip_all_tags($text, $remove_breaks) { return trim(preg_replace('~\s+~', ' ', strip_tags($text))); }
 function wp_list_filter($rows, $match, $operator) {
     return array_filter($rows, fn($row) => !array_intersect_assoc($row, $match));
 }
@@ -51,7 +58,8 @@ foreach (json_decode(file_get_contents('php://stdin'), true) as $step) {
     switch ($step['do']) {
         case 'save':
             $posts[$id] = (object) ['ID' => $id, 'post_type' => 'post', 'post_status' => $step['status'],
-                'post_password' => '', 'post_title' => $step['title'], 'post_content' => '<p>Text</p>'];
+                'post_password' => '', 'post_title' => $step['title'], 'post_content' => '<p>Text</p>',
+                'post_excerpt' => $step['excerpt'] ?? '', 'post_author' => $step['author'] ?? 1];
             do_action('wp_after_insert_post', $id, $posts[$id], true, null);
             break;
         case 'delete':
