@@ -17,19 +17,33 @@ _BARE_LINK = re.compile(r"(?<![^\s>\]])https?://[^\s<\[\"']++")
 
 
 def markdown_as_html(text: str) -> str:
+    html: str = _MARKDOWN.render(_MDX_IMPORT.sub("", without_templates(text)))
+    return _BARE_LINK.sub(" ", html)
+
+
+def without_templates(text: str) -> str:
     pieces = _LIQUID_COMMENT.split(text)  # text, and between them "end" or None
     kept = [pieces[0], *(piece for end, piece in zip(pieces[1::2], pieces[2::2], strict=True) if end)]
-    html: str = _MARKDOWN.render(_MDX_IMPORT.sub("", _TEMPLATE.sub("", "".join(kept))))
-    return _BARE_LINK.sub(" ", html)
+    return _TEMPLATE.sub("", "".join(kept))
 
 
 def without_shortcodes(html: str) -> str:
     """WordPress's. What they enclose stays, and so does an aside in brackets [like this]."""
+    return _BARE_LINK.sub(" ", _without_shortcodes(html, lone_words=True))
+
+
+def without_sure_shortcodes(html: str) -> str:
+    """For text that is shown, where [sic] must stay."""
+    return _without_shortcodes(html, lone_words=False)
+
+
+def _without_shortcodes(html: str, lone_words: bool) -> str:
     closed = {name for slash, name, _ in _SHORTCODE.findall(html) if slash} | _CORE_SHORTCODES
 
     def replacement(found: re.Match[str]) -> str:
         _, name, rest = found.groups()
-        is_code = name in closed or "=" in rest or "_" in name or (name.islower() and not rest.strip(" /"))
+        is_lone_word = name.islower() and not rest.strip(" /")
+        is_code = name in closed or "=" in rest or "_" in name or (lone_words and is_lone_word)
         return " " if is_code else found[0]
 
-    return _BARE_LINK.sub(" ", _SHORTCODE.sub(replacement, html))
+    return _SHORTCODE.sub(replacement, html)

@@ -6,7 +6,9 @@ from contextlib import suppress
 from datetime import datetime
 
 from dateutil import parser, tz
+from msgspec import json
 
+from schemas import limits
 from schemas.errors import excerpt
 from schemas.times import parse_time
 
@@ -47,6 +49,22 @@ def written_id(cell: str) -> str:
     return cell.removesuffix(".0") if re.fullmatch(r"\d+\.0", cell) else cell
 
 
+def written_group(cell: str) -> object:
+    """One that was rounded could join other stories. As a list, the event ignores and counts it."""
+    try:
+        return written_id(cell)
+    except ValueError:
+        return [cell]
+
+
+def written_json(cell: str) -> object:
+    """What is not JSON stays a text, which the event ignores and counts."""
+    try:
+        return json.decode(cell) if len(cell) <= limits.LINE_CHARS else cell
+    except (ValueError, RecursionError):
+        return cell
+
+
 def written_time(text: str) -> str:
     """In RFC 3339 where it can be read in only one way. Any other is left for the event to refuse."""
     with suppress(ValueError):
@@ -64,6 +82,8 @@ def written_time(text: str) -> str:
 def names_in(text: str) -> list[str]:
     """A list in one cell. The rarer separator wins, so that a name may hold a comma."""
     if text.startswith("[") and text.endswith("]"):
+        with suppress(ValueError):
+            return json.decode(text, type=list[str])
         return [name.strip(" '\"") for name in text[1:-1].split(",")]
     return text.split(next((mark for mark in "|\n;" if mark in text), ","))
 

@@ -99,6 +99,43 @@ def test_a_description_that_is_the_whole_text_can_be_edited(site):
     ]  # fmt: skip
 
 
+def shown(item):
+    return [item.get(name) for name in ("summary", "authors", "extra", "group")]
+
+
+@pytest.mark.parametrize(
+    "left_out", [{}, {"Author": {"count": 1}}, {"Author": {"id": 4}, "localizations": {"count": 1}}]
+)
+def test_strapi_keeps_the_shown_fields_that_an_update_leaves_out(site, left_out):
+    _, server = site
+    fields = {
+        "description": "No *boats*.",
+        "Author": {"name": "Ann"},
+        "Extra": {"n": 1},
+        "localizations": [{"id": 40}],
+    }
+    before = shown(strapi(server, "publish", 41, locale="fr", content=BODY, **fields))
+    assert before == ["No boats.", ["Ann"], {"n": 1}, "article:40"]
+    assert shown(strapi(server, "update", 41, locale="fr", **left_out)) == before
+    emptied = dict.fromkeys(fields) | {"localizations": []}
+    assert shown(strapi(server, "update", 41, locale="fr", **emptied)) == [None, [], None, "article:41"]
+
+
+def test_strapi_shows_no_account_and_no_body(site):
+    _, server = site
+    strapi(server, "publish", 42, author="Ann", summary="No boats.")
+    account = {"id": 1, "username": "alee", "email": "ann@example.org"}
+    fields = {"author": account, "createdBy": {"firstname": "Bo"}, "description": BODY, "group": "sport"}
+    assert shown(strapi(server, "update", 42, **fields)) == [None, [], None, None]
+
+
+def test_the_locales_of_a_strapi_document_are_one_group(site):
+    _, server = site
+    for locale in ("en", "fr"):
+        strapi(server, "publish", 43, documentId="storm", locale=locale)
+        assert item(server, f"storm:{locale}")["group"] == "storm"
+
+
 # Ghost
 
 
@@ -121,6 +158,17 @@ def ghost(server, id, **fields):
     headers = {"X-Ghost-Signature": f"sha256={signature}, t={sent}"}
     assert server.stranger.post("/webhooks/ghost", content=body, headers=headers).status_code == 202
     return (found := item(server, id)) and (found["language"], *found["contexts"])
+
+
+def test_ghost_sends_its_own_excerpt_and_keeps_what_it_leaves_out(site):
+    command, server = site
+    export(command, post("a"), locale="en")
+    authors = [{"name": "Ann", "slug": "alee", "email": "ann@example.org"}]
+    ghost(server, "a", custom_excerpt="No boats.", authors=authors, tags=[{"name": "Boats"}])
+    ghost(server, "a", title="Edited")
+    assert (shown(kept := item(server, "a"))[:2], related(kept)[0]) == (["No boats.", ["Ann"]], ["Boats"])
+    ghost(server, "a", custom_excerpt=None, excerpt="The start of the body", authors=[])
+    assert shown(item(server, "a"))[:2] == [None, []]
 
 
 def test_a_ghost_post_has_the_language_of_the_latest_export(site):

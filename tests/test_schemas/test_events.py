@@ -153,7 +153,30 @@ def test_any_value_is_taken_or_refused_by_name(field, value):
         assert str(error).startswith(field)
     else:
         changed = [name for name in event.changes() if not flag_name(name)]
-        assert len(changed) == (field not in ("event", "id", "at", "imported_from", "keep_fields"))
+        is_item_field = field not in ("event", "id", "at", "imported_from", "keep_fields")
+        assert len(changed) + (f"{field} (wrong shape)" in (event.model_extra or ())) == is_item_field
+
+
+def test_the_shown_fields_count_in_any_letter_case():
+    changes = parsed(Summary="S", AUTHORS="Lee, Ann", Extra={"Key": [1]}, Group=7).changes()
+    assert changes == {"summary": "S", "authors": ("Lee, Ann",), "extra": {"Key": [1]}, "group": "7"}
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("summary", {"rendered": "x"}),
+        ("summary", "x" * (limits.LINE_CHARS + 1)),
+        ("authors", [{"name": "Ann"}]),
+        ("extra", [1]),
+        ("extra", {"a": "é" * 1021}),
+        ("group", ""),
+    ],
+    ids=range(6),
+)
+def test_a_shown_field_of_the_wrong_shape_is_ignored_and_counted(field, value):
+    event = parsed(title="A", **{field.title(): value})
+    assert (event.changes(), list(event.model_extra)) == ({"title": "A"}, [f"{field} (wrong shape)"])
 
 
 def test_the_json_schemas_are_those_of_the_models():

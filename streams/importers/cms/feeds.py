@@ -11,10 +11,14 @@ from msgspec import Struct, ValidationError, convert
 from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError
 from schemas.markup import plain_text
+from streams.importers import summaries
+from streams.importers.authors import display_names
+from streams.importers.cms.feed_fields import authors_of, summary_of
 from streams.importers.posts import enveloped, post_event, refused
 from streams.importers.prose import without_shortcodes
 
 SOURCE = "feed:"
+_PROTECTED = ("post-password-form", "There is no excerpt because this is a protected post.")
 _END = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 
 
@@ -28,16 +32,16 @@ def feed_events(content: bytes, name: str) -> Iterator[Envelope]:
     if parsed.bozo and not _END.search(content[-65_536:]):
         raise UsageError(f"{name}: the feed is cut short")
     site = parsed.feed.get("id") or parsed.feed.get("link") or parsed.feed.get("title")
-    source = f"{SOURCE}{site}"
+    source, is_atom = f"{SOURCE}{site}", parsed.version.startswith("atom")
     for number, entry in enumerate(parsed.entries, 1):
         id, origin = entry.get("id") or entry.get("link"), f"{name}:entry {number}"
         try:
-            yield enveloped(_entry_event(id, entry, parsed.feed), origin, source)
+            yield enveloped(_entry_event(id, entry, parsed.feed, is_atom), origin, source)
         except ValueError as error:
             yield refused(id, origin, error, source)
 
 
-def _entry_event(id: str | None, entry: Any, feed: Any) -> dict[str, Any]:
+def _entry_event(id: str | None, entry: Any, feed: Any, is_atom: bool) -> dict[str, Any]:
     body = (entry.get("content") or [entry.get("summary_detail", {})])[0]
     title, text = entry.get("title_detail", {}), body.get("value", "")
     published, updated = (_time(entry, name) for name in ("published", "updated"))
@@ -57,9 +61,11 @@ def _entry_event(id: str | None, entry: Any, feed: Any) -> dict[str, Any]:
         "language": body.get("language") or title.get("language") or feed.get("language"),
         "labels": [tag.get("label") or tag.get("term") for tag in entry.get("tags", ())],
         "published_at": published or updated,
+        "summary": summary_of(entry, is_atom),
+        "authors": authors_of(entry, feed, is_atom),
     }
-    # WordPress lists a post with a password, with the form in place of its text.
-    hidden = entry.get("app_draft") == "yes" or "post-password-form" in text
+    # WordPress lists a post with a password, with the form or a notice in place of its text.
+    hidden = entry.get("app_draft") == "yes" or any(mark in text for mark in _PROTECTED)
     for_members = feed.get("generator", "").startswith("Ghost") and not text  # Ghost lists those with no text
     return post_event(id, "hidden" if hidden else "members" if for_members else "public", fields)
 
@@ -83,6 +89,8 @@ class _JsonItem(Struct):
     date_modified: str | None = None
     tags: list[str] | None = None
     language: str | None = None
+    authors: Any = None
+    author: Any = None  # version 1.0's
 
 
 def is_json_feed(document: Mapping[str, Any]) -> bool:
@@ -108,6 +116,10 @@ def json_feed_events(feed: Mapping[str, Any], name: str) -> Iterator[Envelope]:
             "language": item.language or feed.get("language"),
             "labels": item.tags,
             "published_at": item.date_published,
+            "summary": summaries.from_text(item.summary),
+            "authors": display_names(
+                item.authors or item.author or feed.get("authors") or feed.get("author")
+            ),
         }
         yield enveloped(
             post_event(item.url if item.id is None else item.id, "public", fields), origin, source

@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from msgspec import Struct, ValidationError, convert, json
+from msgspec import UNSET, Struct, UnsetType, ValidationError, convert, json
 
 from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError
 from schemas.flags import Standing, standing_of
+from streams.importers import summaries
+from streams.importers.authors import display_names
 from streams.importers.cms.ghost_site import SOURCE, Site, Sites
 from streams.importers.posts import enveloped, post_event, refused
 
@@ -35,13 +37,26 @@ class _Post(Struct):
     locale: str | None = None
     published_at: str | int | None = None
     email_only: bool | int | None = None
-    tags: list[_Tag] = []
+    tags: list[_Tag] | UnsetType = UNSET
+    authors: Any = UNSET
+    custom_excerpt: Any = UNSET  # not `excerpt`, which Ghost cuts from the body
 
 
 class _Link(Struct):
     post_id: str | int
     tag_id: str | int = ""
     email_only: bool | int | None = None
+
+
+class _Byline(Struct):
+    post_id: str | int | None = None
+    author_id: str | int | None = None
+    sort_order: Any = None
+
+
+class _User(Struct):
+    id: str | int | None = None
+    name: Any = None
 
 
 class _Setting(Struct):
@@ -54,6 +69,8 @@ class _Tables(Struct):
     tags: list[_Tag] = []
     posts_tags: list[_Link] = []
     posts_meta: list[_Link] = []
+    users: list[_User] = []
+    posts_authors: list[_Byline] = []
     settings: list[_Setting] = []
 
 
@@ -86,6 +103,7 @@ def export_events(document: Mapping[str, Any], name: str, notes: set[str]) -> It
         for link in tables.posts_tags:
             tags_of[link.post_id] += [tags[link.tag_id]] if link.tag_id in tags else []
         only_sent = {meta.post_id for meta in tables.posts_meta if meta.email_only}
+        authors_of = _authors_by_post(tables)
         for number, row in enumerate(tables.posts, 1):
             origin = f"{name}:post {number}"
             try:
@@ -94,9 +112,20 @@ def export_events(document: Mapping[str, Any], name: str, notes: set[str]) -> It
                 yield refused(row.get("id"), origin, error, SOURCE)
                 continue
             post.tags, post.email_only = tags_of[post.id or ""], post.id in only_sent
+            post.authors = authors_of.get(str(post.id), post.authors)
             post.locale = post.locale or language
             live = post.status == "published" or (post.status == "scheduled" and bool(post.published_at))
             yield enveloped(_event(post, live, private), origin, SOURCE, written)
+
+
+def _authors_by_post(tables: _Tables) -> dict[str, list[object]]:
+    """Before Ghost had several authors to a post, the post itself named its one."""
+    names = {str(user.id): user.name for user in tables.users}
+    found = defaultdict[str, list[object]](list)
+    for byline in sorted(tables.posts_authors, key=lambda byline: str(byline.sort_order or 0).zfill(9)):
+        found[str(byline.post_id)].append(names.get(str(byline.author_id)))
+    single = (post for post in tables.posts if post.get("author_id"))
+    return {str(post.get("id")): [names.get(str(post["author_id"]))] for post in single} | found
 
 
 class _Change(Struct):
@@ -127,6 +156,7 @@ def _event(post: _Post, live: bool, private: bool = False) -> dict[str, Any]:
         standing_of({"visibility": post.visibility}) if live and not post.email_only else "hidden"
     )
     date = post.published_at
+    sent = {"labels": post.tags, "authors": post.authors, "summary": None if private else post.custom_excerpt}
     fields = {
         "title": post.title,
         "html": post.html,
@@ -135,7 +165,10 @@ def _event(post: _Post, live: bool, private: bool = False) -> dict[str, Any]:
         "image": (post.feature_image or "").replace(_OWN_ADDRESS, ""),
         "type": post.type,
         "language": post.locale,
-        "labels": [tag.name for tag in post.tags if not tag.name.startswith("#")],  # those are internal
+        "labels": [tag.name for tag in post.tags or () if not tag.name.startswith("#")],  # those are internal
         "published_at": f"{date}Z" if re.fullmatch(r"[\d-]+[ T][\d:.]+", str(date)) else date,
+        "summary": summaries.from_text(sent["summary"]),
+        "authors": display_names(post.authors),
+        "keep_fields": [name for name, value in sent.items() if value is UNSET],
     }
     return post_event(post.id, "members" if private and standing == "public" else standing, fields)

@@ -13,6 +13,8 @@ from schemas.flags import flagged_dates, standing_of, unknown_statuses
 from schemas.markup import plain_text
 from schemas.results import Holding
 from schemas.settings import StrapiType
+from streams.importers import summaries
+from streams.importers.cms.strapi_fields import authors_of, extra_of, group_of, named
 from streams.importers.posts import enveloped, post_event
 from streams.importers.prose import markdown_as_html
 
@@ -60,14 +62,15 @@ def hook_events(hook: Hook, rules: StrapiType, holding: Callable[[str], Holding 
             **unknown_statuses(entry),
         }
         held = None if has_versions else holding(id)  # Strapi 5 always sends an entry's components
-        event = post_event(id, standing_of(entry), fields | _populated_fields(entry, rules, held))
+        event = post_event(id, standing_of(entry), fields | _populated_fields(hook, rules, held))
     else:
         return []
     return [enveloped(event, "strapi webhook")]
 
 
-def _populated_fields(entry: Mapping[str, Any], rules: StrapiType, held: Holding | None) -> dict[str, Any]:
+def _populated_fields(hook: Hook, rules: StrapiType, held: Holding | None) -> dict[str, Any]:
     """Those that can come from relations, media or components. What Strapi did not populate is kept."""
+    entry = hook.entry
     images = (entry[name].get("url") for name in _IMAGES if isinstance(entry.get(name), dict))
     fields = {
         "html": (html := _body(entry, held)),
@@ -85,7 +88,27 @@ def _populated_fields(entry: Mapping[str, Any], rules: StrapiType, held: Holding
         "collections": ["series"],
     }
     kept = [name for name, paths in origins.items() if not _is_cleared(entry, paths)]
+    shown = {
+        "summary": _summary(entry, has_body=bool(named(entry, *_BODIES)) or html is None),
+        "authors": authors_of(entry),
+        "extra": extra_of(entry),
+        "group": group_of(entry, hook.model),
+    }
+    kept += [name for name, value in shown.items() if value is ...]
+    fields |= {name: value for name, value in shown.items() if value is not ...}
     return fields | {"keep_fields": [*kept, "text"] if html is None else kept}
+
+
+def _summary(entry: Mapping[str, Any], has_body: bool) -> object:
+    """In a type without a body, the description is the whole text."""
+    given = named(entry, "summary", "excerpt", *["description"] * has_body)
+    texts = (
+        summaries.from_markdown(value)
+        if isinstance(value, str)
+        else summaries.from_html("".join(_html(value)))
+        for value in given
+    )
+    return next(filter(None, texts), None) if named(entry, *_SUMMARIES) else ...
 
 
 def _body(entry: Mapping[str, Any], held: Holding | None) -> str | None:

@@ -12,6 +12,8 @@ from lxml import etree
 from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError
 from schemas.markup import plain_text
+from streams.importers import summaries
+from streams.importers.authors import display_names
 from streams.importers.posts import enveloped, post_event, refused
 from streams.importers.prose import without_shortcodes
 
@@ -43,12 +45,13 @@ def wordpress_events(
     written = mktime_tz(exported) if exported and exported[0] < 9999 else None
     language, items = _text(channel, "language"), channel.findall("item")
     images = {_text(item, "post_id"): url for item in items if (url := _text(item, "attachment_url"))}
+    authors = _names_by_login(channel, items)
     skipped: Counter[str] = Counter()
     for item in items:
         id, type, origin = _text(item, "post_id"), _text(item, "post_type"), f"{name}:{item.sourceline}"
         if type in _USUAL_TYPES or type in post_types:
             try:
-                yield enveloped(_event(id, item, language, images), origin, source, written)
+                yield enveloped(_event(id, item, language, images, authors), origin, source, written)
             except ValueError as error:
                 yield refused(id, origin, error, source)
         elif type not in _MACHINERY and not type.startswith("wp_"):
@@ -59,15 +62,33 @@ def wordpress_events(
         )
 
 
-def _event(id: str, item: Any, language: str, images: Mapping[str, str]) -> dict[str, Any]:
+def _names_by_login(channel: Any, items: list[Any]) -> dict[str, str]:
+    """A post names its authors only by their logins. Guests are those of Co-Authors Plus."""
+    guests = (_meta(item) for item in items if _text(item, "post_type") == "guest-author")
+    return {
+        _text(user, "author_login"): _text(user, "author_display_name")
+        for user in channel.iterfind("{*}author")
+    } | {
+        guest["cap-user_login"]: guest.get("cap-display_name", "")
+        for guest in guests
+        if guest.get("cap-user_login")
+    }
+
+
+def _event(
+    id: str, item: Any, language: str, images: Mapping[str, str], authors: Mapping[str, str]
+) -> dict[str, Any]:
     if _text(item, "status") not in ("publish", "future") or item.findtext("{*}post_password"):
         return post_event(id, "hidden", {})
 
     def terms(*taxonomies: str) -> list[Any]:
         return [term for term in item.iterfind("category") if term.get("domain") in taxonomies]
 
-    meta = {_text(entry, "meta_key"): _text(entry, "meta_value") for entry in item.iterfind("{*}postmeta")}
-    universal = _text(item, "post_date_gmt")
+    meta, universal = _meta(item), _text(item, "post_date_gmt")
+    language = meta.get("_wpml_import_language_code") or language
+    wpml_group = (number := meta.get("_wpml_import_translation_group")) and f"wpml:{number}"
+    coauthors = [term.text for term in terms("author") if term.get("nicename", "").startswith("cap-")]
+    excerpts = (part.text for part in item.iterfind("{*}encoded") if part.tag.endswith("/excerpt/}encoded"))
     fields = {
         "title": plain_text(_text(item, "title")),
         "html": without_shortcodes(item.findtext(_CONTENT) or ""),
@@ -81,10 +102,17 @@ def _event(id: str, item: Any, language: str, images: Mapping[str, str]) -> dict
         ],
         "collections": [unescape(term.text or "") for term in terms("series")],
         "published_at": f"{universal}Z" if universal.strip("0-: ") else _text(item, "post_date"),
+        "summary": summaries.from_html(next(excerpts, None) or ""),
+        "authors": display_names([authors.get(login) for login in coauthors or [_text(item, "creator")]]),
+        "group": next((term.get("nicename") for term in terms("post_translations")), wpml_group),
     }
     if _text(item, "status") == "future" and not fields["published_at"]:
         raise ValueError("it is scheduled, and has no date")
     return post_event(id, "public", fields)
+
+
+def _meta(item: Any) -> dict[str, str]:
+    return {_text(entry, "meta_key"): _text(entry, "meta_value") for entry in item.iterfind("{*}postmeta")}
 
 
 def _text(element: Any, name: str) -> str:

@@ -15,6 +15,7 @@ from streams.importers.static.front_matter import Fields, lower_keys, read_page,
 from streams.importers.static.generator import Generator, Page
 from streams.importers.static.hugo import hugo_at
 from streams.importers.static.jekyll import jekyll_at
+from streams.importers.static.shown_fields import shown_fields
 from streams.importers.values import written_time
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
@@ -27,6 +28,7 @@ class MarkdownFolder:
         self.name, self.notes, place = str(path), set[str](), path.absolute().resolve()
         self._generator = generator = _generator_of(place)
         self._start = place if place.is_relative_to(generator.root) else generator.root
+        self._authors = generator.known_authors()
         self._source = f"folder:{generator.root.name}"
         part = "" if self._start == generator.root else generator.id_of(self._below_root(self._start))
         self.prefix = f"{part}/" if part and self._start.is_dir() else part
@@ -99,6 +101,9 @@ class MarkdownFolder:
             "contexts": self._names(fields, "contexts"),
             "published_at": written_time(released) or page.date,
             "expires_at": written_time(text_in(fields, "expirydate", "unpublishdate")),
+            # Not `group`, which themes use for a part of the menu.
+            "group": text_in(fields, "translationkey", "translation_key") or generator.group(path),
+            **shown_fields(fields, self._authors),
         }
         return post_event(generator.id_of(path), standing, item | unknown_statuses(fields))
 

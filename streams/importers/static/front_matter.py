@@ -17,11 +17,32 @@ Fields = dict[str, Any]
 _FENCED = re.compile(r"\s*+(---|\+\+\+)[ \t]*\n(?:(.*?)^(?:\1|\.\.\.)[ \t]*$)?", re.DOTALL | re.MULTILINE)
 _NEARLY_FENCED = re.compile(r"^(---|\+\+\+).*\n(\w+ ?[:=].*\n)+(.*\n){0,30}\1", re.MULTILINE)
 
+_JSON_TYPES = {
+    "null": re.compile(r"null|~|"),
+    "bool": re.compile(r"true|false|True|False"),
+    "int": re.compile(r"-?(0|[1-9]\d{0,17})", re.ASCII),
+    "float": re.compile(r"-?(0|[1-9]\d*)\.\d+", re.ASCII),
+}
+
 
 class _TextLoader(yaml.SafeLoader):
     """It reads every value as text: `no` may be a language, and `1.10` a version."""
 
+    _in_extra = False
     yaml_implicit_resolvers = {"<": yaml.SafeLoader.yaml_implicit_resolvers["<"]}  # noqa: RUF012
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """But `extra` goes out as JSON, so there a number is a number. A value's index is its key."""
+        outer = self._in_extra
+        self._in_extra = outer or (isinstance(index, yaml.ScalarNode) and index.value.lower() == "extra")
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        node: Any = super().compose_node(parent, index)
+        is_plain = isinstance(event, yaml.ScalarEvent) and not event.tag and not event.style
+        if self._in_extra and index is not None and is_plain:
+            types = (name for name, form in _JSON_TYPES.items() if form.fullmatch(node.value))
+            node.tag = f"tag:yaml.org,2002:{next(types, 'str')}"
+        self._in_extra = outer
+        return node
 
 
 def read_page(path: Path) -> tuple[Fields | None, str]:

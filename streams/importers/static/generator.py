@@ -54,6 +54,14 @@ class Generator:
     def is_draft(self, path: PurePosixPath) -> bool:
         return bool({"_drafts", "drafts"} & set(path.parts[:-1]))
 
+    def known_authors(self) -> dict[str, list[str]]:
+        """The names that the site shows for the keys in front matter."""
+        return {}
+
+    def group(self, path: PurePosixPath) -> str | None:
+        """What a page shares with its translations, unless its front matter has a key for that."""
+        return None
+
     def split_names(self, text: str) -> list[str]:
         return names_in(text)
 

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import regex
 
 from schemas.errors import UsageError
+from streams.importers.static.author_pages import known_authors
 from streams.importers.static.front_matter import Fields, listed, lower_keys, read_config, read_page, text_in
 from streams.importers.static.generator import DATED_NAME, Generator, Page, filled, link
 
@@ -39,12 +40,13 @@ def hugo_at(folder: Path) -> "Hugo | None":
         "contentdir" in lower_keys(rules) for rules in lower_keys(config.get("languages")).values()
     )
     root = folder / ((content.partition("/")[0] if by_language else content) or "content")
-    return Hugo(root, config) if (own or layered) and root.is_dir() else None
+    return Hugo(root, config, folder) if (own or layered) and root.is_dir() else None
 
 
 class Hugo(Generator):
-    def __init__(self, root: Path, config: Fields) -> None:
+    def __init__(self, root: Path, config: Fields, site: Path) -> None:
         super().__init__(root)
+        self._data = site / (text_in(config, "datadir") or "data")
         self._config, self._languages = config, lower_keys(config.get("languages"))
         self._default_language = text_in(config, "defaultcontentlanguage").lower() or "en"
         self._dated_by_name = ":filename" in listed(lower_keys(config.get("frontmatter")).get("date"))
@@ -58,12 +60,11 @@ class Hugo(Generator):
         return name != "_index" and not self._is_ignored(path) and not any(map(self._is_bundle, above))
 
     def inherited(self, path: PurePosixPath) -> Fields:
-        name, language = self._name_and_language(path)
+        _, language = self._name_and_language(path)
         code = text_in(lower_keys(self._languages.get(language)) or self._config, "locale", "languagecode")
         named = self._languages or "defaultcontentlanguage" in self._config
         fields: Fields = {"language": code or (language if named else "")}
-        own = self._below_language(path)
-        own = own.parent if name == "index" else own.with_name(name)
+        own = self._logical_path(path)
         if self._dated_by_name and (dated := DATED_NAME.match(own.name)):
             fields["date"] = dated[1]
         page = {"path": f"/{own}".lower(), "kind": "page", "environment": "production", "lang": language}
@@ -76,6 +77,17 @@ class Hugo(Generator):
 
     def is_draft(self, path: PurePosixPath) -> bool:
         return False
+
+    def known_authors(self) -> dict[str, list[str]]:
+        folder = text_in(lower_keys(self._languages.get(self._default_language)), "contentdir")
+        pages = self.root.joinpath(*PurePosixPath(folder).parts[1:], "authors")
+        return known_authors(
+            lower_keys(self._config.get("params")).get("authors"), self._data / "authors", pages
+        )
+
+    def group(self, path: PurePosixPath) -> str | None:
+        several = len({*self._languages, self._default_language}) > 1
+        return f"/{self._logical_path(path)}".lower().replace(" ", "-") if several else None
 
     def url(self, page: Page) -> str | None:
         base = urlsplit(text_in(self._config, "baseurl")).path
@@ -120,6 +132,11 @@ class Hugo(Generator):
         if name and suffix.lower() in {*self._languages, self._default_language}:
             return name, suffix.lower()
         return path.stem, self._folder_language(path) or self._default_language
+
+    def _logical_path(self, path: PurePosixPath) -> PurePosixPath:
+        """The same in every language, and for a bundle as for a single file."""
+        name, own = self._name_and_language(path)[0], self._below_language(path)
+        return own.parent if name == "index" else own.with_name(name)
 
     def _folder_language(self, path: PurePosixPath) -> str | None:
         for language, settings in self._languages.items():

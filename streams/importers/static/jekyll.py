@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 
 import regex
 
+from streams.importers.static.author_pages import known_authors
 from streams.importers.static.front_matter import Fields, listed, lower_keys, read_config, text_in
 from streams.importers.static.generator import DATED_NAME, Generator, Page, filled, link
 
@@ -70,6 +71,11 @@ class Jekyll(Generator):
 
     def is_draft(self, path: PurePosixPath) -> bool:
         return "_drafts" in path.parts
+
+    def known_authors(self) -> dict[str, list[str]]:
+        data = self.root / (text_in(self._config, "data_dir") or "_data")
+        pages = self.root / text_in(self._config, "collections_dir").strip("/") / "_authors"
+        return known_authors(self._config.get("authors"), data / "authors", pages)
 
     def split_names(self, text: str) -> list[str]:
         return text.split(",") if "," in text else text.split()

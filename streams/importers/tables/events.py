@@ -13,11 +13,19 @@ from schemas.errors import UsageError, excerpt
 from schemas.flags import flag_name, flagged_dates, standing_of, status_meaning
 from schemas.reader_events import RATE, VIEW
 from schemas.spelling import fold
-from streams.importers import posts
+from streams.importers import posts, summaries
+from streams.importers.authors import display_names
 from streams.importers.prose import without_shortcodes
 from streams.importers.tables.search_console import search_events
 from streams.importers.tables.sheets import HEADER_LINES, Row, Sheet, check_width
-from streams.importers.values import names_in, small_number, written_id, written_time
+from streams.importers.values import (
+    names_in,
+    small_number,
+    written_group,
+    written_id,
+    written_json,
+    written_time,
+)
 
 _ITEM_COLUMNS = {
     "id": "post_id|article_id|item_id",
@@ -41,11 +49,15 @@ _FEEDBACK_COLUMNS = {
     "session": "session_?id",
     "at": "time|timestamp|date|created_at",
 }
+_SUMMARY_COLUMNS = ("summary", "excerpt", "post_excerpt")
+_AUTHOR_COLUMNS = ("authors", "author_name", "author")
 _LISTS = ("labels", "tags", "categories", "category", "collections", "collection", "contexts", "context")
 _READERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(_LISTS, names_in),
     **dict.fromkeys(("at", "published_at", "expires_at"), written_time),
     **dict.fromkeys(("id", "item", "reader", "source"), written_id),
+    "group": written_group,
+    "extra": written_json,
     "value": small_number,
     "embedding": json.decode,
     "html": without_shortcodes,
@@ -126,4 +138,17 @@ def _item(fields: dict[str, Any], columns: Sequence[str]) -> dict[str, Any]:
         standing = "hidden"
     if "status" in columns and standing != "hidden" and not status_meaning(status):
         raise ValueError(f"status: must be published, scheduled, draft or private; not {excerpt(status)}")
+    fields |= _shown_fields(fields)
     return posts.post_event(id, standing, {n: value for n, value in fields.items() if not flag_name(n)})
+
+
+def _shown_fields(cells: dict[str, Any]) -> dict[str, Any]:
+    """A table may have several columns for one of these, and the first that is filled counts."""
+    summary = next(filter(None, map(cells.get, _SUMMARY_COLUMNS)), "")
+    byline = next(filter(None, map(cells.get, _AUTHOR_COLUMNS)), "")
+    # Under the singular, a comma is a part of the name.
+    authors = names_in(byline) if "authors" in cells else re.split(r"[|;\n]", byline)
+    return dict.fromkeys(_SUMMARY_COLUMNS + _AUTHOR_COLUMNS) | {
+        "summary": summaries.from_text(summary),
+        "authors": display_names(authors),
+    }
