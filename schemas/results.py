@@ -211,6 +211,10 @@ class Dossier(_Result):
     actions: list[dict[str, Any]]
     profile: dict[str, Any] | None
     votes: list[dict[str, Any]]
+    replaced: list[dict[str, Any]]
+    """Profiles and votes that gave way to a later one under another of the reader's ids."""
+    aliases: list[dict[str, str]]
+    """Those that name this id, as `reader` or as `was`."""
     observations: list[dict[str, Any]]
     interests: dict[str, dict[str, float]]
     languages: list[str]

@@ -45,6 +45,8 @@ def show_dossier(dossier: Dossier) -> None:
         "Profile": [dossier.profile] if dossier.profile else [],
         "Actions": dossier.actions,
         "Votes": dossier.votes,
+        "Replaced": dossier.replaced,
+        "Aliases": dossier.aliases,
         "Observations": dossier.observations,
         "Interests": interests,
         "Languages read": [{"language": language} for language in dossier.languages],
