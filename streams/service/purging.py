@@ -62,7 +62,8 @@ def _is_due(store: Database) -> bool:
 def _purge(store: Database) -> None:
     request, readers, statistics = store.get(PURGE_DUE), ReaderStore(store), Statistics(store)
     counted = statistics.rejects, statistics.ballots, statistics.trails
-    for table in (entries_in(store), readers.readers, readers.pages, *counted):
+    personal = readers.readers, readers.pages, readers.aliases, readers.earlier_ids
+    for table in (entries_in(store), *personal, *counted):
         store.purge(table.prefix)
     if store.get(PURGE_DUE) == request:
         store.write({PURGE_DUE: None})
