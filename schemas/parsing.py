@@ -79,7 +79,7 @@ def _refuse_two_audiences(fields: dict[str, Any]) -> None:
 def readers_named_in(raw: bytes) -> list[str]:
     """Whom a rejected event concerns, even if the rest of it is not JSON."""
     readers = []
-    for found in re.findall(rb'(?i)"reader"\s*:\s*("(?:[^"\\]|\\.){1,6200}"|\d{1,1024})', raw):
+    for found in re.findall(rb'(?i)"(?:reader|was)"\s*:\s*("(?:[^"\\]|\\.){1,6200}"|\d{1,1024})', raw):
         with suppress(ValueError):
             readers.append(str(from_json(found)))
     return readers

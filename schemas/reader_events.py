@@ -91,6 +91,24 @@ class Tag(_ReaderEvent):
     """0 withdraws a vote."""
 
 
+class Alias(_ReaderEvent):
+    """Moves the history of `was` to `reader`, as when a visitor logs in. Later events of `was` follow."""
+
+    event: Literal["alias"]
+    was: ReaderId
+    """The id that the reader had before, such as an anonymous one."""
+
+    @model_validator(mode="after")
+    def _leads_to_another_reader(self) -> Self:
+        if self.was == self.reader:
+            raise ValueError("was: must differ from reader")
+        if is_anonymous(self.reader) and not is_anonymous(self.was):  # its feed needs no signature
+            raise ValueError(
+                "reader: is anonymous, so it cannot take the history of a named id; swap it with was"
+            )
+        return self
+
+
 class Erase(_Event):
     """Forgets all that the reader did up to `at`, also where it arrives later."""
 
@@ -106,10 +124,11 @@ class Erase(_Event):
         return self
 
 
-ReaderEvent = Feedback | Profile | Tag | Erase
+ReaderEvent = Feedback | Profile | Tag | Alias | Erase
 READER_EVENTS: dict[str, type[ReaderEvent]] = {
     "feedback": Feedback,
     "profile": Profile,
     "tag": Tag,
+    "alias": Alias,
     "erase": Erase,
 }

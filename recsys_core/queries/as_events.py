@@ -25,9 +25,15 @@ def as_events(store: ContentStore, readers: ReaderStore) -> Iterator[dict[str, A
         yield search_event(row)
     for reader_hash, erased in readers.erased.items():
         yield erase_event(reader_hash, erased.until)
+    for _, aliases in readers.aliases.items():
+        for login in aliases.logins:
+            yield {"event": "alias", "reader": login.reader, "was": aliases.id, "at": login.at}
     for reader, history in readers.histories():
         for interaction in history.interactions():
-            yield {"event": _KINDS[type(interaction)], "reader": reader.id, **asdict(interaction)}
+            fields = asdict(interaction)
+            # Under the id that sent it, so that an erase of that id still finds it.
+            sender = next(iter(fields.pop("was")), reader.id)
+            yield {"event": _KINDS[type(interaction)], "reader": sender, **fields}
 
 
 def record_events(id: str, record: Record, source: str | None) -> list[dict[str, Any]]:

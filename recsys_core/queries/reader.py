@@ -37,6 +37,14 @@ def dossier(index: ContentIndex, statistics: Statistics, id: str, file: ReaderFi
         actions=[_plain(action) for action in history.actions],
         profile=_plain(history.choices) if history.choices else None,
         votes=[_plain(vote) for vote in history.votes],
+        replaced=[_plain(one) for one in history.replaced],
+        aliases=[
+            {"at": rfc3339(at), "reader": to, "was": was}
+            for at, to, was in sorted(
+                [(earlier.at, id, earlier.id) for earlier in file.earlier_ids]
+                + [(login.at, login.reader, id) for login in file.aliases.logins]
+            )
+        ],
         observations=[
             {
                 "at": rfc3339(at),
@@ -73,4 +81,5 @@ def latest(readers: ReaderStore, count: int) -> LatestReaders:
 
 def _plain(interaction: Interaction) -> dict[str, Any]:
     given = {name: value for name, value in asdict(interaction).items() if value is not None}
-    return given | {"at": rfc3339(interaction.at)}
+    was = given.pop("was")
+    return given | {"at": rfc3339(interaction.at)} | ({"was": was[0]} if was else {})

@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from recsys_core.kernels.shapes import POSITIVE
+from recsys_core.readers.aliases import Aliases
 from recsys_core.readers.changes import (
     CountChanges,
     TotalsChange,
@@ -21,7 +22,17 @@ from recsys_core.readers.changes import (
     panel_key,
     trail_changes,
 )
-from recsys_core.readers.history import Action, Arrived, Retention, Vote, history_of, is_within_caps
+from recsys_core.readers.history import (
+    Action,
+    Arrived,
+    Retention,
+    Vote,
+    history_of,
+    is_within_caps,
+    latest_votes,
+)
+from recsys_core.readers.messages import Recall
+from recsys_core.readers.moving import Moving
 from recsys_core.readers.observations import ManyObservations, Observer, outcome_of
 from recsys_core.readers.store import Erased, Reader, ReaderStore
 from recsys_core.text.terms import hashed
@@ -50,6 +61,7 @@ class News(Struct, gc=False):
     id: str
     arrived: list[Arrived] = []
     must_merge: bool = False  # whether their whole history is to be looked at
+    recalls: tuple[Recall, ...] = ()
     # What another store knew of them.
     key: int = 0
     languages: tuple[str, ...] = ()
@@ -62,9 +74,9 @@ def digest_of(feedback: FeedbackSettings) -> int:
 class Folding:
     """One batch. Fold each reader at most once, and then `finish`."""
 
-    def __init__(self, store: ReaderStore, rules: Rules) -> None:
+    def __init__(self, store: ReaderStore, rules: Rules, moving: Moving) -> None:
         self._store, self._rules, self._digest = store, rules, digest_of(rules.feedback)
-        self._observer = Observer(rules.feedback.actions)
+        self._observer, self._moving = Observer(rules.feedback.actions), moving
         self.folded: list[tuple[bytes, Reader]] = []  # one who is gone has no pages
         self._counted: list[bytes] = []  # the observations that the counters have of each
         self._were_in_panel: list[bool] = []
@@ -74,6 +86,8 @@ class Folding:
 
     def fold(self, reader_hash: bytes, news: News) -> None:
         reader, arrived = self._store.readers.get(reader_hash) or Reader(news.id, news.key), news.arrived
+        may_have_aliases = reader.has_aliases or news.must_merge or not reader.pages
+        aliases = self._store.aliases.get(reader_hash) if may_have_aliases else None
         if news.languages:
             reader.languages = tuple(sorted({*reader.languages, *news.languages}))
         is_counted = bool(reader.pages) and reader.generation == self._rules.generation
@@ -81,11 +95,11 @@ class Folding:
         self._were_in_panel.append(is_counted and reader.is_in_panel)
         self._readers -= is_counted
         self._overruled -= is_counted and reader.overruled
-        if is_counted and not news.must_merge and self._only_adds(reader, arrived):
+        if is_counted and not (news.must_merge or aliases) and self._only_adds(reader, arrived):
             reader.pages = self._store.write_pages(reader_hash, arrived, reader.pages)
             self._extend(reader, arrived)
         else:
-            reader = self._merged(reader_hash, reader, arrived, is_counted)
+            reader = self._merged(reader_hash, reader, news, aliases, is_counted)
         reader.is_in_panel = panel_key(reader_hash) < self._rules.panel_limit
         self._readers += bool(reader.pages)
         self._overruled += reader.overruled
@@ -132,24 +146,34 @@ class Folding:
         is_current = reader.rules == self._digest and reader.actions > 0 and not self._rules.corrected
         return bool(arrived) and is_current and is_within_caps(reader.actions + len(arrived), shows)
 
-    def _merged(self, reader_hash: bytes, old: Reader, arrived: list[Arrived], is_counted: bool) -> Reader:
+    def _merged(
+        self, reader_hash: bytes, old: Reader, news: News, aliases: Aliases | None, is_counted: bool
+    ) -> Reader:
         rules, erased = self._rules, self._store.erased.get(reader_hash) or _NEVER_ERASED
         pages = self._store.pages_of(reader_hash, old)
         stored = [one for page in pages for one in page]
-        self._count_votes(old.id, [one for one, _ in stored if type(one) is Vote and is_counted], -1)
+        self._count_votes(old.id, latest_votes(one for one, _ in stored) if is_counted else (), -1)
         if corrected := rules.corrected:
             stored = [(replace(one, at=corrected(one.at)), corrected(arrival)) for one, arrival in stored]
-        history = history_of([*stored, *arrived], erased.until, rules.retention)
+        everything = [*stored, *news.arrived]
+        held = self._moving.without_recalled(everything, news.recalls)
+        lost_history = len(held) < len(everything) or any(one.at <= erased.until for one, _ in stored)
+        if aliases:
+            held = self._moving.without_moved(reader_hash, aliases, held)
+        history = history_of(held, erased.until, rules.retention)
         self._count_votes(old.id, history.votes, 1)
         kept = history.arrived()
-        lost_history = any(one.at <= erased.until for one, _ in stored)
+        has_only_moved = bool(aliases and aliases.logins)  # a login is no reason to rewrite the files
         self.dropped_something |= (
-            lost_history or not kept or any(one.at <= erased.until for one, _ in arrived)
+            lost_history
+            or not (kept or has_only_moved)
+            or any(one.at <= erased.until for one, _ in news.arrived)
         )
 
         reader = Reader(old.id, rules=self._digest, generation=rules.generation, choices=history.choices)
         if old.key and not lost_history:
             reader.key, reader.languages = old.key, old.languages
+        reader.has_aliases = aliases is not None
         reader.key = reader.key or secrets.randbits(62) + 1
         reader.pages = self._store.write_pages(reader_hash, kept, 0, pages)
         reader.overruled = min(history.arrivals, default=math.inf) <= erased.arrival

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from schemas.reader_events import SEEN, Feedback, Profile, Tag
 from schemas.settings import Settings
@@ -26,6 +26,7 @@ class Action(Struct, frozen=True, array_like=True, gc=False, tag=0):
     session: str | None = None
     source: str | None = None
     via: str | None = None
+    was: tuple[str, ...] = ()  # the ids that aliases have moved it from, starting with the one that sent it
 
 
 class Choices(Struct, frozen=True, array_like=True, tag=1):
@@ -35,6 +36,7 @@ class Choices(Struct, frozen=True, array_like=True, tag=1):
     interests: tuple[str, ...] = ()
     signals: tuple[str, ...] = ()
     languages: tuple[str, ...] = ()
+    was: tuple[str, ...] = ()
 
 
 class Vote(Struct, frozen=True, array_like=True, tag=2):
@@ -42,6 +44,7 @@ class Vote(Struct, frozen=True, array_like=True, tag=2):
     item: str
     label: str
     vote: int
+    was: tuple[str, ...] = ()
 
 
 Interaction = Action | Choices | Vote
@@ -72,9 +75,11 @@ class History(Struct, frozen=True):
     choices: Choices | None = None
     votes: Sequence[Vote] = ()
     arrivals: Sequence[float] = ()  # of the interactions, in their order
+    # By a later profile or vote under another of the reader's ids. They count again if that id is erased.
+    replaced: Sequence[Choices | Vote] = ()
 
     def interactions(self) -> list[Interaction]:
-        return [*self.actions, *filter(None, [self.choices]), *self.votes]
+        return [*self.actions, *self.replaced, *filter(None, [self.choices]), *self.votes]
 
     def arrived(self) -> list[Arrived]:
         return list(zip(self.interactions(), self.arrivals, strict=True))
@@ -98,6 +103,16 @@ def interaction_of(event: Feedback | Profile | Tag, at: float) -> Interaction:
             return Vote(at, event.item, event.label, event.vote)
 
 
+def as_sent(interaction: Interaction) -> tuple[object, ...]:
+    """Its tag and fields without `was`. Stores hold digests of this, so it must not change."""
+    return interaction.__struct_config__.tag, *astuple(interaction)[:-1]
+
+
+def latest_votes(interactions: Iterable[Interaction]) -> list[Vote]:
+    """The last in the list for each item and label."""
+    return list({(one.item, fold(one.label)): one for one in interactions if type(one) is Vote}.values())
+
+
 def history_of(
     arrived: Iterable[Arrived], erased_until: float = -math.inf, retention: Retention = _EVERYTHING
 ) -> History:
@@ -110,11 +125,28 @@ def history_of(
         return History()
     # A profile and votes last as long as the reader keeps coming.
     actions = [one for one in kept if isinstance(one, Action)]
-    profiles = [one for one in in_order if isinstance(one, Choices)]
-    votes = {(one.item, fold(one.label)): one for one in in_order if isinstance(one, Vote)}
-    latest_votes = sorted(votes.values(), key=attrgetter("at"))[-MOST_VOTES:]
-    history = History(_capped(actions), profiles[-1] if profiles else None, latest_votes)
+    history = History(_capped(actions))
+    if len(actions) < len(in_order):
+        history = _with_choices_and_votes(history, in_order)
     return replace(history, arrivals=[arrivals[one] for one in history.interactions()])
+
+
+def _with_choices_and_votes(history: History, in_order: list[Interaction]) -> History:
+    latest: dict[object, Choices | Vote] = {}  # under each of the reader's ids
+    for one in in_order:
+        if not isinstance(one, Action):
+            key = (one.was, one.item, fold(one.label)) if isinstance(one, Vote) else (one.was,)
+            latest.pop(key, None)
+            latest[key] = one
+    profiles = [one for one in latest.values() if isinstance(one, Choices)]
+    votes = [one for one in latest.values() if isinstance(one, Vote)][-MOST_VOTES:]
+    counted = set(latest_votes(votes))
+    return replace(
+        history,
+        choices=profiles[-1] if profiles else None,
+        votes=[vote for vote in votes if vote in counted],
+        replaced=[*profiles[:-1], *(vote for vote in votes if vote not in counted)],
+    )
 
 
 def shows_kept_from(history: History) -> float:

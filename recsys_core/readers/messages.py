@@ -3,9 +3,11 @@
 import time
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from recsys_core.catalogue.partitions import PARTITIONS, partition_of_reader
 from recsys_core.catalogue.record import Stamp
+from recsys_core.readers.aliases import Aliases, EarlierId, Login, Span
 from recsys_core.readers.history import Arrived, Interaction, hash_of
 from recsys_core.times.clock import Correction
 from schemas.reader_events import Erase
@@ -57,7 +59,62 @@ class Recount(Struct, frozen=True, array_like=True, tag=4):
     correction: Correction | None = None
 
 
-ReaderMessage = Arrival | Erasure | Transfer | EarlyEvent | Recount
+class AliasArrival(_AboutAReader, frozen=True, tag=5):
+    """For the partition of `was`."""
+
+    was: str
+    login: Login
+    arrival: float
+
+
+class AliasTransfer(_AboutAReader, frozen=True, tag=6):
+    """An id's aliases from another store."""
+
+    aliases: Aliases
+
+
+class Linked(_AboutAReader, frozen=True, tag=7):
+    """Tells a reader's partition which id an erase of theirs must reach too. None takes that back."""
+
+    was_hash: bytes
+    earlier: EarlierId | None
+
+
+class Moved(_AboutAReader, frozen=True, tag=8):
+    """An interaction from another id's partition, which has settled its time."""
+
+    reader: str
+    interaction: Interaction
+    arrival: float
+
+
+class Recall(_AboutAReader, frozen=True, tag=9):
+    """Send back what came through this id and happened in this span."""
+
+    was_hash: bytes
+    span: Span
+    stays: bool = False  # the alias has expired, so it becomes the reader's own instead
+    steps: int = 0
+
+
+ReaderMessage = (
+    Arrival
+    | Erasure
+    | Transfer
+    | EarlyEvent
+    | Recount
+    | AliasArrival
+    | AliasTransfer
+    | Linked
+    | Moved
+    | Recall
+)
+
+
+def moved_back(interaction: Interaction, arrival: float) -> Moved:
+    """To the id that sent it."""
+    first = interaction.was[0]
+    return Moved(hash_of(first), first, replace(interaction, was=()), arrival)
 
 
 def recount_all(generation: int, correction: Correction | None = None) -> list[Recount]:

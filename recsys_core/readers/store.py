@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from recsys_core.kernels.shapes import OBSERVATION
+from recsys_core.readers.aliases import Aliases, EarlierId
 from recsys_core.readers.history import Arrived, Choices, History, history_of
 from recsys_core.readers.observations import NO_RUN, Observations, Run
 from recsys_core.store.database import Database
@@ -37,6 +38,7 @@ class Reader(Struct, array_like=True, gc=False):
     rules: int = 0
     generation: int = 0
     is_in_panel: bool = False  # whether their trail, once they have one, is sent to it
+    has_aliases: bool = False  # spares the others a look at that table
 
     @property
     def observations(self) -> Observations:
@@ -54,6 +56,8 @@ class ReaderFile(Struct, frozen=True):
     reader: Reader
     history: History
     erased: Erased
+    aliases: Aliases = Aliases()
+    earlier_ids: Sequence[EarlierId] = ()
 
 
 class ReaderStore(Tables):
@@ -62,6 +66,10 @@ class ReaderStore(Tables):
         # A history is in pages, so that a new action adds one and rewrites none.
         self.pages = Table(source, "history", tuple[bytes, int], list[Arrived])
         self.erased = Table(source, "erasure", bytes, Erased)
+        self.aliases = Table(source, "alias", bytes, Aliases)  # by the hash of `was`
+        self.earlier_ids = Table(
+            source, "earlier_id", tuple[bytes, bytes], EarlierId
+        )  # of `reader` and `was`
 
     def pages_of(self, reader_hash: bytes, reader: Reader) -> list[list[Arrived]]:
         return [self.pages.get((reader_hash, number)) or [] for number in range(reader.pages)]
@@ -82,11 +90,15 @@ class ReaderStore(Tables):
         return first + len(new)
 
     def file_of(self, reader_hash: bytes, with_history: bool) -> ReaderFile:
-        pages = self.pages.items_under(reader_hash) if with_history else ()
+        reader, erased = self.readers.get(reader_hash) or Reader(), self.erased.get(reader_hash) or Erased()
+        if not with_history:
+            return ReaderFile(reader, History(), erased)
         return ReaderFile(
-            self.readers.get(reader_hash) or Reader(),
-            history_of(one for _, page in pages for one in page),
-            self.erased.get(reader_hash) or Erased(),
+            reader,
+            history_of(one for _, page in self.pages.items_under(reader_hash) for one in page),
+            erased,
+            self.aliases.get(reader_hash) or Aliases(),
+            [earlier for _, earlier in self.earlier_ids.items_under(reader_hash) if earlier.id],
         )
 
     def histories(self) -> Iterator[tuple[Reader, History]]:

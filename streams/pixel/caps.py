@@ -6,7 +6,7 @@ from collections import OrderedDict
 from xxhash import xxh3_64_intdigest
 
 from recsys_core.readers.observations import VISIT_GAP
-from schemas.reader_events import CLICK, SEEN, Feedback, Tag, is_anonymous
+from schemas.reader_events import CLICK, SEEN, Alias, Feedback, Tag, is_anonymous
 from schemas.settings import PixelSettings
 from schemas.spelling import fold
 from schemas.times import DAY
@@ -27,7 +27,7 @@ class Caps:
         self._counts: OrderedDict[int, int] = OrderedDict()
         self._day = self._salt = 0
 
-    def exceeded_by(self, event: Feedback | Tag, address: str, now: float) -> str | None:
+    def exceeded_by(self, event: Feedback | Tag | Alias, address: str, now: float) -> str | None:
         """Name the cap that the event would exceed, or count it."""
         if (day := int(now // DAY)) != self._day:
             self._day, self._salt = day, secrets.randbits(64)
@@ -47,7 +47,7 @@ class Caps:
             self._counts.popitem(last=False)
         return None
 
-    def _charge(self, event: Feedback | Tag, address: str, now: float) -> str | None:
+    def _charge(self, event: Feedback | Tag | Alias, address: str, now: float) -> str | None:
         # Each cap: what it is counted for, and what makes an event count only the first time.
         caps: dict[str, tuple[object, object]] = {
             "events_per_reader": (event.reader, None),
@@ -57,7 +57,7 @@ class Caps:
         if isinstance(event, Tag):
             if is_anonymous(event.reader):  # such ids cost nothing to make
                 caps["voters_per_address_and_item"] = ((address, event.item), event.reader)
-        else:
+        elif isinstance(event, Feedback):
             visit = event.session or int(now // VISIT_GAP)
             # Shows and clicks are counted apart, or shows would use up the visits that may read the item.
             target = (event.item, event.action in (SEEN, CLICK))

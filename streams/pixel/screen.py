@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from starlette.datastructures import Headers, QueryParams
 
 from recsys_core.catalogue.incoming import Envelope
-from schemas.reader_events import VIEW, Feedback, Tag, is_anonymous
+from schemas.reader_events import VIEW, Alias, Feedback, Tag, is_anonymous
 from schemas.settings import Settings
 from streams.pixel.caps import Caps
 from streams.pixel.identity import may_speak_for, visitor_address
@@ -18,7 +18,9 @@ from streams.pixel_drops import PixelDrops
 _FIELDS = {
     "feedback": ("reader", "item", "action", "value", "session", "source", "via"),
     "tag": ("reader", "item", "label", "vote"),
+    "alias": ("reader", "was"),
 }
+_MODELS: dict[str, type[Feedback | Tag | Alias]] = {"feedback": Feedback, "tag": Tag, "alias": Alias}
 _PURPOSE_HEADERS = ("sec-purpose", "purpose", "x-purpose", "x-moz")
 
 
@@ -54,7 +56,7 @@ class Screen:
         agent = headers.get("user-agent", "")[:500]
         return "crawler" if not agent.strip() or self._crawlers.isCrawler(agent) else None
 
-    def _judge(self, hit: object, address: str) -> Feedback | Tag | str:
+    def _judge(self, hit: object, address: str) -> Feedback | Tag | Alias | str:
         if not isinstance(hit, Mapping) or (kind := str(hit.get("event", "feedback"))) not in _FIELDS:
             return "invalid"
         if isinstance(hit, QueryParams) and any(
@@ -65,17 +67,16 @@ class Screen:
             name: hit[name] for name in _FIELDS[kind] if hit.get(name) not in (None, "")
         }
         try:
-            event = (
-                Tag.model_validate(given)
-                if kind == "tag"
-                else Feedback.model_validate({"action": VIEW} | given)
-            )
+            event = _MODELS[kind].model_validate({"action": VIEW} | given if kind == "feedback" else given)
         except ValidationError:
             return "invalid"
         if isinstance(event, Feedback) and event.action not in self._settings.feedback.actions:
             return "invalid"
         if isinstance(event, Tag) and is_anonymous(event.reader) and not self._settings.tags.anonymous_votes:
             return "anonymous_vote"
+        # Or a browser could take over an account's history, or move one with no signature at all.
+        if isinstance(event, Alias) and (is_anonymous(event.reader) or not is_anonymous(event.was)):
+            return "invalid"
         if not may_speak_for(event.reader, str(hit.get("signature", ""))):
             return "unsigned_reader"
         cap = self._caps.exceeded_by(event, address, time.time())

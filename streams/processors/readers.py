@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,19 +14,26 @@ from recsys_core.catalogue.partitions import LEADING_PARTITION, PARTITIONS
 from recsys_core.catalogue.record import Stamp
 from recsys_core.counters.rejects import ForgetExpired, ForgetReader
 from recsys_core.counters.store import Totals
+from recsys_core.readers.aliases import Aliases, Login
 from recsys_core.readers.changes import COUNTING, CountChanges, panel_key, panel_limit
 from recsys_core.readers.folding import Folding, News, Rules, digest_of
-from recsys_core.readers.history import Action, Retention, retention_at
+from recsys_core.readers.history import Action, Retention, as_sent, retention_at
 from recsys_core.readers.messages import (
+    AliasArrival,
+    AliasTransfer,
     Arrival,
     EarlyEvent,
     Erasure,
+    Linked,
+    Moved,
     ReaderMessage,
+    Recall,
     Recount,
     Transfer,
     generation_after,
     recount_all,
 )
+from recsys_core.readers.moving import Moving
 from recsys_core.readers.store import Erased, Reader, ReaderStore
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.store.tables import Cell, Transaction
@@ -74,8 +82,9 @@ class Readers(Processor):
         self._store, self._times = ReaderStore(transaction), EventTimes(transaction, "readers")
         self._review = review_in(transaction)
         self._committed_review, self._rules = self._review.value, digest_of(around.settings.feedback)
-        self._pass: tuple[Retention, Iterator[tuple[bytes, Reader]]] | None = None
+        self._pass: tuple[Retention, Iterator[tuple[bytes, Reader | Aliases]]] | None = None
         self._changed: list[Reader] = []
+        self._moving = Moving(self._store)
 
     def is_due(self) -> bool:
         """Once for each day that a limit moves, or more often under a short retention. Any thread may ask."""
@@ -97,7 +106,7 @@ class Readers(Processor):
                 interaction, arrival = message.interaction, message.arrival
                 if not self._times.latest.value < interaction.at <= arrival <= now + SKEW_SECONDS:
                     at, arrival, *_ = self._settled(
-                        message.reader_hash, interaction, interaction.at, arrival, now
+                        message.reader_hash, as_sent(interaction), interaction.at, arrival, now
                     )
                     interaction = replace(interaction, at=at)
                 own = news.get(message.reader_hash) or news.setdefault(
@@ -115,6 +124,10 @@ class Readers(Processor):
             self._fold(news, retention, now, outputs)
         if ended:
             self._end_review(ended, now, outputs)
+        moving, self._moving = self._moving, Moving(self._store)
+        outputs[READERS] += moving.messages
+        if moving.dropped_something:
+            self.transaction.request_purge()
         return outputs
 
     def committed(self) -> None:
@@ -157,6 +170,23 @@ class Readers(Processor):
                 own.languages = message.languages
                 own.must_merge = True
                 own.arrived += message.page
+            case AliasArrival(who, was, login):
+                at, arrival, *_ = self._settled(who, login, login.at, message.arrival, now)
+                self._moving.add(who, Aliases(was, (Login(at, login.reader),), used=arrival))
+                news.setdefault(who, News(was)).must_merge = True
+            case AliasTransfer(who, aliases):
+                self._moving.add(who, aliases)
+                news.setdefault(who, News(aliases.id)).must_merge = True
+            case Linked():
+                self._moving.link(message)
+            case Moved():
+                own = news.setdefault(message.reader_hash, News(""))
+                own.id = message.reader
+                own.arrived.append((message.interaction, message.arrival))
+            case Recall():
+                self._moving.pass_on(message)
+                own = news.setdefault(message.reader_hash, News(""))
+                own.must_merge, own.recalls = True, (*own.recalls, message)
             case EarlyEvent():
                 self._times.early[message.key] = message.first
                 self._times.latest.value = max(self._times.latest.value, message.latest_stated)
@@ -172,6 +202,7 @@ class Readers(Processor):
             # An export gives an erase just before the actions that came after it.
             self._store.erased[who] = Erased(at, arrival if erasure.by_name else math.nextafter(arrival, 0))
             outputs[ERASES] += [] if erasure.is_copied else [Erasure(who, at, arrival)]
+            self._moving.erase(who, self._store.erased[who])
         if is_new or not erasure.is_copied:
             news.setdefault(who, News("")).must_merge = True
             outputs[COUNTERS].append(ForgetReader(who))
@@ -186,6 +217,7 @@ class Readers(Processor):
                     self._store.erased[who] = Erased(
                         *(correction.applied_to(time, now) for time in (erased.until, erased.arrival))
                     )
+            self._moving.correct(partial(correction.applied_to, now=now), now)
             for event, first in self._times.early.items():
                 at = correction.applied_to(first.at, now, early=True)
                 self._times.early[event] = first._replace(at=at, arrival=at)
@@ -196,13 +228,19 @@ class Readers(Processor):
 
     def _review_some(self, retention: Retention, news: dict[bytes, News]) -> Retention | None:
         """Add the next readers who are outdated. At the end of the pass, return what it held them to."""
-        retention, readers = self._pass = self._pass or (retention, self._store.readers.in_pages())
+        retention, readers = self._pass = self._pass or (
+            retention,
+            chain(self._store.readers.in_pages(), self._store.aliases.in_pages()),
+        )
         review, now, actions = self._review.value, self._around.time(), 0
         limit = panel_limit(self._around.totals().returning)
         for _ in range(_REVIEWED_AT_ONCE):
             if not (found := next(readers, None)):
                 return retention
             who, reader = found
+            if isinstance(reader, Aliases):
+                self._moving.expire(who, retention.arrived_from)
+                continue
             is_current = (reader.rules, reader.generation) == (self._rules, review.generation)
             is_current &= reader.is_in_panel == (panel_key(who) < limit)
             if not (is_current and retention.keeps(*reader.expires_by)) or (
@@ -229,7 +267,7 @@ class Readers(Processor):
         rules = Rules(
             self._around.settings.feedback, retention, review.generation, limit, index.language_of, corrected
         )
-        folding = Folding(self._store, rules)
+        folding = Folding(self._store, rules, self._moving)
         for who in sorted(news):  # RocksDB is faster in the order of its keys
             folding.fold(who, news[who])
         outputs[COUNTERS] += folding.finish()

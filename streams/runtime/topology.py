@@ -2,6 +2,8 @@
 
 content ──────────────────────────────────────────> Content ──> (Redis)
 feedback ──> Router ── readers ──> Readers ── counters ──> Counters ──> statistics
+
+Readers also writes to its own stream, to move a history to another partition.
 """
 
 from dataclasses import dataclass

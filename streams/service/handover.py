@@ -10,12 +10,14 @@ from recsys_core.content.header import Header
 from recsys_core.counters.store import Statistics
 from recsys_core.readers.changes import COUNTING, CountChanges
 from recsys_core.readers.messages import (
+    AliasTransfer,
     EarlyEvent,
     Erasure,
     ReaderMessage,
     Recount,
     Transfer,
     generation_after,
+    moved_back,
 )
 from recsys_core.readers.store import ReaderStore
 from recsys_core.store.database import Database
@@ -48,6 +50,8 @@ def hand_over(database: Database, log: LocalLog) -> None:
     # What follows may be cut short, and then goes on at the next start.
     store, times = ReaderStore(transaction), EventTimes(transaction, "readers")
     erased, early, readers = store.erased.items(), times.early.items(), store.readers.items()
+    aliases = store.aliases.items()
+    earlier_ids = store.earlier_ids.items()
     while True:
         messages: list[ReaderMessage] = []
         for who, erasure in islice(erased, _AT_ONCE):
@@ -57,14 +61,23 @@ def hand_over(database: Database, log: LocalLog) -> None:
         for key, first in islice(early, _AT_ONCE):
             messages.append(EarlyEvent(key, key, first, times.latest.value))
             del times.early[key]
+        for who, own in islice(aliases, _AT_ONCE):
+            messages.append(AliasTransfer(who, own))
+            del store.aliases[who]
+        for pair, _ in islice(earlier_ids, _AT_ONCE):  # the aliases make them again
+            del store.earlier_ids[pair]
         for who, reader in islice(
             readers, 0 if messages else _AT_ONCE
         ):  # after the erases, which may concern them
             pages = store.pages_of(who, reader)
-            messages += [Transfer(who, reader.id, reader.key, reader.languages, page) for page in pages]
+            for page in pages:
+                unmoved = [(one, arrival) for one, arrival in page if not one.was]
+                messages.append(Transfer(who, reader.id, reader.key, reader.languages, unmoved))
+                # Kafka may know of an erase or another alias of the id that they came from.
+                messages += [moved_back(one, arrival) for one, arrival in page if one.was]
             store.write_pages(who, [], 0, pages)
             del store.readers[who]
-        if not messages:
+        if not (messages or transaction.changes):
             return
         transaction.request_purge()
         log.append({READERS: messages}, transaction, sync=False)
@@ -73,9 +86,9 @@ def hand_over(database: Database, log: LocalLog) -> None:
 def take_back(database: Database, cluster: Cluster, log: LocalLog) -> None:
     """Make a store whole again. The other workers should be stopped, unless it is a copy for a backup."""
     # What is on its way to a partition is read first, since it may get there meanwhile. Repeats merge.
-    for messages in map(unpacking(READERS), read_whole(cluster, cluster.topics.readers)):
-        log.append({READERS: [one for one in messages if not isinstance(one, Recount)]}, sync=False)
+    _queue_readers_topic(cluster, log)
     gather(cluster, cluster.topics.histories, database)
+    _queue_readers_topic(cluster, log)  # a history may have left one partition for another meanwhile
     transaction = Transaction(database)
     times = EventTimes(transaction, "readers")
     if next(times.early.items(), None):
@@ -93,6 +106,11 @@ def take_back(database: Database, cluster: Cluster, log: LocalLog) -> None:
     statistics.totals = replace(statistics.totals, ignored_fields={})
     review_in(transaction).value = Review(generation=generation, is_requested=True, counting=COUNTING)
     log.append({COUNTERS: [CountChanges(generation, 0)]}, transaction)
+
+
+def _queue_readers_topic(cluster: Cluster, log: LocalLog) -> None:
+    for messages in map(unpacking(READERS), read_whole(cluster, cluster.topics.readers)):
+        log.append({READERS: [one for one in messages if not isinstance(one, Recount)]}, sync=False)
 
 
 def queue_dead_letters(database: Database, log: LocalLog) -> None:

@@ -52,6 +52,10 @@ def erase(reader, at=NOW):
     return {"event": "erase", "reader": reader, "at": at}
 
 
+def alias(reader, was, at=EARLIER + 200):
+    return {"event": "alias", "reader": reader, "was": was, "at": at}
+
+
 def curate(id, at=EARLIER + 1, **picks):
     return {"event": "curate", "id": id, "at": at, **picks}
 

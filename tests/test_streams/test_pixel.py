@@ -152,3 +152,23 @@ def test_a_feed_is_open_only_to_its_reader_in_a_public_context(server):
         ask(reader=anonymous(2), context="paid"),
     ]
     assert {reply.status_code for reply in [*refused, ask("/trending", context="paid")]} == {401}
+
+
+def test_an_alias_needs_a_signed_reader_and_an_anonymous_past(monkeypatch):
+    monkeypatch.setenv("SEEALSO_SIGNING_KEY", KEY)
+    pixel = screen(events_per_reader=2)
+    good = {"event": "alias", "reader": "user-7", "signature": signed("user-7"), "was": anonymous(1)}
+    bad = [{"signature": ""}, {"was": "user-8"}, {"reader": anonymous(2)}, {"was": ""}]
+    assert admitted(pixel, [good | fault for fault in bad]) == 0
+    assert admitted(pixel, [good] * 3) == 2
+    assert pixel.drops.by_reason == {"unsigned_reader": 1, "invalid": 3, "events_per_reader": 1}
+
+
+def test_a_login_takes_the_history_away_from_the_anonymous_id(server):
+    guest = anonymous(77)
+    login = {"event": "alias", "reader": "user-77", "signature": signed("user-77"), "was": guest}
+    server.stranger.post("/pixel", json=[{"reader": guest, "item": "b"}, login], headers=BROWSER)
+    server.idle()
+    assert "b" not in [entry["id"] for entry in server.client.get("/feed?reader=user-77").json()["items"]]
+    feeds = [server.stranger.get("/feed", params={"reader": id}).json() for id in (guest, anonymous(78))]
+    assert "b" in [entry["id"] for entry in feeds[0]["items"]] and feeds[0]["items"] == feeds[1]["items"]
