@@ -87,6 +87,9 @@ class _ContentModel(tf.Module):  # type: ignore[misc]
         self.boosts = _held(
             [[boost_of(f, rules) for f in features] for rules in contexts.values()], tf.float64
         )
+        firsts: dict[str | int, int] = {}  # an item with no group is one by itself
+        self.groups = _held([firsts.setdefault(f.group or n, n) for n, f in enumerate(features)], tf.int32)
+        self.least_scores = _held([one.rules.min_score for one in contexts.values()], tf.float64)
         self.shares = _held([[rules.shares[s] for s in SIGNALS] for rules in contexts.values()], tf.float64)
         self.scales = _held([rules.date_scale_days * DAY for rules in contexts.values()], tf.float64)
 
@@ -115,11 +118,18 @@ class _ContentModel(tf.Module):  # type: ignore[misc]
         wanted = tf.where(tf.equal(language, ""), languages[row], language)
         eligible = self.members[place] & (tf.equal(languages, wanted) | tf.equal(language, ANY_LANGUAGE))
         eligible &= tf.not_equal(self.ids, item) | with_source
-        points, rows = tf.math.top_k(
-            points * tf.cast(eligible, tf.float64), tf.minimum(offset + self._top_k, tf.size(points))
-        )
+        eligible &= (self.groups != self.groups[row]) | tf.equal(self.ids, item)
+        eligible &= points / POINTS >= self.least_scores[place]
+        points = self._best_of_each_group(points * tf.cast(eligible, tf.float64))
+        points, rows = tf.math.top_k(points, tf.minimum(offset + self._top_k, tf.size(points)))
         listed = points[offset:] > 0
         return {"ids": tf.gather(self.ids, rows[offset:][listed]), "scores": points[offset:][listed] / POINTS}
+
+    def _best_of_each_group(self, points: Any) -> Any:
+        count = tf.size(points)
+        keys = points * tf.cast(count, tf.float64) - tf.cast(tf.range(count), tf.float64)
+        best = tf.gather(tf.math.unsorted_segment_max(keys, self.groups, count), self.groups)
+        return points * tf.cast(keys == best, tf.float64)
 
     def _signals(self, row: Any, place: Any) -> Any:
         vectors = tf.cast(self.vectors, tf.float64)

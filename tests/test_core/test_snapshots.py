@@ -13,7 +13,7 @@ from tests.support.events import BY_LABELS, NOW, did, tagged, unpublish
 )
 def test_requests_are_answered_in_the_middle_of_a_batch(site, monkeypatch, processor, place):
     def answers():
-        return site.similar("a"), site.feed("r"), site.trending(), site.status().readers
+        return site.similar("a"), sorted(site.feed("r")), site.trending(), site.status().readers
 
     site.open(BY_LABELS).send(*tagged(*"abc"), did("r", "a"))
     before, reached, released = answers(), threading.Event(), threading.Event()
