@@ -26,19 +26,19 @@ class Filters(_Query):
 
     language: Annotated[str, AfterValidator(main_language)] | None = None
     """A language tag or `any`. When left out, that of the item or the reader, else the default one."""
-    exclude: list[Id] = Field([], max_length=limits.NAMES)
+    exclude: list[Id] = Field(default_factory=list, max_length=limits.NAMES)
     """Ids to leave out."""
-    type: _Folded = []
+    type: _Folded = Field(default_factory=list)
     """Only items of one of these types."""
-    category: _Folded = []
+    category: _Folded = Field(default_factory=list)
     """Only items in one of these categories."""
-    label: _Folded = []
+    label: _Folded = Field(default_factory=list)
     """Only items with one of these labels."""
-    author: _Folded = []
+    author: _Folded = Field(default_factory=list)
     """Only items by one of these authors."""
-    not_type: _Folded = []
-    not_category: _Folded = []
-    not_label: _Folded = []
+    not_type: _Folded = Field(default_factory=list)
+    not_category: _Folded = Field(default_factory=list)
+    not_label: _Folded = Field(default_factory=list)
     max_age_days: float | None = Field(None, ge=0)
     min_score: float = 0.0
 
