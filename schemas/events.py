@@ -161,7 +161,7 @@ class _ItemEvent(_ContentEvent):
 class DraftItem(_ItemEvent):
     """An item's fields. With the id of a published item, that one is left out of the answer."""
 
-    id: Id = ""
+    id: Id = Field(default_factory=str)  # a generated client would send a default, and "" is no id
 
 
 class Publish(_ItemEvent):
