@@ -1,14 +1,13 @@
 """All that commands and routes can ask of a worker."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated
 
 from msgspec import Struct
 from pydantic import Field
 
-from recsys_core.catalogue.incoming import LOCAL_PARTITION, Envelope, Logged, Screen, reject
+from recsys_core.catalogue.incoming import Envelope
 from recsys_core.counters.rejects import ForgetAll
 from recsys_core.queries import (
     as_events,
@@ -24,8 +23,6 @@ from recsys_core.queries import (
 )
 from recsys_core.reports import clicks, flow, searches
 from schemas.errors import SeealsoError
-from schemas.events import ContentEvent, key_of
-from schemas.parsing import BadEventError
 from schemas.queries import (
     Draft,
     DraftQuery,
@@ -55,7 +52,6 @@ from schemas.results import (
     Page,
     Preview,
     Receipt,
-    Refusal,
     RejectedEvent,
     Status,
     StoredFeed,
@@ -64,12 +60,13 @@ from schemas.results import (
     Verdict,
 )
 from schemas.settings import Settings
-from streams.runtime.topology import CONTENT, COUNTERS, FEEDBACK, Stream
+from streams.runtime.topology import CONTENT, COUNTERS, FEEDBACK
 from streams.service.backup import make_snapshot
 from streams.service.declaring import operation
 from streams.service.key_operations import KeyOperations
 from streams.service.lists import Lists
 from streams.service.status import status_of
+from streams.service.submitting import submit_all
 from streams.service.worker import Worker
 
 _WAIT_SECONDS = 10
@@ -95,27 +92,7 @@ class Service(KeyOperations):
 
     def submit(self, envelopes: Sequence[Envelope]) -> Receipt:
         """Log the good events and keep the others. Both are durable when this returns."""
-        worker, reasons = self._worker, dict[int, str]()
-        screen = Screen(worker.settings, vector_length=worker.catalogue().store.vector_length.value)
-        good: defaultdict[Stream, list[tuple[int, str]]] = defaultdict(list)
-        for place, envelope in enumerate(envelopes):
-            try:
-                event = screen.event_in(envelope)
-                good[CONTENT if isinstance(event, ContentEvent) else FEEDBACK].append((place, key_of(event)))
-            except BadEventError as error:
-                reasons[place] = str(error)
-        for stream, keyed in good.items():
-            refused = worker.inlet.append(stream, [(key, envelopes[place]) for place, key in keyed])
-            reasons |= {keyed[number][0]: reason for number, reason in refused.items()}
-        now, number = worker.time.wall(), time.time_ns()  # tells two that are otherwise the same apart
-        rejects = [
-            reject(Logged(envelopes[n], now, LOCAL_PARTITION, number + n), reasons[n], now)
-            for n in sorted(reasons)
-        ]
-        if rejects:
-            worker.log.append({COUNTERS: rejects})
-        errors = [Refusal(origin=one.origin, reason=one.reason) for one in rejects]
-        return Receipt(accepted=len(envelopes) - len(errors), rejected=len(errors), errors=errors)
+        return submit_all(self._worker, [envelopes])[0]
 
     @operation("POST", "/import", documented=False)
     def import_part(self, part: ImportPart) -> ImportReceipt:
