@@ -1,10 +1,9 @@
 """The pixel's routes. A browser gets the same answer whether or not its hit was recorded."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from struct import pack
 
 from fastapi import APIRouter, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic_core import from_json
 from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect
@@ -12,9 +11,11 @@ from starlette.requests import ClientDisconnect
 from recsys_core.catalogue.incoming import Envelope
 from schemas import limits
 from schemas.errors import UnavailableError
+from streams.pixel.description import BEACON, IMAGE
 from streams.pixel.screen import Screen
 
 PATHS = frozenset({"/pixel.gif", "/pixel"})
+Hits = Sequence[tuple[str, Envelope]]  # keyed by their reader
 
 _GIF = b"".join(
     [
@@ -26,23 +27,27 @@ _GIF = b"".join(
 _NO_CACHE = {"Cache-Control": "no-store"}
 
 
-def pixel_routes(screen: Screen, append: Callable[[Sequence[tuple[str, Envelope]]], object]) -> APIRouter:
+class _Gif(Response):
+    media_type = "image/gif"
+
+
+def pixel_routes(screen: Screen, append: Callable[[Hits], Awaitable[None]]) -> APIRouter:
     routes = APIRouter()
 
     async def record(request: Request, hits: Sequence[object]) -> None:
         if admitted := screen.admit(hits, request.headers, request.client.host if request.client else ""):
             try:
-                await run_in_threadpool(append, admitted)
+                await append(admitted)
             except UnavailableError:
                 screen.drops.by_reason["kafka_away"] += len(admitted)
 
-    @routes.get("/pixel.gif")
+    @routes.get("/pixel.gif", name="pixel_image", response_class=_Gif, openapi_extra=IMAGE)
     async def image(request: Request) -> Response:
         """Record one action, given as the parameters of a `feedback` event."""
         await record(request, [request.query_params])
-        return Response(_GIF, media_type="image/gif", headers=_NO_CACHE)
+        return _Gif(_GIF, headers=_NO_CACHE)
 
-    @routes.post("/pixel", status_code=204)
+    @routes.post("/pixel", name="pixel_beacon", status_code=204, openapi_extra=BEACON)
     async def beacon(request: Request) -> Response:
         """Record what `sendBeacon` sends: one action or an array as JSON, a form, or only parameters."""
         body = b""

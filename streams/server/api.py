@@ -1,24 +1,22 @@
 """The HTTP API: its routes, and what stands in front of them."""
 
 from collections.abc import Collection
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
-from typing import Any
 
-from fastapi import Depends, FastAPI, Request, Response, Security
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
-from fastapi.security import HTTPBearer
-from starlette.exceptions import HTTPException
+from fastapi import Depends, FastAPI, Request, Response
+from starlette.types import ASGIApp
 
-from schemas.errors import SeealsoError, UsageError, describe
 from streams.pixel.routes import pixel_routes
 from streams.pixel.screen import Screen
-from streams.runtime.topology import FEEDBACK
 from streams.server.cors import PublicCors
-from streams.server.guard import TokenGuard
+from streams.server.direct import DirectRoutes
+from streams.server.errors import ANSWERED, error_reply
+from streams.server.guard import Guard
+from streams.server.openapi import describe_api
 from streams.server.parameters import refuse_repeats
-from streams.server.routes.events import event_routes
+from streams.server.routes.events import event_handlers, event_routes, hit_recorder
+from streams.server.routes.lists import list_handlers
 from streams.server.routes.operations import operation_routes
 from streams.server.routes.pages import page_routes
 from streams.server.routes.peers import peer_routes
@@ -28,7 +26,15 @@ from streams.service.peers import PEER_PATH, Peers
 from streams.service.worker import Worker
 
 
-def build_api(worker: Worker, tokens: Collection[str], peers: Peers | None = None) -> FastAPI:
+def build_api(worker: Worker, tokens: Collection[str], peers: Peers | None = None) -> ASGIApp:
+    service = Service(worker, has_server=True)
+    handlers = {**list_handlers(service, has_peers=peers is not None), **event_handlers(worker)}
+    routes = DirectRoutes(_fastapi(worker, service, peers), handlers)
+    guarded = Guard(routes, tokens, {PEER_PATH: peers.secret} if peers else {}, worker.keys.caller)
+    return PublicCors(guarded, worker.settings.http.allowed_origins)
+
+
+def _fastapi(worker: Worker, service: Service, peers: Peers | None) -> FastAPI:
     # The pages /docs and /redoc are off: they load scripts from a CDN.
     api = FastAPI(
         title="seealso",
@@ -36,25 +42,21 @@ def build_api(worker: Worker, tokens: Collection[str], peers: Peers | None = Non
         docs_url=None,
         redoc_url=None,
         dependencies=[Depends(refuse_repeats)],
+        exception_handlers=dict.fromkeys(ANSWERED, _on_error),
+        generate_unique_id_function=lambda route: route.name,  # names the functions of a generated client
     )
-    api.add_middleware(TokenGuard, tokens=tokens, secrets_by_path={PEER_PATH: peers.secret} if peers else {})
-    api.add_middleware(PublicCors, origins=worker.settings.http.allowed_origins)
-    for error in (SeealsoError, RequestValidationError, HTTPException):
-        api.add_exception_handler(error, _error_reply)
-    service = Service(worker, has_server=True)
-    documented = [Security(HTTPBearer(auto_error=False))]  # only describes what the guard enforces
-    for routes in (event_routes, operation_routes):
-        api.include_router(routes(service), dependencies=documented)
+    api.openapi = cache(partial(describe_api, api))  # type: ignore[method-assign]
+    api.include_router(event_routes())
+    api.include_router(operation_routes(service))
     api.include_router(webhook_routes(service))
     api.include_router(page_routes())
     if peers:
         api.include_router(peer_routes(peers))
-    api.include_router(
-        pixel_routes(Screen(worker.settings, worker.pixel_drops), partial(worker.inlet.append, FEEDBACK))
-    )
+    screen = Screen(worker.settings, worker.pixel_drops)
+    api.include_router(pixel_routes(screen, hit_recorder(worker.inlet)))
 
     @api.get("/healthz")
-    async def healthz() -> dict[str, Any]:
+    async def healthz() -> dict[str, bool]:
         """200 while lists can be read. `ok` is false when Kafka or Redis is away."""
         connections = {health.name.lower(): health.problem is None for health in worker.healths}
         return {"ok": all(connections.values()), **connections}
@@ -62,13 +64,5 @@ def build_api(worker: Worker, tokens: Collection[str], peers: Peers | None = Non
     return api
 
 
-def _error_reply(_: Request, error: Exception) -> Response:
-    match error:
-        case SeealsoError():
-            return JSONResponse({"error": str(error)}, error.http_status)
-        case RequestValidationError():
-            findings = [{**finding, "loc": finding["loc"][1:]} for finding in error.errors()]
-            return JSONResponse({"error": describe(findings)}, UsageError.http_status)
-        case HTTPException():
-            return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-    raise error
+async def _on_error(_: Request, error: Exception) -> Response:
+    return error_reply(error)

@@ -6,16 +6,18 @@ uvicorn times out only the silence after an answer, and its `limit_concurrency` 
 import asyncio
 import heapq
 import logging
+import math
 import sys
 import time
 from functools import cache
 from operator import attrgetter
 
-from uvicorn.protocols.http.h11_impl import H11Protocol
+from streams.server.protocol import BoundedProtocol
 
 log = logging.getLogger(__name__)
 
 _PATIENCE_SECONDS = 20
+_KEEP_ALIVE_SECONDS = 5
 _LEAST_BYTES_PER_SECOND = 1_000
 _MOST_CONNECTIONS = 4_096
 # For the store's 256 files, Kafka, Redis, the trainer, and connections that are accepted but not counted yet.
@@ -44,10 +46,11 @@ def connection_limit() -> int:
     return max(files - _reserved_files, files // 8)
 
 
-class Connection(H11Protocol):
+class Connection(BoundedProtocol):
     """Its clock runs only while it is the client's turn, so an answer may take as long as it needs."""
 
     _due: float
+    _idle_since = math.inf  # from an answer until the client sends more
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -56,6 +59,7 @@ class Connection(H11Protocol):
             self._make_room()
 
     def data_received(self, data: bytes) -> None:
+        self._idle_since = math.inf
         if self._in_body():  # a body earns time as it arrives, but cannot save it up
             earned = len(data) / _LEAST_BYTES_PER_SECOND
             self._due = min(self._due + earned, time.monotonic() + _PATIENCE_SECONDS)
@@ -63,11 +67,12 @@ class Connection(H11Protocol):
 
     def on_response_complete(self) -> None:
         self._restart_clock()
+        self._idle_since = math.inf if self.pipeline else time.monotonic()
         super().on_response_complete()
 
     def send_400_response(self, msg: str) -> None:
-        if self.cycle and self.cycle.more_body:
-            # A broken body. Its route answers too, and uvicorn would log a traceback for the second answer.
+        if self.answering and (self.answering.more_body or not self.answering.response_complete):
+            # A route answers too, and the client could take this answer for that one.
             self._drop()
         else:
             super().send_400_response(msg)
@@ -77,6 +82,8 @@ class Connection(H11Protocol):
             self._restart_clock()
         elif self._due < time.monotonic():
             self._drop()
+        elif self._idle_since + _KEEP_ALIVE_SECONDS < time.monotonic():
+            self.transport.close()
 
     def _make_room(self) -> None:
         """Those that have stalled longest give way, a tenth at once since finding them takes a scan."""
@@ -96,21 +103,20 @@ class Connection(H11Protocol):
             return not self._has_token()  # an export may be piped into a pager
         if self._in_body():
             return not self.flow.read_paused
-        return not self.cycle or self.cycle.response_complete
+        return not self.answering or self.answering.response_complete
 
     def _in_body(self) -> bool:
-        return bool(self.cycle and self.cycle.more_body and not self.cycle.response_complete)
+        return bool(self.answering and self.answering.more_body and not self.answering.response_complete)
 
     def _has_token(self) -> bool:
-        return bool(self.scope and self.scope["state"].get("trusted"))
+        return bool(self.answering and self.answering.scope["state"].get("caller"))
 
     def _restart_clock(self) -> None:
         self._due = time.monotonic() + _PATIENCE_SECONDS
 
     def _drop(self) -> None:
         self.connections.discard(self)
-        if self.cycle:
-            self.cycle.disconnected = True
+        self.abandon_answer()
         self.transport.abort()  # `close` would wait for the client to read
 
 

@@ -9,8 +9,11 @@ from streams.server.guard import LIST_PATHS
 
 
 class PublicCors:
+    """A preflight does not allow the header Authorization, since a key does not belong in a page."""
+
     def __init__(self, app: ASGIApp, origins: Sequence[str]) -> None:
-        self._app, self._with_cors = app, CORSMiddleware(app, allow_origins=origins)
+        self._app = app
+        self._with_cors = CORSMiddleware(app, origins, allow_methods=("GET", "POST")) if origins else app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await (self._with_cors if scope["path"] in LIST_PATHS else self._app)(scope, receive, send)

@@ -1,10 +1,13 @@
 """The socket and the web server under an API."""
 
+import asyncio
 import signal
 import socket
+import sys
+from collections.abc import Coroutine
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from schemas.errors import UsageError
 from streams.server.connections import Connection, connection_limit
@@ -30,6 +33,15 @@ class _WebServer(uvicorn.Server):
         return await super().on_tick(counter)
 
 
+def run_on_event_loop(main: Coroutine[None, None, None]) -> None:
+    if sys.platform == "win32":  # which has no uvloop
+        asyncio.run(main)
+    else:
+        import uvloop
+
+        uvloop.run(main)
+
+
 def listen(host: str, port: int) -> socket.socket:
     connection_limit()  # raises the limit on open files before the store needs them
     try:
@@ -42,12 +54,13 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def web_server(api: FastAPI) -> uvicorn.Server:
+def web_server(api: ASGIApp) -> uvicorn.Server:
     config = uvicorn.Config(
         api,
         lifespan="off",
         http=Connection,
         ws="none",
+        server_header=False,
         backlog=_ACCEPTED_AT_ONCE,
         log_config=None,
         log_level="error",  # it warns of every malformed request, so anyone could fill the log

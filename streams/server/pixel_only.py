@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from confluent_kafka import KafkaException
@@ -16,10 +15,10 @@ from streams.kafka.records import KafkaInlet
 from streams.pixel.routes import pixel_routes
 from streams.pixel.screen import Screen
 from streams.pixel_drops import PixelDrops
-from streams.runtime.topology import FEEDBACK
-from streams.server.guard import TokenGuard, token_from_environment
-from streams.server.listening import listen, web_server
+from streams.server.guard import Guard, token_from_environment
+from streams.server.listening import listen, run_on_event_loop, web_server
 from streams.server.metrics import MEDIA_TYPE, pixel_metrics
+from streams.server.routes.events import hit_recorder
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +28,8 @@ _CHECK_SECONDS = 5
 def serve_pixel(settings: Settings, kafka: str, kafka_config: Path | None, host: str, port: int) -> None:
     cluster, screen = Cluster(kafka, settings.prefix, kafka_config), Screen(settings, PixelDrops())
     api = FastAPI(openapi_url=None)
-    api.add_middleware(TokenGuard, tokens=list(filter(None, [token_from_environment()])), secrets_by_path={})
-    api.include_router(pixel_routes(screen, partial(KafkaInlet(cluster).append, FEEDBACK)))
+    guarded = Guard(api, tokens=list(filter(None, [token_from_environment()])), secrets_by_path={})
+    api.include_router(pixel_routes(screen, hit_recorder(KafkaInlet(cluster))))
 
     registry = CollectorRegistry()
     problems = Gauge("seealso_problems", "1 while caps drop most hits.", registry=registry)
@@ -59,9 +58,9 @@ def serve_pixel(settings: Settings, kafka: str, kafka_config: Path | None, host:
         with listen(host, port) as listener:
             watcher = asyncio.create_task(watch_kafka())
             log.info("the pixel listens on %s:%d", *listener.getsockname()[:2])
-            await web_server(api).serve([listener])
+            await web_server(guarded).serve([listener])
             watcher.cancel()
             with suppress(asyncio.CancelledError):
                 await watcher
 
-    asyncio.run(run())
+    run_on_event_loop(run())

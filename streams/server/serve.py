@@ -9,13 +9,15 @@ import time
 from contextlib import ExitStack
 from dataclasses import replace
 
+from threadpoolctl import threadpool_limits
+
 from recsys_core.content.reconfigure import GivenSettings
 from recsys_core.warm_up import warm_up
 from schemas.errors import UsageError
 from streams.server.api import build_api
 from streams.server.connections import reserve_files_for_partitions
 from streams.server.guard import token_from_environment
-from streams.server.listening import listen, web_server
+from streams.server.listening import listen, run_on_event_loop, web_server
 from streams.server.memory import loading
 from streams.server.running import running
 from streams.service.access import lock_or_find_server
@@ -55,8 +57,10 @@ def serve(
                 worker.view()
                 with worker.catalogue().live() as live:
                     live.index.keywords.settle()
+            # A feed's matrices are small, and BLAS's other threads would only spin while they wait for more.
+            opened.enter_context(threadpool_limits(1, "blas"))
             sys.setswitchinterval(0.001)  # how long a busy processor may keep a request from the interpreter
-            asyncio.run(_run(worker, folder, listener, team.peers if team else None))
+            run_on_event_loop(_run(worker, folder, listener, team.peers if team else None))
     finally:
         folder.unlock()
 

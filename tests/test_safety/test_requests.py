@@ -15,6 +15,8 @@ from tests.support.events import BY_LABELS, as_bytes, did, erase, publish, tagge
 
 FILES = 1_024
 HALF_A_HEAD = b"GET /pixel.gif HTTP/1.1\r\nHost: localhost\r\n"
+GET_SCRIPT = b"GET /seealso.js HTTP/1.1\r\nHost: localhost\r\n\r\n"
+CHUNKED = b"POST /pixel HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
 HALF_A_BODY = b"POST /pixel HTTP/1.1\r\nHost: localhost\r\nContent-Length: 5000\r\n\r\n["
 
 
@@ -80,6 +82,60 @@ def test_broken_requests_do_not_fill_the_log(server, connect):
     assert server.answers() and server.log.read_text() == before
 
 
+def answers_on(connection):
+    """All that comes until the server closes it."""
+    received = b""
+    with suppress(ConnectionResetError):
+        while piece := connection.recv(65_536):
+            received += piece
+    return received
+
+
+@pytest.mark.parametrize(
+    "start",
+    [b"GET /healthz?", HALF_A_HEAD + b"Cookie: ", CHUNKED + b"0\r\nTrailer: "],
+    ids=["url", "header", "trailer"],
+)
+def test_an_endless_head_is_cut_off(connect, start):
+    connection = connect(start)
+    with pytest.raises(ConnectionError):
+        for _ in range(1_000):
+            connection.sendall(b"x" * 65_536)
+
+
+def test_a_trailer_is_not_a_header(connect):
+    body = b"2\r\n{}\r\n0\r\nContent-Encoding: gzip\r\n\r\n"
+    assert connect(CHUNKED.replace(b"/pixel", b"/page") + body).recv(100).startswith(b"HTTP/1.1 400")
+
+
+def test_pipelined_requests_are_answered_up_to_a_limit(server, connect):
+    before, last = server.log.read_text(), HALF_A_HEAD + b"Connection: close\r\n\r\n"
+    assert answers_on(connect(GET_SCRIPT * 20 + last)).count(b"HTTP/1.1 200") == 21
+    assert answers_on(connect(GET_SCRIPT * 500 + last)).count(b"HTTP/1.1 200") < 500
+    assert server.answers() and server.log.read_text() == before
+
+
+def test_a_kept_alive_connection_is_closed_when_idle(connect):
+    connection = connect(HALF_A_HEAD + b"\r\n")  # which times out before the limit for stalled ones
+    assert answers_on(connection).startswith(b"HTTP/1.1 200")
+
+
+def test_an_offer_of_another_protocol_loses_no_body(server):
+    headers = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": "AAMAAABk"}
+    for _ in range(2):
+        assert server.client.post("/events", json=did("r", "b"), headers=headers).json()["accepted"] == 1
+
+
+def test_an_answer_that_is_only_a_head_is_not_held_back(connect):
+    assert connect(GET_SCRIPT.replace(b"GET", b"HEAD")).recv(100).startswith(b"HTTP/1.1 ")
+    waiting = connect(post_head(2).replace(b"\r\n\r\n", b"\r\nExpect: 100-continue\r\n\r\n"))
+    assert waiting.recv(100).startswith(b"HTTP/1.1 100")
+
+
+def test_a_body_that_fastapi_reads_has_a_limit_too(connect):
+    assert connect(post_head(2**30, "/preview")).recv(100).startswith(b"HTTP/1.1 413")
+
+
 @pytest.fixture
 def long_training(server, connect):
     """The connection of a `POST /train` whose trainer stands still."""
@@ -111,8 +167,12 @@ def test_a_stalled_request_is_closed_but_not_a_slow_upload_or_answer(server, con
         stalled = dribbling | {
             "silent": connect(b""),
             "half a head": connect(HALF_A_HEAD),
-            "answers never read": connect(b"GET /seealso.js HTTP/1.1\r\nHost: localhost\r\n\r\n" * 1_500),
+            "answers never read": connect(b""),
         }
+        for _ in range(30):  # more than the kernel holds, and never too many at once
+            stalled["answers never read"].sendall(GET_SCRIPT * 50)
+            time.sleep(0.1)
+        assert is_open(stalled["answers never read"])
         event, piece, seconds = as_bytes(publish("slow")), b" " * 4_000, 28
         upload = connect(post_head(len(event) + seconds * len(piece)))
         for _ in range(seconds):

@@ -8,29 +8,52 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 
 from schemas import limits
 from schemas.errors import SeealsoError, TooLargeError, UsageError
 
 
-async def read_body(request: Request, most: int = limits.REQUEST_BYTES) -> bytes:
-    too_large = TooLargeError(f"a request may have {most // limits.MIB} MiB; no event was taken")
-    if int(request.headers.get("content-length", 0)) > most:
-        raise too_large
-    if request.headers.get("content-encoding", "identity") != "identity":
-        raise HTTPException(415, "send the body without Content-Encoding")
-    body = bytearray()
-    try:
-        async for piece in request.stream():
-            body += piece
-            if len(body) > most:
-                raise too_large
-    except ClientDisconnect:
-        raise UsageError("the request ended early") from None
+class JsonLines(StreamingResponse):
+    media_type = "application/x-ndjson"
+
+
+async def read_events(request: Request, most: int = limits.REQUEST_BYTES) -> bytes:
+    if (body := await _read(request, most)) is None:
+        raise TooLargeError(f"a request may have {_size(most)}; no event was taken")
     if not body or body.isspace():
         raise UsageError("the request has no body; send one event, an array or JSON Lines")
+    return body
+
+
+async def read_json(request: Request, most: int, what: str) -> bytes:
+    """Under any Content-Type, since a browser needs no preflight for `text/plain`."""
+    if (body := await _read(request, most)) is None:
+        raise TooLargeError(f"{what} may have {_size(most)}")
+    if not body or body.isspace():
+        raise UsageError("the request has no body; send a JSON object")
+    return body
+
+
+async def _read(request: Request, most: int) -> bytes | None:
+    """None as soon as it is known to be too large."""
+    headers = dict(request.scope["headers"])
+    if int(headers.get(b"content-length", 0)) > most:
+        return None
+    if headers.get(b"content-encoding", b"identity") != b"identity":
+        raise HTTPException(415, "send the body without Content-Encoding")
+    body, more = bytearray(), True
+    while more:
+        if (message := await request.receive())["type"] == "http.disconnect":
+            raise UsageError("the request ended early")
+        body += message.get("body", b"")
+        if len(body) > most:
+            return None
+        more = message.get("more_body", False)
     return bytes(body)
+
+
+def _size(size: int) -> str:
+    return f"{size // limits.MIB} MiB" if size >= limits.MIB else f"{size // 1024} KiB"
 
 
 def json_lines(results: Iterator[BaseModel]) -> Response:
@@ -44,4 +67,4 @@ def json_lines(results: Iterator[BaseModel]) -> Response:
             yield json.dumps({"error": str(error)}) + "\n"
             raise  # which breaks the connection off, so that no client takes the part for the whole
 
-    return StreamingResponse(pieces(), media_type="application/x-ndjson")
+    return JsonLines(pieces())

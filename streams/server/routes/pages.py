@@ -5,6 +5,8 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
+from streams.server.guard import caller_of
+
 WEB = Path(__file__).parents[2] / "web"
 
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
@@ -28,7 +30,7 @@ def page_routes() -> APIRouter:
     @routes.get("/console")
     async def console(request: Request) -> Response:
         """A browser cannot send the token for a page, so the 401 has a form that asks for it."""
-        status, headers = (200, {}) if request.state.trusted else (401, {"WWW-Authenticate": "Bearer"})
+        status, headers = (200, {}) if caller_of(request.scope) else (401, {"WWW-Authenticate": "Bearer"})
         return Response(files["index.html"], status, _CONSOLE_HEADERS | headers, _TYPES[".html"])
 
     @routes.get("/console/")

@@ -17,16 +17,20 @@ from schemas.results import Receipt
 from streams.importers.cms import ghost, strapi
 from streams.importers.cms.ghost_site import Sites
 from streams.server import roles
-from streams.server.routes.bodies import read_body
+from streams.server.routes.bodies import read_events
+from streams.server.routes.events import SOME_REJECTED
 from streams.service.operations import Service
 
 log = logging.getLogger(__name__)
 
 _GHOST_SIGNATURE = re.compile(r"sha256=([0-9a-f]{64}), ?t=(\d{1,15})", re.ASCII)
+_ANY_OBJECT = {
+    "requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
+}
 
 
 def webhook_routes(service: Service) -> APIRouter:
-    routes = APIRouter(prefix="/webhooks", responses={422: {"model": Receipt}})
+    routes = APIRouter(prefix="/webhooks", responses=SOME_REJECTED)
     sites = Sites(service)
 
     async def submit(sender: str, events: Callable[[], list[Envelope]], response: Response) -> Receipt:
@@ -39,14 +43,14 @@ def webhook_routes(service: Service) -> APIRouter:
         response.status_code = 422 if receipt.rejected else 202
         return receipt
 
-    @routes.post("/ghost", status_code=202)
+    @routes.post("/ghost", status_code=202, openapi_extra=_ANY_OBJECT)
     async def from_ghost(request: Request, response: Response) -> Receipt:
         """Signed with SEEALSO_GHOST_SECRET. It counts at its signed time, so a replay changes nothing."""
         secret = _secret("SEEALSO_GHOST_SECRET")
         refusal = HTTPException(401, "X-Ghost-Signature is missing, or made with another secret")
         if not (signed := _GHOST_SIGNATURE.fullmatch(request.headers.get("x-ghost-signature", ""))):
             raise refusal
-        body = await read_body(request, limits.WEBHOOK_BYTES)
+        body = await read_events(request, limits.WEBHOOK_BYTES)
         if not hmac.compare_digest(
             hmac.new(secret, body + signed[2].encode(), "sha256").hexdigest(), signed[1]
         ):
@@ -54,7 +58,7 @@ def webhook_routes(service: Service) -> APIRouter:
         sent = int(signed[2]) / 1000
         return await submit("ghost", lambda: ghost.webhook_events(body, sent, sites), response)
 
-    @routes.post("/strapi", status_code=202)
+    @routes.post("/strapi", status_code=202, openapi_extra=_ANY_OBJECT)
     async def from_strapi(request: Request, response: Response) -> Receipt:
         """With the header `Authorization: Bearer` and an `ingest` key or SEEALSO_STRAPI_SECRET."""
         given = request.headers.get("authorization", "").removeprefix("Bearer ").encode("latin-1")
@@ -62,7 +66,7 @@ def webhook_routes(service: Service) -> APIRouter:
             given, _secret("SEEALSO_STRAPI_SECRET", ", or the request has a valid key")
         ):
             raise HTTPException(401, "this needs the header 'Authorization: Bearer <SEEALSO_STRAPI_SECRET>'")
-        body = await read_body(request, limits.WEBHOOK_BYTES)
+        body = await read_events(request, limits.WEBHOOK_BYTES)
 
         def events() -> list[Envelope]:
             hook = strapi.read_hook(body)
