@@ -44,6 +44,7 @@ LIMITS = {
     "PAGE_OFFSET": "`--offset` up to {}",
     "EXTRA_BYTES": "{kib} KiB",
     "DRAFT_BYTES": "A draft may have {}",
+    "PAGE_QUERY_BYTES": "`POST /page` {kib} KiB",
     "SEARCH_CHARS": "{} characters",
     "LISTS_ON_A_PAGE": "Up to {} objects",
     "ENTRIES_ON_A_PAGE": "a `limit` of up to {}",

@@ -144,6 +144,10 @@ def test_a_feed_is_open_only_to_its_reader_in_a_public_context(server):
         "type",
         "language",
         "date",
+        "summary",
+        "authors",
+        "categories",
+        "extra",
     }
     assert ask(reader="42", signature=signed("42")).status_code == ask("/trending").status_code == 200
     refused = [
