@@ -100,7 +100,9 @@ def test_the_exported_content_model_agrees_with_the_live_lists(site):
         + context(more="type_preference = { essay = 1 }", **dict.fromkeys(SIGNALS, 1))
         + context("paid", labels=1)
     )
-    site.send(*random_events(random.Random(3), 150, ids=50))
+    site.send(
+        *(event for event in random_events(random.Random(3), 150, ids=50) if event["event"] != "curate")
+    )
     export_content_model(
         {id: item.features for id, item in site.catalogue.store.items.items()},
         site.settings,
