@@ -1,1 +1,1 @@
-"""Finding items by a text."""
+"""Finding items by a few words and by their meaning."""

@@ -75,6 +75,18 @@ def whole_words(folded: str) -> tuple[str, ...]:
     return tuple(_WHOLE_WORD.findall(folded))
 
 
+def words_and_runs(passage: str, language: str) -> tuple[list[str], list[list[str]]]:
+    """The words in lower case, and the characters of each run in a script without spaces."""
+    text = _normalised(passage, language)
+    runs = [] if text.isascii() else [_CHARACTER.findall(run) for run in _RUN.findall(text)]
+    return _words(text), runs
+
+
+def stems_of(words: list[str], language: str) -> list[str]:
+    stemmer = _stemmer(language)
+    return stemmer.stemWords(words) if stemmer else words
+
+
 def is_spaced(word: str) -> bool:
     return not _RUN.search(word)
 
@@ -96,7 +108,7 @@ def _occurrences(wording: Wording) -> Iterator[tuple[str, str, float]]:
     for passage, times in [*((heading, _HEADING_COUNT) for heading in wording.headings), (wording.text, 1)]:
         text = _normalised(passage[:room], wording.language)
         room = max(0, room - len(passage))
-        words = [word for word in _WORD.findall(text) if len(word) <= _LONGEST_WORD]
+        words = _words(text)
         counts = Counter(words)
         stems = {word: stemmer.stemWord(word) if stemmer else word for word in counts}
         for word, count in counts.items():
@@ -105,6 +117,10 @@ def _occurrences(wording: Wording) -> Iterator[tuple[str, str, float]]:
             yield f"{stems[first]} {stems[second]}", f"{first} {second}", count * times * _SUPPORT_COUNT
         for term, amount in _unspaced_terms(text):
             yield term, term, amount * times
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text) if len(word) <= _LONGEST_WORD]
 
 
 def _normalised(text: str, language: str) -> str:

@@ -8,7 +8,7 @@ export function itemsPage({ q = "" }) {
   const results = h("section", { class: "card", "aria-live": "polite" });
   const show = latest(results, async (words) => {
     const { items } = await get("items", { q: words, context: site.context });
-    const none = words ? "No item has these words." : "No items yet. `seealso import` brings them in.";
+    const none = words ? "No item matches." : "No items yet. `seealso import` brings them in.";
     const rows = items.map((item) => h("li", {}, h("div", {}, itemLink(item), facts(item))));
     return [
       h("h2", {}, words ? "Best matches" : "Newest"),
