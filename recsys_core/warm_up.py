@@ -18,6 +18,8 @@ from recsys_core.readers.changes import count_changes
 from recsys_core.readers.history import Action
 from recsys_core.readers.observations import ManyObservations, Observer
 from recsys_core.readers.store import Reader
+from recsys_core.search.ranking import matches
+from recsys_core.search.terms import Searchable, terms_of
 from recsys_core.store.database import Database
 from recsys_core.store.tables import Transaction
 from recsys_core.text.terms import Terms
@@ -33,6 +35,9 @@ def warm_up() -> None:
             live.neighbours.put(id, features)
         live.neighbours.refill_many([(0, features)])
         live.index.start_scan(features, only=np.zeros(0, np.int32))
+        live.languages["en"] += 1
+        live.search.put(0, terms_of(Searchable("en", "a", "", "")))
+        matches(live, "a", None, np.ones(live.index.size, bool))
 
         observer = Observer(Settings().feedback.actions)
         observer.add([Action(0.0, "a", "view"), Action(1.0, "c", "view")])

@@ -16,6 +16,7 @@ from recsys_core.catalogue.rules import listed_in
 from recsys_core.content.jobs import JobQueue, Schedule
 from recsys_core.content.store import ContentStore
 from recsys_core.kernels.shapes import Array
+from recsys_core.search.index import SearchIndex
 from recsys_core.similarity.arrays import Points, Rows
 from recsys_core.similarity.cores import meanwhile
 from recsys_core.similarity.index import ContentIndex
@@ -24,7 +25,6 @@ from recsys_core.store.tables import Transaction
 from recsys_core.tags.searches import Searches
 from recsys_core.times.clock import Clock
 from schemas.settings import Settings
-from schemas.spelling import fold
 
 _LOAD_BATCH = 4_096
 
@@ -90,7 +90,7 @@ class LiveCatalogue:
         self.index = self.neighbours.index
         self.jobs, self.schedule = JobQueue(store.jobs), Schedule(store.schedule)
         self.changes = CatalogueChanges()
-        self.titles: dict[str, str] = {}  # folded, to find an item by a part of one
+        self.search = SearchIndex()  # empty until `load_search_terms`, which a training can do without
         self.by_path: dict[str, tuple[str, ...]] = {}
         self._cards: dict[str, bytes] = {}
         self.languages: Counter[str] = Counter()
@@ -142,8 +142,9 @@ class LiveCatalogue:
         """Store an item as it now stands in the index, and note the keys that this outdates."""
         if new:
             self.store.items[id] = new
-        else:
-            del self.store.items[id], self.store.word_counts[id]
+        elif old:
+            del self.store.items[id], self.store.word_counts[id], self.store.search_terms[id]
+            self.search.remove(old.row)
         self.store.item_changes.value += 1
         self._cards, changes = {}, self.changes
         (held, owned, listed), (holds, owns, lists) = self._contexts(old), self._contexts(new)
@@ -183,9 +184,6 @@ class LiveCatalogue:
 
     def _count(self, id: str, item: Item | None, step: int) -> None:
         if item:
-            self.titles.pop(id, None)
-            if step > 0 and item.display.title:
-                self.titles[id] = fold(item.display.title)
             if item.display.url:
                 path = Address.of(item.display.url).path
                 others = tuple(other for other in self.by_path.get(path, ()) if other != id)

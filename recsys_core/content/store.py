@@ -5,6 +5,7 @@ from msgspec import Struct
 from recsys_core.catalogue.features import Item
 from recsys_core.catalogue.record import Record, Stamp
 from recsys_core.content.jobs import Job, Sweep
+from recsys_core.search.terms import ItemTerms
 from recsys_core.similarity.lists import ListKind, PackedList
 from recsys_core.store.tables import Cell, Table, Tables, Transaction
 from recsys_core.tags.machine import Lexicon
@@ -41,6 +42,7 @@ class ContentStore(Tables):
         self.model_files = Cell(transaction, "model_files", str, "")  # their digest
         self.vector_space = Cell(transaction, "vector_space", str, "")  # as trained versions name it
         self.word_counts = Table(transaction, "word_counts", str, Terms)
+        self.search_terms = Table(transaction, "search_terms", str, ItemTerms)
         self.rarities = Cell(transaction, "rarities", RarityTable, RarityTable())
         self.vocabularies = Cell(
             transaction, "vocabularies", dict[str, LabelVocabulary], dict[str, LabelVocabulary]()

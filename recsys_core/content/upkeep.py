@@ -15,6 +15,7 @@ from recsys_core.catalogue.record import Record
 from recsys_core.content.catalogue import LiveCatalogue
 from recsys_core.content.jobs import Job, Sweep, Urgency
 from recsys_core.content.rebuild import Rebuild
+from recsys_core.content.search_terms import changed_terms
 from recsys_core.content.sharing import Sharing
 from recsys_core.tags.machine import with_stand_ins
 from recsys_core.text.embedding import Embedder
@@ -59,7 +60,11 @@ class Upkeep:
             catalogue.jobs.park(id)
             return True
         new, counts = (None, None) if is_hidden else self._prepare(id, record, old, now)
+        terms = None if is_hidden else changed_terms(catalogue, id, record)
         with catalogue.held():
+            if new and terms:
+                self._store.search_terms[id] = terms
+                catalogue.search.put(new.row, terms)
             if counts is not None:
                 self._store.word_counts[id] = counts
             if old != new:

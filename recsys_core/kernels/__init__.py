@@ -16,11 +16,23 @@ if TYPE_CHECKING:
         readers,
         retrieval,
         scores,
+        search,
         selection,
         tags,
     )
 
-__all__ = ["candidates", "dots", "lists", "postings", "readers", "retrieval", "scores", "selection", "tags"]
+__all__ = [
+    "candidates",
+    "dots",
+    "lists",
+    "postings",
+    "readers",
+    "retrieval",
+    "scores",
+    "search",
+    "selection",
+    "tags",
+]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -101,3 +101,27 @@ class Dictionary(NamedTuple):
     slots: Array
     weights: Array
     used: Array  # how many places of the table, and how much of the pool
+
+
+# A posting of the search index has 16 bits: the item's place in its segment, then the term's level there.
+PLACE_AND_LEVEL_BITS, LEVEL_BITS = 16, 4
+LEVEL_COUNTS = (0, 1, 2, 3, 5, 8, 14, 28)  # a term with level n occurs at least this often
+IN_TITLE = len(LEVEL_COUNTS)  # added to the level
+
+
+class Segment(NamedTuple):
+    """The inverted postings of some items. Only `rows` ever changes."""
+
+    keys: Array  # of the terms, ascending
+    starts: Array  # term n has the postings from `starts[n]` to `starts[n + 1]`
+    postings: Array
+    rows: Array  # by place; -1 once the item has changed or gone
+
+
+class Probes(NamedTuple):
+    """Terms to look up."""
+
+    keys: Array
+    languages: Array  # the code of the only language in which each counts, or -1
+    words: Array  # the word of the query that each stands for
+    closeness: Array  # how well it does, from 1 to 15

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import islice
 
 from recsys_core.content.catalogue import Catalogue
-from recsys_core.queries.lookup import matches
+from recsys_core.queries.lookup import answer_to
 from recsys_core.queries.sources import title_of
 from recsys_core.tags.searches import Demand
 from schemas.errors import UsageError
@@ -13,8 +13,6 @@ from schemas.queries import ReportQuery
 from schemas.reports import AnsweredQuery, LabelDemand, QueryDemand, SearchReport
 
 _FIRST_PAGE = 10
-_LEAST_COVERAGE = 0.6
-_CANDIDATES = 10
 _MOST_LOOKUPS = 2_000  # each is a scan
 
 
@@ -28,10 +26,7 @@ def searches(catalogue: Catalogue, query: ReportQuery) -> SearchReport:
     def nearest(text: str) -> str | None:
         """The page that the search engine shows most for it, else the nearest with most of its words."""
         with catalogue.live() as live:
-            found = matches(live, text, query.context, _CANDIDATES)
-        return pages.get(text) or next(
-            (match.id for match in found if match.coverage >= _LEAST_COVERAGE), None
-        )
+            return pages.get(text) or answer_to(live, text, query.context)
 
     def answered(texts: list[str]) -> list[AnsweredQuery]:
         return [

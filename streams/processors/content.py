@@ -13,6 +13,7 @@ from recsys_core.content.freshness import Freshness
 from recsys_core.content.header import Header
 from recsys_core.content.intake import Intake
 from recsys_core.content.jobs import Job, Urgency
+from recsys_core.content.search_terms import load_search_terms
 from recsys_core.content.sharing import LEXICON, Received, Sharing
 from recsys_core.content.time_correction import correct_times, review_schedules
 from recsys_core.content.upkeep import Upkeep
@@ -57,6 +58,7 @@ class Content(Processor):
     ) -> None:
         self.transaction, self._time, self._statistics = Transaction(database), time, statistics
         self._live = LiveCatalogue(self.transaction, settings, time.wall)
+        load_search_terms(self._live, self.transaction)
         self._saved_clock = Header(self.transaction).clock
         self._received = Received(database)
         self.sharing = Sharing(self._live, self._received) if shared else None

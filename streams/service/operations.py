@@ -22,6 +22,7 @@ from recsys_core.queries import (
     verify,
 )
 from recsys_core.reports import clicks, flow, searches
+from recsys_core.search.ranking import query_vector
 from schemas.errors import SeealsoError
 from schemas.queries import (
     Draft,
@@ -156,8 +157,9 @@ class Service(KeyOperations):
     @operation("GET", "/items")
     def items(self, query: LookupQuery) -> Page:
         """Find items by id or words, or list the newest."""
+        vector = query_vector(self._worker.embedder, self._worker.settings, query.q)
         with self._worker.catalogue().live() as live:
-            return lookup.items(live, query)
+            return lookup.items(live, query, vector)
 
     @operation("GET", "/item")
     def item(self, id: str) -> ItemDetails:

@@ -59,6 +59,8 @@ def test_a_store_gives_its_old_answers_and_goes_on(site, tmp_path, number):
     old, new = json.loads((site.folder / "answers.json").read_text()), answers(site)
     erases = [event for event in new["events"] if event["event"] == "erase"]
     new["events"] = [event for event in new["events"] if event in old["events"] or event not in erases]
+    for query in old["reports"][2]["queries"]:  # its nearest article follows the ranking of search
+        del query["id"], query["title"]
     if number == 1:  # which counted each label over all contexts
         del old["reports"][2]["labels"]
         old["events"], new["events"] = by_reader(old["events"]), by_reader(new["events"])
