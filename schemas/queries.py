@@ -215,6 +215,13 @@ class ExportQuery(FeedsExport):
     feeds: bool = False
     events: bool = False
 
+    @model_validator(mode="after")
+    def _filters_are_for_feeds(self) -> Self:
+        given = self.model_dump(exclude={"context", "feeds", "events"})
+        if not self.feeds and (names := [name for name, value in given.items() if value]):
+            raise ValueError(f"{names[0]}: goes with feeds=true")
+        return self
+
 
 class ReportQuery(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)

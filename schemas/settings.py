@@ -268,6 +268,11 @@ class Settings(_Section):
             signal for signal in SIGNALS if any(rules.shares[signal] for rules in self.contexts.values())
         )
 
+    @cached_property
+    def labels_in_rules(self) -> frozenset[str]:
+        rules = [context.rules for context in self.contexts.values()]
+        return frozenset(label for one in rules for label in (*one.not_labels, *one.boost_labels))
+
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
@@ -294,8 +299,9 @@ class Settings(_Section):
 
     def contexts_with_a_list(self, named: tuple[str, ...]) -> set[str]:
         """Those that hold it, and those in which it is a teaser."""
-        held = self.contexts_of(named)
-        return held | {name for name, context in self.contexts.items() if held.intersection(context.teasers)}
+        own = set(named or [DEFAULT_CONTEXT])  # not by `includes`, which could show what nobody has named
+        teasing = {name for name, context in self.contexts.items() if own.intersection(context.teasers)}
+        return self.contexts_of(named) | teasing
 
 
 def read_settings(path: Path) -> Settings:

@@ -5,9 +5,11 @@ from urllib.parse import unquote
 
 import regex
 
-_ADDRESS = regex.compile(r"(?:(?:https?:)?//(?:www\.)?([^/?#]*))?/?([^?#]*)\??([^#]*)", regex.IGNORECASE)
+_ADDRESS = regex.compile(
+    r"(?:(?:https?:)?//(?:www\.)?([^/?#]*))?/?([^?#]*)\??([^#]*)(#!?/.*)?", regex.IGNORECASE
+)
 _TRACKING = regex.compile(
-    r"(?:utm_|mc_|pk_|mtm_|_hs)\w*|(?:fb|g|d|ms|tw|tt|y)cl?k?id|[gw]braid|igshid|srsltid|_ga|_gl|ref|ref_src",
+    r"(?:utm_|mc_|pk_|mtm_|_hs)\w*|(?:fb|g|d|ms|tw|tt|y)cl?k?id|[gw]braid|igshid|srsltid|_ga|_gl|ref_src",
     regex.IGNORECASE,
 )
 
@@ -16,13 +18,16 @@ class Address(NamedTuple):
     """A CMS may give no host."""
 
     host: str
-    path: str  # with the parameters that are not for tracking
+    path: str  # with the parameters that are not for tracking, and a route such as #/page
 
     @classmethod
     def of(cls, url: str) -> "Address":
-        host, path, query = _ADDRESS.findall(url.strip())[0]
+        host, path, query, route = _ADDRESS.findall(url.strip())[0]
         kept = [one for one in query.split("&") if one and not _TRACKING.fullmatch(one.partition("=")[0])]
-        return cls(host.lower(), unquote(path.rstrip("/") + ("?" + "&".join(kept) if kept else "")))
+        return cls(
+            host.lower(),
+            unquote(path.rstrip("/") + ("?" + "&".join(kept) if kept else "") + route.rstrip("#!/")),
+        )
 
     def matches(self, other: "Address") -> bool:
         return self.path == other.path and (self.host == other.host or not self.host or not other.host)

@@ -27,6 +27,7 @@ from recsys_core.times.clock import Clock
 from schemas.settings import Settings
 
 _LOAD_BATCH = 4_096
+_MOST_AT_A_PATH = 32  # a url that more items share tells none of them apart
 
 
 class DirtyKey(NamedTuple):
@@ -42,7 +43,7 @@ class CatalogueChanges:
     dirty: list[DirtyKey] = field(default_factory=list)
     routine: list[DirtyKey] = field(default_factory=list)  # from a rebuild, and delivered behind all others
     moved: set[str] = field(default_factory=set)  # came, went, or changed contexts, language, group or blocks
-    left: set[str] = field(default_factory=set)  # left a context, or its lists
+    left: set[str] = field(default_factory=set)  # may have to leave some lists
     languages_left: set[str] = field(default_factory=set)  # that may have lost their last item
     sent: dict[str, float] = field(default_factory=dict)  # when each live change arrived
 
@@ -154,7 +155,8 @@ class LiveCatalogue:
         ]
         for context in owned - owns:
             changes.dirty += [DirtyKey("similar", context, id), DirtyKey("tagged", context, id)]
-        if held - holds or owned - owns or listed - lists:
+        joins_a_group = old and new and new.features.group not in (None, old.features.group)
+        if held - holds or owned - owns or listed - lists or joins_a_group:
             changes.left.add(id)
         was, now = (
             item and (item.features.language, item.features.blocked, item.features.group)
@@ -187,7 +189,7 @@ class LiveCatalogue:
             if item.display.url:
                 path = Address.of(item.display.url).path
                 others = tuple(other for other in self.by_path.get(path, ()) if other != id)
-                self.by_path[path] = (*others, id) if step > 0 else others
+                self.by_path[path] = (*others[1 - _MOST_AT_A_PATH :], id) if step > 0 else others
                 if not self.by_path[path]:
                     del self.by_path[path]
             self.languages[item.features.language] += step

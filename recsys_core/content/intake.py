@@ -1,5 +1,6 @@
 """Merging content events into records, and queueing a job for each item that changed."""
 
+import json
 from collections import deque
 
 from recsys_core.catalogue.features import digest, shown_in
@@ -28,9 +29,7 @@ class Intake:
         stamp = self._store.times.settle(
             Stamp(at, logged.arrival, logged.partition, logged.offset),
             self._time(),
-            lambda: digest(
-                ({n: value for n, value in vars(event).items() if n in event.model_fields_set}, at)
-            ),
+            lambda: digest((_given(event), at)),
             takes_down=isinstance(event, Unpublish) and event.at is not None,
         )
         if isinstance(event, Search):
@@ -97,3 +96,9 @@ class Intake:
             old = self._store.ignored.value
             fields = with_ignored(old.fields, ((name, 1) for name in event.model_extra or ()))
             self._store.ignored.value = Ignored(fields, old.embeddings + in_vain)
+
+
+def _given(event: ContentEvent) -> dict[str, object]:
+    """`extra` goes as text, since it may hold a number that is too large for MessagePack."""
+    given = {name: value for name, value in vars(event).items() if name in event.model_fields_set}
+    return given | ({"extra": json.dumps(given["extra"])} if "extra" in given else {})

@@ -43,7 +43,7 @@ def adopt(header: Header, settings: Settings, embedder: Embedder, will_embed: bo
     if _vote_rules(old) != _vote_rules(settings):
         statistics = Statistics(header.transaction.database)
         for id in {id for (id, _), _ in statistics.ballots.items()}:
-            apply_votes(store, statistics, settings.tags, id)
+            apply_votes(store, statistics, settings, id)
     if old.split != settings.split or not header.settings.value:
         store.split_since.value = now
     if _item_rules(old) != _item_rules(settings) or new_vectors:
@@ -61,7 +61,7 @@ def adopt(header: Header, settings: Settings, embedder: Embedder, will_embed: bo
 
 
 def _vote_rules(settings: Settings) -> object:
-    return settings.tags.votes, settings.tags.anonymous_votes
+    return settings.tags.votes, settings.tags.anonymous_votes, settings.labels_in_rules
 
 
 def _item_rules(settings: Settings) -> object:

@@ -10,11 +10,11 @@ def visible_item(catalogue: AnyCatalogue, id: str) -> Item:
     return catalogue.store.items[catalogue.index.ids[row_of(catalogue, id)]]
 
 
-def row_of(catalogue: AnyCatalogue, id: str, public_in: str | None = None) -> int:
+def row_of(catalogue: AnyCatalogue, id: str, public_in: str | None = None, tells_why: bool = True) -> int:
     """To the public, only items with a list in that context exist, and nothing tells why one is hidden."""
     if catalogue.index.has_list(id, public_in) if public_in else id in catalogue.index.rows:
         return catalogue.index.rows[id]
-    record = None if public_in else catalogue.store.records.get(id)
+    record = catalogue.store.records.get(id) if tells_why and not public_in else None
     cause = record and (
         record.why_hidden(catalogue.clock(), catalogue.settings.zone) or "it is waiting to be indexed"
     )
@@ -22,7 +22,7 @@ def row_of(catalogue: AnyCatalogue, id: str, public_in: str | None = None) -> in
 
 
 def id_at(catalogue: Catalogue, url: str, context: str, is_public: bool) -> str:
-    """Of several with that url, one of the context wins, then one with the same host, then the newest."""
+    """Of several with that url, one of the context wins, then the closest, then the newest."""
     address, index, found = Address.of(url), catalogue.index, []
     for id in catalogue.by_path.get(address.path, ()):
         item, is_own = catalogue.store.items.get(id), index.has_list(id, context)
@@ -31,7 +31,7 @@ def id_at(catalogue: Catalogue, url: str, context: str, is_public: bool) -> str:
             and (is_own or not is_public)
             and (its := Address.of(item.display.url or "")).matches(address)
         ):
-            found.append((is_own, its.host == address.host, item.features.date, id))
+            found.append((is_own, item.display.url == url, its.host == address.host, item.features.date, id))
     if not found:
         raise UnknownItemError(f"unknown item: none has the url {excerpt(url)}")
     return max(found)[-1]

@@ -133,7 +133,7 @@ class Content(Processor):
                         outputs[READERS].append(erasure_of(event, at, message.arrival, is_copied=True))
                     else:
                         self.intake.merge(cast(ContentEvent, event), message)
-                case Voted(id) if apply_votes(store, self._statistics.store, live.settings.tags, id):
+                case Voted(id) if apply_votes(store, self._statistics.store, live.settings, id):
                     live.jobs.add(id, Job(Urgency.USUAL, dated=now, sent=now, bulk=False))
                 case Gap():
                     store.offsets_missed.value += message.deleted

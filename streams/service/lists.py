@@ -194,23 +194,21 @@ class Lists:
 
 
 def _source(catalogue: Catalogue, query: SimilarQuery | PageQuery, context: str, trust: Trust) -> str:
-    return (
-        query.id or ""
-        if query.url is None
-        else sources.id_at(catalogue, query.url, context, trust == "visitor")
-    )
+    """Why an item is hidden may be an embargo's time, which a page could pass on with the error."""
+    is_public = trust == "visitor"
+    id = query.id or "" if query.url is None else sources.id_at(catalogue, query.url, context, is_public)
+    sources.row_of(catalogue, id, context if is_public else None, tells_why=trust == "full")
+    return id
 
 
 def _own_item(catalogue: Catalogue, query: PageQuery, context: str, trust: Trust) -> str:
     """A page that is not an item can still have the lists that need none."""
     try:
-        id = _source(catalogue, query, context, trust)
-        sources.row_of(catalogue, id, context if trust == "visitor" else None)
+        return _source(catalogue, query, context, trust)
     except UnknownItemError:
         if any(one.list not in ("feed", "trending") for one in query.lists):
             raise
         return ""
-    return id
 
 
 def _with_reasons(view: View, entries: Listed, picks: Picks, offset: int, trust: Trust) -> Listing:

@@ -5,9 +5,11 @@ Nothing else knows which lists name an item, and ranking them all again could ta
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import compress
 
 from msgspec import DecodeError, Struct, json
 
+from recsys_core.similarity.ordering import first_of_their_group
 from streams.processors.feeds import MODEL, Name
 from streams.sinks.keys import Values, key
 from streams.sinks.reader_keys import ReaderKeys
@@ -50,8 +52,12 @@ class Scrub:
             with suppress(DecodeError):
                 entries = _decode(value) if value and name != MODEL else []
                 rows = index.visible(entry.id for entry in entries)
-                if entries and index.listed[name[1]][rows].sum() < len(entries):
-                    outdated.append((name, [(entry.id, entry.score) for entry in entries]))
+                rows = list(compress(rows, index.listed[name[1]][rows])) if entries else []
+                if (firsts := first_of_their_group(index.groups[rows])).sum() < len(entries):
+                    kept = set(index.ids[rows][firsts])
+                    outdated.append(
+                        (name, [(entry.id, entry.score) for entry in entries if entry.id in kept])
+                    )
         self._scrubbed = [name for name, _ in outdated]
         return self._keys.values(outdated, partitions)
 

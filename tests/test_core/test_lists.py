@@ -6,11 +6,20 @@ import pytest
 from pydantic import ValidationError
 
 from schemas.errors import UnknownItemError, UsageError
-from schemas.queries import Draft, DraftQuery, FeedQuery, FeedsExport, PageQuery, SearchQuery, SimilarQuery
+from schemas.queries import (
+    Draft,
+    DraftQuery,
+    ExportQuery,
+    FeedQuery,
+    FeedsExport,
+    PageQuery,
+    SearchQuery,
+    SimilarQuery,
+)
 from schemas.times import DAY
 from streams.processors import feeds
 from streams.service.worker import Connections
-from tests.support.events import EARLIER, NOW, curate, did, edit, publish
+from tests.support.events import EARLIER, NOW, curate, did, edit, publish, vote
 from tests.support.redis_keys import listed, values
 
 STORIES = {
@@ -135,9 +144,36 @@ def test_rules_hold_in_redis_and_age_turns_by_the_clock(site, redis, monkeypatch
     assert {*listed(redis)} == {*values(redis, "seealso:item:default:")} == {*STORIES, "ageing"}
 
 
+def test_items_that_become_copies_leave_the_lists_in_redis_but_for_one(site, redis):
+    paper(site, "", Connections(redis=redis.url)).send(
+        edit("match", NOW, group="g"), edit("long", NOW, group="g")
+    )
+    for ids in (listed(redis, kind="feed")["me"], listed(redis)["home"]):
+        assert len({"match", "long"} & {*ids}) == 1
+
+
+def test_readers_cannot_vote_an_item_past_a_rule(site):
+    paper(site).send(*(vote(n, "long", "long read", -1) for n in range(5)))
+    assert site.similar("home", label=["long read"]) == []
+    site.open("contexts.default.rules.not_labels = ['Long read']").send()
+    assert {*site.similar("home")} == OTHERS - {"long"}
+
+
+def test_only_full_trust_learns_why_an_item_is_hidden(site):
+    site.open().send(story("embargoed", published_at=NOW + DAY))
+    for trust, ending in [("read", "'embargoed'$"), ("full", "scheduled for")]:
+        with pytest.raises(UnknownItemError, match=ending):
+            site.service.lists.similar(SimilarQuery(id="embargoed"), trust)
+
+
+def test_an_export_of_lists_takes_no_filter():
+    with pytest.raises(ValidationError, match="category: goes with feeds"):
+        ExportQuery(category=["sport"])
+
+
 def test_a_teaser_has_lists_here_and_nothing_else(site, redis):
     site.open(
-        "[contexts.default]\nteasers = ['paid']\n[contexts.paid]\n[contexts.staff]",
+        "[contexts.default]\nteasers = ['paid']\n[contexts.paid]\nincludes = ['staff']\n[contexts.staff]",
         Connections(redis=redis.url),
     )
     site.send(
@@ -162,7 +198,7 @@ def test_entries_and_item_keys_show_the_further_fields(site, redis):
         "summary": 'A "wall"',
         "authors": ["Harbour Desk"],
         "categories": ["Local News"],
-        "extra": {"é": [1.5, None]},
+        "extra": {"é": [1.5, None, 2**70]},
     }
     site.open("", Connections(redis=redis.url)).send(story("a"), story("b", **shown))
     for summary in (shown["summary"], "Changed"):
@@ -179,6 +215,7 @@ def test_entries_and_item_keys_show_the_further_fields(site, redis):
         ("/home/?utm_source=mail&fbclid=1#top", True),
         ("https://example.com/home/", False),
         ("/home/?page=2", False),
+        ("/home/#/other", False),
     ],
 )
 def test_the_source_can_be_named_by_its_url(site, url, is_found):

@@ -3,6 +3,7 @@
 import json
 import shutil
 import time
+from math import ceil
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ DAY = 86_400
 
 
 def trending(server):
-    return {entry["id"]: round(entry["score"]) for entry in server.client.get("/trending").json()["items"]}
+    return {entry["id"]: ceil(entry["score"]) for entry in server.client.get("/trending").json()["items"]}
 
 
 def history(how_many=20):

@@ -22,6 +22,7 @@ def test_commands_work_the_same_with_and_without_a_server(command, served):
         assert "events.jsonl:4: not JSON" in done.stderr and "events.jsonl:5: not UTF-8" in done.stderr
 
         card = {"title": "Title", "url": "/u", "image": None, "type": None, "language": "en"}
+        card |= {"summary": None, "authors": [], "categories": [], "extra": None}
         entry = {"id": "b/1\u2028", "score": 0.75, **card, "date": "2025-06-15T12:20:00Z"}
         assert command.json("similar", "a") == {"items": [entry]}
         assert command.similar("a", "--exclude", "b/1\u2028", "--exclude", "x", "--label", "shared") == []

@@ -32,6 +32,10 @@ def test_a_page_needs_one_get_and_one_mget(shelf, redis):
         "type": "Essay",
         "language": "en",
         "date": "2025-06-15T12:20:00Z",
+        "summary": None,
+        "authors": [],
+        "categories": [],
+        "extra": None,
     }
     assert values(redis, "seealso:item:default:") == {"a": card, "b:1": card}
 
