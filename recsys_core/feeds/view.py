@@ -104,8 +104,7 @@ class Pool:
         if len(rows) == count:
             return rows, scores
         index, unread = self.audience.index, np.setdiff1d(self.rows, self.read, assume_unique=True)
-        groups = index.groups[rows]
-        unread = unread[~np.isin(index.groups[unread], groups[groups > 0])]
+        unread = unread[~index.in_groups_of(rows)[unread]]
         new, zeros = in_order(index, unread, np.zeros(len(unread)), count - len(rows), newer_first=True)
         return np.append(rows, new), np.append(scores, zeros)
 

@@ -4,8 +4,6 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from recsys_core.content.catalogue import AnyCatalogue
 from recsys_core.readers.store import Reader
 from recsys_core.similarity.arrays import Mask
@@ -46,10 +44,9 @@ class Selection(NamedTuple):
         if not self.narrows:
             return None
         index, filters = catalogue.index, self.filters
-        allowed, taken = np.ones(index.size, bool), index.visible(self.taken)
+        taken = index.visible(self.taken)
+        allowed = ~index.in_groups_of(taken)
         allowed[index.visible(filters.exclude) + taken] = False
-        if (groups := index.groups[taken]).any():
-            allowed &= ~np.isin(index.groups[: index.size], groups[groups > 0])
         for having, wanted, unwanted in (
             (partial(index.having, "type"), filters.type, filters.not_type),
             (partial(index.having_any, "categories"), filters.category, filters.not_category),

@@ -224,6 +224,13 @@ class ContentIndex:
         candidates[self.visible(source.blocked)] = False
         return self._without_copies(candidates, source, row)
 
+    def in_groups_of(self, rows: Rows | list[int]) -> Mask:
+        """Which rows are in the group of one of these."""
+        groups = self.groups[rows]
+        if not groups.any():
+            return np.zeros(self.size, bool)
+        return np.isin(self.groups[: self.size], groups[groups > 0])
+
     def possible_owners(self, row: int, context: str) -> Mask:
         """The reverse: in whose stored lists this row may be."""
         item, owners = self.traits[row], self._narrowed(self.owners[context], self.traits[row].language)

@@ -25,12 +25,11 @@ def one_of_each_group(
     """`best` gives the first `count` rows of a mask. It is asked again while copies take places."""
     while True:
         rows, scores = best(eligible)
-        groups = index.groups[rows]
-        if (is_first := first_of_their_group(groups)).all():
+        if (is_first := first_of_their_group(index.groups[rows])).all():
             return rows, scores
         if len(rows) < count:
             return rows[is_first], scores[is_first]
-        eligible = eligible & ~np.isin(index.groups[: len(eligible)], groups[groups > 0])
+        eligible = eligible & ~index.in_groups_of(rows)
         eligible[rows[is_first]] = True
 
 

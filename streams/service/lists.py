@@ -84,10 +84,8 @@ class Lists:
 
     def feeds(self, queries: Sequence[FeedQuery], trusts: Sequence[Trust]) -> list[bytes | SeealsoError]:
         """Those that differ only in their reader are ranked together."""
-        answers, alike = (
-            dict[int, bytes | SeealsoError](),
-            defaultdict[object, list[tuple[int, Reader]]](list),
-        )
+        answers: dict[int, bytes | SeealsoError] = {}
+        alike: defaultdict[tuple[str, str], list[tuple[int, Reader]]] = defaultdict(list)
         for place, query in enumerate(queries):
             try:
                 context = self._settings.context_for(query.context, query.reader)
@@ -97,12 +95,10 @@ class Lists:
             except SeealsoError as error:
                 answers[place] = error
         view = self._worker.view()
-        for asked in alike.values():
+        for (context, _), asked in alike.items():
             (places, readers), first = zip(*asked, strict=True), queries[asked[0][0]]
             # A feed leaves out what its reader has acted on anyway.
-            selection = Selection(
-                first, self._settings.context_for(first.context, first.reader), first.limit, first.offset
-            )
+            selection = Selection(first, context, first.limit, first.offset)
             for place, (entries, picks) in zip(places, feeds.feeds(view, readers, selection), strict=True):
                 listing = _with_reasons(view, entries, picks, selection.offset, trusts[place])
                 answers[place] = self._answer(queries[place], listing)

@@ -11,6 +11,7 @@ from schemas import limits
 from streams.server.running import running
 from tests.servers.processes import wait_for
 from tests.support.command import TOKEN, Command, anonymous
+from tests.support.entries import PUBLIC_FIELDS
 from tests.support.events import BY_LABELS, context, publish, tagged, unpublish
 
 OPEN = {"/healthz", "/similar", "/trending", "/feed", "/search", "/page", "/pixel", "/pixel.gif"}
@@ -55,20 +56,7 @@ def test_a_stranger_sees_only_the_public_context(server):
     (entry,) = ask(id="a", language="any").json()["items"]
     assert (entry["id"], set(entry)) == (
         "b",
-        {
-            "id",
-            "score",
-            "title",
-            "url",
-            "image",
-            "type",
-            "language",
-            "date",
-            "summary",
-            "authors",
-            "categories",
-            "extra",
-        },
+        PUBLIC_FIELDS,
     )
     for id in ("premium", "later", "never"):
         assert (ask(id=id).status_code, ask(id=id).json()) == (404, {"error": f"unknown item '{id}'"})

@@ -9,6 +9,7 @@ from streams.pixel.identity import visitor_address
 from streams.pixel.screen import Screen
 from streams.pixel_drops import PixelDrops
 from tests.support.command import BROWSER, Command, anonymous
+from tests.support.entries import PUBLIC_FIELDS
 from tests.support.events import publish, unpublish
 
 KEY = "a-signing-key"
@@ -135,20 +136,7 @@ def test_a_feed_is_open_only_to_its_reader_in_a_public_context(server):
     def ask(path="/feed", **query):
         return server.stranger.get(path, params=query)
 
-    assert set(ask(reader=anonymous(2)).json()["items"][0]) == {
-        "id",
-        "score",
-        "title",
-        "url",
-        "image",
-        "type",
-        "language",
-        "date",
-        "summary",
-        "authors",
-        "categories",
-        "extra",
-    }
+    assert set(ask(reader=anonymous(2)).json()["items"][0]) == PUBLIC_FIELDS
     assert ask(reader="42", signature=signed("42")).status_code == ask("/trending").status_code == 200
     refused = [
         ask(reader="42"),
