@@ -18,7 +18,8 @@ from pydantic import (
 
 from schemas import limits
 from schemas.editor_events import Curate, Search
-from schemas.markup import MarkupAsText
+from schemas.links import Links
+from schemas.markup import Body, Markup
 from schemas.reader_events import READER_EVENTS, Erase, ReaderEvent
 from schemas.spelling import Id, Language, Line, Mime, Name, Names, Text
 from schemas.times import Time
@@ -27,7 +28,7 @@ _SYNONYMS = {"tags": "labels", "category": "categories", "collection": "collecti
 
 ItemField = Literal[
     "title", "text", "url", "image", "language", "mime", "type", "categories", "labels", "collections",
-    "contexts", "embedding", "published_at", "expires_at", "summary", "authors", "extra", "group",
+    "contexts", "embedding", "published_at", "expires_at", "summary", "authors", "extra", "group", "links",
 ]  # fmt: skip
 
 _Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
@@ -63,6 +64,7 @@ _LENIENT: dict[str, TypeAdapter[Any]] = {
     "authors": TypeAdapter(Names | None),
     "extra": TypeAdapter(Extra | None),
     "group": TypeAdapter(Id | None),
+    "links": TypeAdapter(Links | None),
 }
 
 
@@ -83,7 +85,7 @@ class _ItemEvent(_ContentEvent):
     title: Line | None = None
     text: Text | None = None
     """The body, as plain text."""
-    html: MarkupAsText | None = None
+    html: Markup | None = None
     """The body, as markup. It wins over `text`."""
     url: Line | None = None
     image: Line | None = None
@@ -111,6 +113,8 @@ class _ItemEvent(_ContentEvent):
     """An object of up to 2 KiB, which comes back with each entry."""
     group: Id | None = None
     """Names the copies and translations of one story. A list holds at most one of them."""
+    links: Links | None = None
+    """The urls that the body links to, which may be relative to `url`. Without it, those in `html` count."""
     tags: Names | None = None
     """Read as `labels`."""
     category: Names | None = None
@@ -148,7 +152,7 @@ class _ItemEvent(_ContentEvent):
         named = self.model_fields_set & (_ItemEvent.model_fields.keys() - _ContentEvent.model_fields.keys())
         changes = {name: getattr(self, name) for name in named}
         if "html" in changes:
-            changes["text"] = changes.pop("html") or self.text
+            changes["text"] = (changes.pop("html") or Body()).text or self.text
         for synonym, name in _SYNONYMS.items():
             if {synonym, name} & named:
                 names = (changes.get(name) or ()) + (changes.pop(synonym, None) or ())

@@ -17,6 +17,7 @@ LINE_CHARS = 10_000  # title, summary, url and image
 EXTRA_BYTES = 2_048
 NAME_CHARS = 1_000  # one label, category, collection, context, type or MIME type
 NAMES = 2_000
+LINKS, LINK_CHARS = 1_000, 2_000  # further links and longer ones are left out, and the item is taken
 PINS = 100
 MARKUP_DEPTH = 1_000
 VECTOR_LENGTH = 8_192

@@ -1,12 +1,14 @@
-"""The text that a reader of some HTML would see."""
+"""The text and the links that a reader of some HTML would see."""
 
-import re
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, NamedTuple
 
 from lxml import etree
-from pydantic import AfterValidator, WithJsonSchema
+from pydantic import GetPydanticSchema
+from pydantic_core import core_schema
 
 from schemas import limits
+from schemas.links import page_links
 
 _UNSEEN = frozenset({"script", "style", "template", "noscript", "iframe", "title", "svg", "rt", "rp"})
 # Any other tag separates words.
@@ -17,15 +19,23 @@ _INLINE = frozenset(
 _PIECE = 16_384
 
 
-class _TextCollector:
+class Body(NamedTuple):
+    text: str | None = None
+    links: tuple[str, ...] = ()
+
+
+class _BodyCollector:
     def __init__(self) -> None:
+        self._links: list[str] = []
         self._pieces: list[str] = []
         self._depth = self._unseen = 0
 
-    def start(self, tag: str, _attributes: object) -> None:
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._depth += 1
         if self._depth > limits.MARKUP_DEPTH:  # parsing time grows with depth times length
             raise ValueError(f"has tags nested more than {limits.MARKUP_DEPTH:,} deep")
+        if tag == "a" and not self._unseen and (link := attributes.get("href")):
+            self._links.append(link)
         self._cross(tag, 1)
 
     def end(self, tag: str) -> None:
@@ -42,20 +52,25 @@ class _TextCollector:
         if not self._unseen:
             self._pieces.append(text)
 
-    def close(self) -> str:
-        return re.sub(r"\s+", " ", "".join(self._pieces)).strip()
+    def close(self) -> Body:
+        return Body(" ".join("".join(self._pieces).split()) or None, page_links(self._links))
+
+
+def body_of(html: str) -> Body:
+    if not html.strip():
+        return Body()
+    parser = etree.HTMLParser(target=_BodyCollector(), huge_tree=True)
+    for start in range(0, len(html), _PIECE):  # in pieces, so that a refusal comes at once
+        parser.feed(html[start : start + _PIECE])
+    body: Body = parser.close()
+    if (length := len(body.text or "")) > limits.TEXT_CHARS:
+        raise ValueError(f"has {length:,} characters of text; the limit is {limits.TEXT_CHARS:,}")
+    return body
 
 
 def plain_text(html: str) -> str | None:
-    if not html.strip():
-        return None
-    parser = etree.HTMLParser(target=_TextCollector(), huge_tree=True)
-    for start in range(0, len(html), _PIECE):  # in pieces, so that a refusal comes at once
-        parser.feed(html[start : start + _PIECE])
-    text: str = parser.close()
-    if len(text) > limits.TEXT_CHARS:
-        raise ValueError(f"has {len(text):,} characters of text; the limit is {limits.TEXT_CHARS:,}")
-    return text or None
+    return body_of(html).text
 
 
-MarkupAsText = Annotated[str, AfterValidator(plain_text), WithJsonSchema({"type": "string"})]
+_PARSED = core_schema.no_info_after_validator_function(body_of, core_schema.str_schema())
+Markup = Annotated[Body, GetPydanticSchema(lambda _type, _handler: _PARSED)]

@@ -55,6 +55,11 @@ class Fields(Struct, frozen=True, omit_defaults=True):
     authors: tuple[str, ...] | None = None
     extra: str | None = None  # as JSON
     group: str | None = None
+    links: tuple[str, ...] | None = None
+    body_links: tuple[str, ...] | None = None  # those in `html`, which come and go with `text`
+
+
+_STAMPED = tuple(name for name in Fields.__struct_fields__ if name != "body_links")
 
 
 class Picks(Struct, frozen=True, omit_defaults=True):
@@ -131,7 +136,7 @@ def merge(record: Record, event: RecordEvent | DraftItem, stamp: Stamp) -> Recor
             else replace(record, picks=picks, picked=stamp, picked_by=event.by)
         )
     given = _values_set_by(event, stamp)
-    stamps = {name: record.edits.get(name, record.reset or NEVER) for name in Fields.__struct_fields__}
+    stamps = {name: record.edits.get(name, record.reset or NEVER) for name in _STAMPED}
     stamps |= {flag: record.edits.get(flag, stamps["contexts"]) for flag in _FLAGS}
     changes = {name: value for name, value in given.items() if stamps[name] <= stamp}
     resets = not isinstance(event, Edit) and (record.reset or NEVER) <= stamp
@@ -146,6 +151,9 @@ def merge(record: Record, event: RecordEvent | DraftItem, stamp: Stamp) -> Recor
     stamps |= dict.fromkeys(changes, stamp)
     usual = dict.fromkeys(stamps, record.reset or NEVER) | dict.fromkeys(_FLAGS, stamps["contexts"])
     edits = {name: own for name, own in stamps.items() if own != usual[name]}
+    if "text" in changes:
+        html = None if isinstance(event, Unpublish) else event.html
+        changes["body_links"] = (html and html.links) or None
     return replace(record, fields=replace(record.fields, **changes), edits=edits)
 
 
@@ -160,4 +168,4 @@ def _values_set_by(event: Publish | Edit | Unpublish | DraftItem, stamp: Stamp) 
     kept = set[str](event.keep_fields or ()) if isinstance(event, Publish) else _RESTRICTIONS
     if "contexts" in kept:
         kept = kept.union(_FLAGS)
-    return {name: None for name in Fields.__struct_fields__ if name not in kept} | given
+    return {name: None for name in _STAMPED if name not in kept} | given

@@ -25,7 +25,9 @@ def test_any_order_and_any_repeats_give_one_record(seed):
     events = [event for event in random_events(rng, 11, ids=1) if "id" in event]
     for event in events:
         if event["event"] == "publish":
-            event["keep_fields"] = rng.sample(["labels", "contexts", "url"], rng.randrange(3))
+            event["keep_fields"] = rng.sample(
+                ["labels", "contexts", "url", "text", "links"], rng.randrange(3)
+            )
         event["paywall"] = rng.random() < 0.2
     disordered = events + rng.choices(events, k=4)
     rng.shuffle(disordered)

@@ -171,8 +171,10 @@ def test_the_shown_fields_count_in_any_letter_case():
         ("extra", [1]),
         ("extra", {"a": "é" * 1021}),
         ("group", ""),
+        ("links", {"self": "/a"}),
+        ("links", [{"href": "/a"}]),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_shown_field_of_the_wrong_shape_is_ignored_and_counted(field, value):
     event = parsed(title="A", **{field.title(): value})
