@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from datetime import datetime
+from html import escape
 from typing import Any, get_args
 
 from msgspec.structs import asdict
@@ -52,10 +53,14 @@ def erase_event(reader_hash: bytes, at: float) -> dict[str, Any]:
 def _of_record(record: Record, source: str | None) -> Iterator[dict[str, Any]]:
     fields = {name: _plain(value) for name, value in asdict(record.fields).items()}
     fields["extra"] = record.fields.extra and json.loads(record.fields.extra)
+    # Markup with no words leaves `text` as it is. As `links`, these would outlive the next edit of the body.
+    anchors = "".join(f'<a href="{escape(link)}"></a>' for link in record.fields.body_links or ())
+    html = {"html": anchors} if fields.pop("body_links") else {}
     if record.reset:
         own = {
             name: value for name, value in fields.items() if value is not None and name not in record.edits
         }
+        own |= {} if "text" in record.edits else html
         own |= {"imported_from": source} if source and record.published else {}
         if kept := [
             name for name in get_args(ItemField) if record.edits.get(name, record.reset) < record.reset
@@ -64,7 +69,7 @@ def _of_record(record: Record, source: str | None) -> Iterator[dict[str, Any]]:
         yield {"event": "publish" if record.published else "unpublish", "at": record.reset.at, **own}
     for name, stamp in record.edits.items():
         if stamp != NEVER:
-            yield {"event": "edit", "at": stamp.at, name: fields[name]}
+            yield {"event": "edit", "at": stamp.at, name: fields[name]} | (html if name == "text" else {})
     if record.picked:
         yield {"event": "curate", "at": record.picked.at, **asdict(record.picks)} | (
             {"by": record.picked_by} if record.picked_by else {}
