@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import PlainValidator, WithJsonSchema
 
@@ -27,7 +27,7 @@ def page_links(urls: Iterable[str]) -> tuple[str, ...]:
 def _links(value: object) -> tuple[str, ...] | None:
     if value is False or value == "":
         return None
-    urls = [url for url in (value if isinstance(value, list) else [value]) if url is not None]
+    urls: list[Any] = [url for url in (value if isinstance(value, list) else [value]) if url is not None]
     if not all(isinstance(url, str) for url in urls):
         raise ValueError("must be a list of urls")
     return page_links(urls)
