@@ -132,7 +132,7 @@ class _ItemEvent(_ContentEvent):
     @classmethod
     def _ignore_wrong_shapes(cls, fields: Any) -> Any:
         """A CMS may have sent these names for something else before they had a meaning here."""
-        for name in _LENIENT.keys() & fields if isinstance(fields, dict) else ():
+        for name in _LENIENT.keys() & fields.keys() if isinstance(fields, dict) else ():
             try:
                 _LENIENT[name].validate_python(fields[name])
             except ValidationError:
@@ -149,17 +149,20 @@ class _ItemEvent(_ContentEvent):
         return chunks
 
     def changes(self) -> dict[str, Any]:
-        named = self.model_fields_set & (_ItemEvent.model_fields.keys() - _ContentEvent.model_fields.keys())
-        changes = {name: getattr(self, name) for name in named}
+        named = self.model_fields_set & _ITEM_FIELDS
+        changes = {name: value for name, value in vars(self).items() if name in named}
         if "html" in changes:
             changes["text"] = (changes.pop("html") or Body()).text or self.text
         for synonym, name in _SYNONYMS.items():
-            if {synonym, name} & named:
+            if synonym in named or name in named:
                 names = (changes.get(name) or ()) + (changes.pop(synonym, None) or ())
                 changes[name] = tuple(dict.fromkeys(names)) or None
         if "contexts" in changes:  # they replace what earlier flags did
             return {"members_only": None, "paid_only": None} | changes
         return changes
+
+
+_ITEM_FIELDS = _ItemEvent.model_fields.keys() - _ContentEvent.model_fields.keys()
 
 
 class DraftItem(_ItemEvent):

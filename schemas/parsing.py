@@ -14,6 +14,7 @@ from schemas.flags import flag_name, with_flags_applied
 from schemas.spelling import bare_name, fold
 
 _FIELDS = {name for model in EVENT_TYPES.values() for name in model.model_fields}
+_NO_FLAGS = {name for name in _FIELDS if not flag_name(name)}
 _NAMES_BY_KIND = {
     kind: {bare_name(name): name for name in model.model_fields if not flag_name(name)}
     for kind, model in EVENT_TYPES.items()
@@ -42,8 +43,8 @@ def event_fields(raw: bytes) -> dict[str, Any]:
 def parse_event(raw: bytes) -> Event:
     fields = event_fields(raw)
     try:
-        if fields["event"] in ("publish", "edit"):
-            given, fields = fields, with_flags_applied(fields)
+        if fields["event"] in ("publish", "edit") and (others := fields.keys() - _NO_FLAGS):
+            given, fields = fields, with_flags_applied(fields) if any(map(flag_name, others)) else fields
             if fields["event"] != "unpublish":
                 _refuse_two_audiences(given)
         return cast(Event, EVENT_TYPES[fields["event"]].__pydantic_validator__.validate_python(fields))

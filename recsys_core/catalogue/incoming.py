@@ -1,7 +1,9 @@
 """Events as they come in, and the checks that tell the good from the rejected."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
 
 from msgspec import Struct, msgpack
 
@@ -55,19 +57,42 @@ def reject(logged: Logged, reason: str, now: float) -> Reject:
     return Reject(kept, origin, reason, now, digest((origin, kept, *when)))
 
 
+class EventParser:
+    """An event is parsed on its way into the log, and again on its way out. An import can spare one."""
+
+    def __init__(self) -> None:
+        self._parse: Callable[[bytes], Event] = parse_event
+
+    def __call__(self, raw: bytes) -> Event:
+        return self._parse(raw)
+
+    @contextmanager
+    def remembering(self, events: int) -> Iterator[None]:
+        # Twice as many, since live events may come in between.
+        self._parse = lru_cache(2 * events)(parse_event)
+        try:
+            yield
+        finally:
+            self._parse = parse_event
+
+
 class Screen:
     """It changes no store. The first vector that it meets sets the length of all, unless one is given."""
 
     def __init__(
-        self, settings: Settings, kinds: Collection[str] = tuple(EVENT_TYPES), vector_length: int = 0
+        self,
+        settings: Settings,
+        kinds: Collection[str] = tuple(EVENT_TYPES),
+        vector_length: int = 0,
+        parse: Callable[[bytes], Event] = parse_event,
     ) -> None:
-        self._settings, self._kinds, self.vector_length = settings, kinds, vector_length
+        self._settings, self._kinds, self.vector_length, self._parse = settings, kinds, vector_length, parse
 
     def event_in(self, envelope: Envelope) -> Event:
         """Raises BadEventError."""
         if envelope.fault:
             raise BadEventError(envelope.fault)
-        event, settings = parse_event(envelope.raw), self._settings
+        event, settings = self._parse(envelope.raw), self._settings
         if event.event not in self._kinds and not (isinstance(event, Erase) and event.reader_hash):
             raise BadEventError(f"event: this topic takes {', '.join(self._kinds)}; not {event.event!r}")
         if isinstance(event, Feedback):

@@ -60,6 +60,7 @@ class Fields(Struct, frozen=True, omit_defaults=True):
 
 
 _STAMPED = tuple(name for name in Fields.__struct_fields__ if name != "body_links")
+_CLEARED = dict.fromkeys(_STAMPED)
 
 
 class Picks(Struct, frozen=True, omit_defaults=True):
@@ -136,7 +137,7 @@ def merge(record: Record, event: RecordEvent | DraftItem, stamp: Stamp) -> Recor
             else replace(record, picks=picks, picked=stamp, picked_by=event.by)
         )
     given = _values_set_by(event, stamp)
-    stamps = {name: record.edits.get(name, record.reset or NEVER) for name in _STAMPED}
+    stamps = dict.fromkeys(_STAMPED, record.reset or NEVER) | record.edits
     stamps |= {flag: record.edits.get(flag, stamps["contexts"]) for flag in _FLAGS}
     changes = {name: value for name, value in given.items() if stamps[name] <= stamp}
     resets = not isinstance(event, Edit) and (record.reset or NEVER) <= stamp
@@ -150,7 +151,7 @@ def merge(record: Record, event: RecordEvent | DraftItem, stamp: Stamp) -> Recor
         record = replace(record, published=isinstance(event, Publish), reset=stamp)
     stamps |= dict.fromkeys(changes, stamp)
     usual = dict.fromkeys(stamps, record.reset or NEVER) | dict.fromkeys(_FLAGS, stamps["contexts"])
-    edits = {name: own for name, own in stamps.items() if own != usual[name]}
+    edits = {} if stamps == usual else {name: own for name, own in stamps.items() if own != usual[name]}
     if "text" in changes:
         html = None if isinstance(event, Unpublish) else event.html
         changes["body_links"] = (html and html.links) or None
@@ -168,4 +169,4 @@ def _values_set_by(event: Publish | Edit | Unpublish | DraftItem, stamp: Stamp) 
     kept = set[str](event.keep_fields or ()) if isinstance(event, Publish) else _RESTRICTIONS
     if "contexts" in kept:
         kept = kept.union(_FLAGS)
-    return {name: None for name in _STAMPED if name not in kept} | given
+    return (dict.fromkeys(name for name in _STAMPED if name not in kept) if kept else _CLEARED) | given

@@ -4,7 +4,7 @@ import json
 from collections import deque
 
 from recsys_core.catalogue.features import digest, shown_in
-from recsys_core.catalogue.incoming import LOCAL_PARTITION, Logged, with_ignored
+from recsys_core.catalogue.incoming import LOCAL_PARTITION, EventParser, Logged, with_ignored
 from recsys_core.catalogue.record import Record, Stamp, merge
 from recsys_core.content.catalogue import LiveCatalogue
 from recsys_core.content.jobs import Job, Urgency
@@ -22,6 +22,7 @@ _MOST_NAMED = 1_000
 class Intake:
     def __init__(self, catalogue: LiveCatalogue, time: StoreClock) -> None:
         self._catalogue, self._store, self._time = catalogue, catalogue.store, time
+        self.parser = EventParser()
         self.kept_hidden: deque[str] = deque(maxlen=_MOST_NAMED)  # imported, and overruled by a takedown
 
     def merge(self, event: ContentEvent, logged: Logged) -> None:
