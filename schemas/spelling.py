@@ -38,6 +38,8 @@ def main_language(tag: str) -> str:
 
 
 def _text(value: object, most: int) -> str:
+    if type(value) is str and len(value) <= most:  # nearly every value
+        return value
     if value is False:  # how PHP says "none"
         return ""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
