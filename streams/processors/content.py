@@ -119,7 +119,7 @@ class Content(Processor):
 
     def _take_in(self, messages: Sequence[Logged | Voted | Gap], outputs: Outputs) -> None:
         live, store, now = self._live, self._live.store, self._time.wall()
-        screen = Screen(live.settings, CONTENT_EVENTS, store.vector_length.value)
+        screen = Screen(live.settings, CONTENT_EVENTS, store.vector_length.value, self.intake.parser)
         for message in messages:
             match message:
                 case Logged():

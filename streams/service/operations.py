@@ -101,12 +101,13 @@ class Service(KeyOperations):
         content = self._worker.content
         content.upkeep.rebuild.hold(importing=True)
         content.intake.kept_hidden.clear()
-        receipt = self.submit(part.envelopes)
-        if self.has_server:
-            self._wait_until(self._worker.progress(CONTENT, FEEDBACK).has_merged)
-        else:
-            while self._worker.content_task.take_in():
-                pass
+        with content.intake.parser.remembering(len(part.envelopes)):
+            receipt = self.submit(part.envelopes)
+            if self.has_server:
+                self._wait_until(self._worker.progress(CONTENT, FEEDBACK).has_merged)
+            else:
+                while self._worker.content_task.take_in():
+                    pass
         content.upkeep.rebuild.hold(importing=part.more)
         return ImportReceipt(**dict(receipt), kept_hidden=list(content.intake.kept_hidden.copy()))
 

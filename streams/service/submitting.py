@@ -18,7 +18,8 @@ def submit_all(worker: Worker, requests: Sequence[Sequence[Envelope]]) -> list[R
     """A receipt for each request. All are durable when this returns, by one write for each stream."""
     reasons = dict[_Place, str]()
     good: defaultdict[Stream, dict[_Place, tuple[str, Envelope]]] = defaultdict(dict)
-    screen = Screen(worker.settings, vector_length=worker.catalogue().store.vector_length.value)
+    vector_length = worker.catalogue().store.vector_length.value
+    screen = Screen(worker.settings, vector_length=vector_length, parse=worker.content.intake.parser)
     for request, envelopes in enumerate(requests):
         for number, envelope in enumerate(envelopes):
             try:
