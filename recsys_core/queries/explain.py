@@ -1,16 +1,14 @@
 """Why two items match."""
 
-from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features, wording_of
+from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, wording_of
 from recsys_core.catalogue.rules import boost_of, listed_in
 from recsys_core.content.catalogue import Catalogue
 from recsys_core.queries.sources import visible_item
 from recsys_core.similarity import plain
-from recsys_core.text.words import Wording, is_stop_word, spellings
+from recsys_core.text.reasons import reasons
 from schemas.queries import ExplainQuery
 from schemas.results import Explanation, SignalPart
 from schemas.settings import SIGNALS, Signal
-
-_WORDS_NAMED = 12
 
 
 def explain(catalogue: Catalogue, query: ExplainQuery) -> Explanation:
@@ -18,7 +16,7 @@ def explain(catalogue: Catalogue, query: ExplainQuery) -> Explanation:
     a, b = (visible_item(catalogue, id).features for id in (query.id, query.other))
     wording = wording_of(catalogue.store.records[query.id], catalogue.settings)
     values = plain.signals(a, b, context)
-    shared: dict[Signal, list[str]] = {"keywords": _shared_words(a, b, wording)}
+    shared: dict[Signal, list[str]] = {"keywords": reasons(plain.shared_keywords(a, b), wording)}
     for signal in EQUALITY_SIGNALS:
         shared[signal] = [getattr(a, signal)] if values[signal] else []
     for overlap in OVERLAP_SIGNALS:
@@ -42,12 +40,3 @@ def explain(catalogue: Catalogue, query: ExplainQuery) -> Explanation:
             for name in SIGNALS
         },
     )
-
-
-def _shared_words(a: Features, b: Features, wording: Wording) -> list[str]:
-    products, written = plain.shared_keywords(a, b), spellings(wording)
-    # The record may be an edit ahead of the features, and lack some of their words.
-    heaviest = sorted((-product, written[term]) for term, product in products.items() if term in written)
-    words = [word for _, word in heaviest[:_WORDS_NAMED]]
-    # On a small site "the" is rare enough to count, but it explains nothing.
-    return sorted(words, key=lambda word: any(is_stop_word(part, wording.language) for part in word.split()))

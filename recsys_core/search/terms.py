@@ -1,8 +1,6 @@
 """What an item is found by: its words without accents, their stems, and how those of its title begin."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +10,18 @@ from recsys_core.catalogue.features import digest, language_of
 from recsys_core.catalogue.record import Record
 from recsys_core.kernels.shapes import IN_TITLE, LEVEL_COUNTS, PLACE_AND_LEVEL_BITS
 from recsys_core.text.accents import without_accents
-from recsys_core.text.terms import Hashes, hashes_of
-from recsys_core.text.words import READ_CHARS, stems_of, words_and_runs
+from recsys_core.text.characters import hash_of_characters
+from recsys_core.text.memo import remembered
+from recsys_core.text.reading import FORMS, READ_CHARS, Reading, read, read_text
+from recsys_core.text.scripts import is_spaced, words_in
+from recsys_core.text.terms import Hashes, hashed, hashes_of, paired, run_starts
 from schemas.settings import Settings
 
 _NAME_COUNT = 3  # a word of a label, a category or an author counts as this many in the text
 _LONGEST_BEGINNING = 16
+_GAP = "?"
 _LEVELS = np.searchsorted(LEVEL_COUNTS, np.arange(LEVEL_COUNTS[-1] + 1), side="right").astype(np.uint64) - 1
+_KEY_BITS = np.uint64(2**64 - 2**PLACE_AND_LEVEL_BITS)  # the index uses the rest
 
 
 class Searchable(NamedTuple):
@@ -26,6 +29,7 @@ class Searchable(NamedTuple):
     title: str
     names: str
     text: str
+    summary: str = ""
 
 
 class ItemTerms(Struct, frozen=True, array_like=True):
@@ -38,41 +42,30 @@ class ItemTerms(Struct, frozen=True, array_like=True):
 def searchable(record: Record, settings: Settings) -> Searchable:
     fields = record.fields
     names = "\n".join([*record.labels(), *(fields.categories or ()), *(fields.authors or ())])
-    text = f"{fields.summary or ''}\n{(fields.text or '')[:READ_CHARS]}"
-    return Searchable(language_of(record, settings), fields.title or "", names, text)
+    text = (fields.text or "")[:READ_CHARS]
+    return Searchable(language_of(record, settings), fields.title or "", names, text, fields.summary or "")
 
 
 def terms_of(item: Searchable) -> ItemTerms:
-    title, names, text = (words_and_runs(part, item.language) for part in (item.title, item.names, item.text))
-    words = Counter(title[0] + names[0] * _NAME_COUNT + text[0])
-    runs = title[1] + names[1] * _NAME_COUNT + text[1]
-    counts = Counter(_unspaced_terms(runs))
-    for count, forms in zip(words.values(), forms_of(list(words), item.language), strict=True):
-        for form in forms:
-            counts[form] = counts.get(form, 0) + count
-    titled = _title_terms(*title, item.language)
-    counts.update(titled.difference(counts))
-    levels = _LEVELS.take(np.fromiter(counts.values(), np.intp), mode="clip")
-    levels[np.fromiter(map(titled.__contains__, counts), bool)] += IN_TITLE
-    length, title_length = words.total() + sum(map(len, runs)), len(title[0]) + sum(map(len, title[1]))
-    return ItemTerms(digest(item), (keys_of(counts) | levels).tobytes(), length, title_length)
-
-
-def forms_of(words: list[str], language: str) -> list[set[str]]:
-    """Each word without accents, and its stems. A stemmer needs the accents, and a query may lack them."""
-    forms = []
-    for word, stem in zip(words, stems_of(words, language), strict=True):
-        if word.isascii():
-            forms.append({word, without_accents(stem)})
-        else:
-            plain = without_accents(word)
-            forms.append({plain, *map(without_accents, [stem, *stems_of([plain], language)])})
-    return forms
+    title = read(item.title, item.language)
+    others = read(f"{item.names}\n" * _NAME_COUNT + item.summary, item.language)
+    found, lengths = zip(
+        *map(_occurrences, (title, others, read_text(item.text, item.language))), strict=True
+    )
+    fragments = _fragments(title, item.language) & _KEY_BITS
+    keys = np.concatenate([*found, fragments]) & _KEY_BITS
+    keys.sort()
+    starts = run_starts(keys)
+    keys, counts = keys[starts[:-1]], starts[1:] - starts[:-1]
+    levels = _LEVELS.take(counts, mode="clip")
+    levels[keys.searchsorted(found[0] & _KEY_BITS)] |= IN_TITLE
+    levels[keys.searchsorted(fragments)] = IN_TITLE + 1
+    return ItemTerms(digest(item), (keys | levels).tobytes(), sum(lengths), lengths[0])
 
 
 def keys_of(terms: Iterable[str]) -> Hashes:
-    """Hashes of 48 bits: the index uses the rest."""
-    return hashes_of(terms) >> np.uint64(PLACE_AND_LEVEL_BITS) << np.uint64(PLACE_AND_LEVEL_BITS)
+    hashes = (hashed(term) if is_spaced(term[:1]) else hash_of_characters(term) for term in terms)
+    return np.fromiter(hashes, np.uint64) & _KEY_BITS
 
 
 def beginning(letters: str) -> str:
@@ -80,24 +73,31 @@ def beginning(letters: str) -> str:
 
 
 def around_a_gap(first: str, last: str) -> str:
-    return f"{first}?{last}"
+    return first + _GAP + last
 
 
-def _title_terms(words: list[str], runs: list[list[str]], language: str) -> set[str]:
-    terms = set(_unspaced_terms(runs)).union(*forms_of(words, language))
-    for word in map(without_accents, words):
-        terms.update(beginning(word[:end]) for end in range(1, len(word)))
+def _occurrences(reading: Reading) -> tuple[Hashes, int]:
+    """Also its length. Without a dictionary, characters and overlapping pairs of them stand in for words."""
+    forms = reading.words[:, FORMS]
+    hashes, length = forms.ravel(), np.count_nonzero(forms[:, 0])
+    if reading.characters:
+        bare = reading.characters.bare
+        hashes = np.concatenate([hashes, bare, paired(bare[:-1], bare[1:])])
+        length += np.count_nonzero(bare)
+    return hashes.compress(hashes != 0), int(length)
+
+
+def _fragments(title: Reading, language: str) -> Hashes:
+    """What finds a title from a word that is unfinished or mistyped."""
+    found = np.frombuffer(remembered(_beginnings, title.chunks, language), np.uint64)
+    if not title.characters:
+        return found
     # A wrong character in the middle of three spoils both of their pairs.
-    for run in runs:
-        plain = list(map(without_accents, run))
-        terms.update(map(around_a_gap, plain, plain[2:]))
-    return terms
+    bare = title.characters.bare
+    gaps = paired(paired(bare[:-2], hashes_of(_GAP)), bare[2:])
+    return np.concatenate([found, gaps[(gaps != 0) & (bare[1:-1] != 0)]])
 
 
-def _unspaced_terms(runs: list[list[str]]) -> Iterator[str]:
-    """Without a dictionary, characters and overlapping pairs of them stand in for words."""
-    plain = {character: without_accents(character) for character in set().union(*runs)}
-    for run in runs:
-        characters = [plain[character] for character in run]
-        yield from characters
-        yield from map("".join, pairwise(characters))
+def _beginnings(chunk: str, language: str) -> bytes:
+    words = map(without_accents, words_in(chunk, language))
+    return hashes_of([beginning(word[:end]) for word in words for end in range(1, len(word))]).tobytes()

@@ -9,9 +9,13 @@ from msgspec.structs import replace
 from recsys_core.catalogue.features import Features, wording_of
 from recsys_core.catalogue.record import Record
 from recsys_core.tags.vocabulary import LabelVocabulary
+from recsys_core.text.characters import BREAK
+from recsys_core.text.languages import is_stop_word
 from recsys_core.text.rarity import Rarities, RarityTable
+from recsys_core.text.reading import read
+from recsys_core.text.spellings import spellings
 from recsys_core.text.terms import Terms
-from recsys_core.text.words import Wording, count_words, is_spaced, is_stop_word, spellings
+from recsys_core.text.words import Wording, count_words
 from schemas.settings import Settings
 from schemas.spelling import fold
 
@@ -72,7 +76,9 @@ def _known_labels(title: Wording, keywords: Terms, vocabulary: LabelVocabulary) 
 
 
 def _key_phrases(lead: Wording, keywords: Terms, rarities: Rarities) -> Iterator[str]:
-    written = spellings(lead)
+    written = spellings(
+        read(f"{lead.headings[0]} {BREAK} {lead.text}", lead.language), keywords.hashes, lead.language
+    )
     passages = fold(f"{lead.headings[0]} . {lead.text}")
     found = []
     # A label groups items, so a phrase that no other item has is a poor one.
@@ -83,7 +89,7 @@ def _key_phrases(lead: Wording, keywords: Terms, rarities: Rarities) -> Iterator
         weight *= _PAIR_FACTOR if len(words) > 1 else 1
         if words and weight >= _LEAST_PHRASE_WEIGHT:
             telling = all(len(w) > 1 and w[0].isalpha() and not is_stop_word(w, lead.language) for w in words)
-            # Pairs of characters are no words, and two words with a comma between them no phrase.
-            if telling and is_spaced(phrase) and phrase in passages:
+            # Two words with a comma between them are no phrase.
+            if telling and phrase in passages:
                 found.append((-weight, phrase))
     return (phrase for _, phrase in sorted(found))

@@ -73,5 +73,5 @@ class LabelVocabulary(Struct, frozen=True):
 
 
 def name_of(label: str, language: str) -> Terms:
-    terms = Terms.present(tuple(main_terms(label, language)))
-    return Terms.of(terms.hashes, terms.weights * len(terms))
+    terms = main_terms(label, language)
+    return Terms.of(terms, [len(terms)] * len(terms))

@@ -1,7 +1,7 @@
 """Words as 64-bit hashes, so that the index needs no vocabulary."""
 
 from collections.abc import Iterable, Sequence
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -11,6 +11,7 @@ from xxhash import xxh3_64_intdigest
 from recsys_core.text.vectors import Vector, as_vector
 
 Hashes = NDArray[np.uint64]
+_Hash = TypeVar("_Hash", int, Hashes)
 
 
 def hashed(term: str) -> int:
@@ -19,6 +20,19 @@ def hashed(term: str) -> int:
 
 def hashes_of(terms: Iterable[str]) -> Hashes:
     return np.fromiter(map(hashed, terms), np.uint64)
+
+
+def paired(first: _Hash, second: _Hash) -> _Hash:
+    """The hash of one term after another, modulo 2**64. It is 0 if either is."""
+    return first * (second ^ second >> 32)
+
+
+def run_starts(ascending: Hashes) -> NDArray[np.intp]:
+    """Where each run of equal hashes starts, and where the last ends. A run of zeros is left out."""
+    is_start = np.empty(len(ascending) + 1, bool)
+    is_start[0], is_start[-1] = len(ascending) and ascending[0], True
+    np.not_equal(ascending[1:], ascending[:-1], is_start[1:-1])
+    return is_start.nonzero()[0]
 
 
 class Terms(Struct, frozen=True, array_like=True):
@@ -31,6 +45,14 @@ class Terms(Struct, frozen=True, array_like=True):
     def of(cls, hashes: Hashes, weights: ArrayLike) -> Self:
         order = np.argsort(hashes)
         return cls(hashes[order].tobytes(), np.asarray(weights, np.float32)[order].tobytes())
+
+    @classmethod
+    def counted(cls, hashes: Hashes, counts: Vector) -> Self:
+        """The sum for each hash but 0."""
+        order = hashes.argsort()
+        hashes = hashes[order]
+        starts = run_starts(hashes)[:-1]
+        return cls(hashes[starts].tobytes(), np.add.reduceat(counts[order], starts).tobytes())
 
     @classmethod
     def added_up(cls, parts: Sequence["Terms"], factors: Sequence[float]) -> Self:

@@ -4,11 +4,15 @@ from collections import Counter
 import pytest
 
 from recsys_core.text import rarity
-from recsys_core.text.terms import Terms
-from recsys_core.text.words import Wording, spellings
+from recsys_core.text.terms import Terms, hashed
+from recsys_core.text.words import Wording, count_words
 from tests.support.events import context, publish, unpublish
 
 BY_WORDS = context(keywords=1)
+
+
+def terms_in(title, language="en"):
+    return set(count_words(Wording(language, [title], "")).hashes.tolist())
 
 
 @pytest.mark.parametrize(
@@ -40,8 +44,8 @@ def test_words_match_in_any_script(site, language, source, match, others):
 
 
 def test_latin_words_are_found_inside_chinese_and_encoded_data_is_not_a_word():
-    terms = set(spellings(Wording("zh", ["用Python写爬虫"], "QUJD" * 50)).values())
-    assert {"python", "爬虫"} <= terms and not any("qujd" in term for term in terms)
+    terms = terms_in("用Python写爬虫", "zh")
+    assert {hashed("python"), *terms_in("爬虫", "zh")} <= terms and not terms_in("QUJD" * 50)
 
 
 def test_by_default_one_rare_label_beats_two_common_ones(site):
