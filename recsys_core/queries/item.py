@@ -12,7 +12,8 @@ from recsys_core.counters.store import Statistics
 from recsys_core.queries.sources import visible_item
 from recsys_core.tags.machine import machine_labels
 from recsys_core.tags.vocabulary import LabelVocabulary
-from recsys_core.text.words import count_words, is_stop_word
+from recsys_core.text.languages import is_stop_word
+from recsys_core.text.words import count_words
 from schemas.results import ItemDetails, Label, LabelSource
 from schemas.spelling import fold
 from schemas.times import rfc3339

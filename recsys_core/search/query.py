@@ -7,10 +7,12 @@ import numpy as np
 
 from recsys_core.kernels.shapes import Array, Probes
 from recsys_core.search.index import SearchIndex
-from recsys_core.search.terms import beginning, forms_of, keys_of
+from recsys_core.search.terms import beginning, keys_of
 from recsys_core.search.typos import other_pairs, respellings
 from recsys_core.text.accents import without_accents
-from recsys_core.text.words import is_stop_word, words_and_runs
+from recsys_core.text.languages import is_stop_word, stemmer_of
+from recsys_core.text.reading import forms_of
+from recsys_core.text.scripts import runs_in, unescaped, words_in
 
 MOST_WORDS, MOST_CORRECTED = 12, 4
 _EXACT, _STEM, _BEGUN, _CORRECTED = 15, 13, 11, 9  # closeness
@@ -36,9 +38,9 @@ class Term(NamedTuple):
 
 def words_of(text: str, languages: Iterable[str]) -> list[Word]:
     """Of a long query the first few, and stop words only if there is room."""
-    spaced, runs = words_and_runs(text, "")
-    words = [Word(word, without_accents(word)) for word in spaced]
-    for run in runs:
+    text = unescaped(text)
+    words = [Word(word, without_accents(word)) for word in words_in(text, "")]
+    for run in runs_in(text):
         plain = list(map(without_accents, run))
         for at in range(max(1, len(run) - 1)):
             pair = "".join(plain[at : at + 2])
@@ -76,7 +78,8 @@ def _forms(words: Mapping[int, Word], codes: Mapping[str, int]) -> list[Term]:
     terms = [Term(word.plain, _ANY_LANGUAGE, number, _EXACT) for number, word in words.items()]
     spaced = {number: word.written for number, word in words.items() if word.other_pairs is None}
     for language, code in codes.items():
-        for number, forms in zip(spaced, forms_of(list(spaced.values()), language), strict=True):
+        for number, written in spaced.items():
+            forms = forms_of(written, stemmer_of(language)(written), language)
             terms += [Term(form, code, number, _STEM) for form in forms - {words[number].plain}]
     return terms
 

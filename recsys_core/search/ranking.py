@@ -14,8 +14,8 @@ from recsys_core.similarity.arrays import Mask, Rows, Values, with_room
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.similarity.vectors import RoughDots
 from recsys_core.text.embedding import Embedder
+from recsys_core.text.languages import is_stop_word
 from recsys_core.text.vectors import Vector, as_vector
-from recsys_core.text.words import is_stop_word
 from schemas.settings import Settings
 
 # An item matches by words if it covers this much of the query, and this much of what the best item covers.

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from recsys_core.catalogue.addresses import Address
 from recsys_core.catalogue.record import Stamp
-from recsys_core.text.words import whole_words
+from recsys_core.text.scripts import whole_words
 from schemas.spelling import fold
 
 

@@ -9,7 +9,7 @@ from recsys_core import kernels
 from recsys_core.kernels.shapes import Array
 from recsys_core.tags.members import Members
 from recsys_core.tags.searches import Searches, SearchRow, contains
-from recsys_core.text.words import whole_words
+from recsys_core.text.scripts import whole_words
 from schemas.spelling import fold
 
 
