@@ -1,13 +1,16 @@
 """One RocksDB. Any thread may read it, and each writer brings its own transaction."""
 
 import re
+import secrets
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
+from msgspec import msgpack
 from rocksdict import (
     AccessType,
     BlockBasedOptions,
@@ -24,6 +27,7 @@ from rocksdict import (
     WriteOptions,
 )
 
+from recsys_core.store.seal import SEAL, Seal
 from recsys_core.store.witness import Witness
 from schemas.errors import ClosedStoreError, DamagedStoreError, UnavailableError
 from schemas.limits import MIB
@@ -75,6 +79,8 @@ class Database:
         """All or none. Every write survives the end of the process; with `sync`, also a loss of power."""
         batch, options = WriteBatch(raw_mode=True), WriteOptions()
         options.sync = sync
+        if breaks_seal := self.seal.is_broken_by(changes):
+            changes = {**changes, SEAL: None}
         for key, value in changes.items():
             if value is None:
                 batch.delete(key)
@@ -88,6 +94,18 @@ class Database:
         except Exception as error:
             self.write_error = self.explained(error, "write to")
             raise self.write_error from error
+        if breaks_seal:
+            self.seal = Seal()
+
+    @cached_property
+    def seal(self) -> Seal:
+        return msgpack.decode(stored, type=Seal) if (stored := self.get(SEAL)) else Seal()
+
+    def put_seal(self, prefixes: tuple[bytes, ...]) -> None:
+        """Whichever write next changes a key with one of these prefixes also deletes the seal."""
+        seal = Seal(secrets.token_bytes(16), prefixes)
+        self.write({SEAL: msgpack.encode(seal)})
+        self.seal = seal
 
     def purge(self, prefix: bytes) -> None:
         """Rewrite the files with these keys, so that what was deleted is gone from the disk."""

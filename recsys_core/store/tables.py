@@ -103,7 +103,7 @@ class Cell(Generic[V]):
 
     def __init__(self, source: Transaction | Database, name: str, value: Any, default: V) -> None:
         self._table: Table[str, V] = Table(source, "cell", str, value)
-        self._name = name
+        self._name, self.prefix = name, self._table.prefix + _encode(name)
         stored = self._table.get(name)
         self._value = default if stored is None else stored
 
@@ -118,6 +118,9 @@ class Cell(Generic[V]):
 
 class Tables:
     """A processor's tables and cells. Changing what an entry means takes a new format and a migration."""
+
+    def prefixes(self) -> tuple[bytes, ...]:
+        return tuple(part.prefix for part in vars(self).values() if isinstance(part, Table | Cell))
 
     def on(self, source: Database | Snapshot) -> Self:
         """For other threads to read, with the cells as they are now."""
