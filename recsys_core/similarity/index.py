@@ -64,7 +64,7 @@ class ContentIndex:
         # Each change of a row has a number, so that what is derived from the rows can follow them.
         self.revision = 0
         self.revisions = np.zeros(0, np.int64)
-        self._numbers: dict[str | None, int] = {None: 0}  # for MIME types, languages and types
+        self._numbers: dict[str | int | None, int] = {None: 0}  # for MIME types, languages and types
         self._rows_by_hash: dict[int, int] = {}
         self._hash_table: tuple[int, Array] | None = None  # with the revision that it was made from
         self.name_numbers = NameNumbers()  # which the snapshots share
@@ -148,6 +148,11 @@ class ContentIndex:
                 mask[row] = False
         self.keywords.remove(row)
         self.vectors.clear(row)
+
+    def forget_removed(self) -> None:
+        """A type that no row has any more loses its name. Its number stays taken."""
+        used = {0, *np.unique(self.codes[:, list(self.traits)]).tolist()}
+        self._numbers = {name if n in used else n: n for name, n in self._numbers.items()}
 
     def rows_of(self, hashes: Iterable[int]) -> Rows:
         """The row for each hash of an id, or -1 where that item is not visible."""

@@ -51,6 +51,12 @@ class KeywordPostings:
         sums = self.sums(query)
         return sums[self.slots[:size]]
 
+    def forget_removed(self) -> None:
+        if self._dead:
+            self.settle()
+        if self._dead:
+            self._pack(np.zeros(0, np.uint64), np.zeros(0, np.uint32), np.zeros(0, np.float32))
+
     def settle_if_large(self) -> None:
         if self._held.used[1]:
             self.settle()
@@ -91,7 +97,7 @@ class KeywordPostings:
 
 def _empty(table: Array, spans: Array, room: int) -> Dictionary:
     return Dictionary(
-        table, spans, np.empty(room, np.uint32), np.empty(room, np.float32), np.zeros(2, np.int64)
+        table, spans, np.zeros(room, np.uint32), np.zeros(room, np.float32), np.zeros(2, np.int64)
     )
 
 

@@ -24,6 +24,9 @@ class NameNumbers:
         self._counts = (-1, np.zeros(1, np.intp))
         self._lock = threading.Lock()
 
+    def forget_removed(self) -> None:
+        vars(self).update(vars(NameNumbers()))
+
     def of(self, rows: Rows, revisions: Array, traits: Mapping[int, Features]) -> Array:
         """A line for each row, with 0 where it has no more names."""
         with self._lock:

@@ -20,7 +20,7 @@ class TagWeights:
         self._clicks: dict[str, int] = {}
         self._by_first_word: defaultdict[str, set[str]] = defaultdict(set)
         # The use and weight of each tag as of the last `take_unsettled`, and the tags changed since.
-        self.numbers: dict[str, int] = {}
+        self.numbers: dict[str | int, int] = {}
         self._standing = np.zeros((2, 64))
         self._changed: set[str] = set()
 
@@ -34,6 +34,17 @@ class TagWeights:
     def remove(self, row: int, tags: Sequence[str]) -> None:
         self.members.remove(row, tags)
         self._changed.update(tags)
+
+    def forget_removed(self) -> None:
+        """A tag that no row has any more loses its name. Its number stays taken."""
+        for tag in [tag for tag in self._clicks if not self.use(tag) and tag not in self._changed]:
+            number = self.numbers.pop(tag)
+            self.numbers[number] = number
+            del self._clicks[tag]
+            for word in whole_words(tag)[:1]:
+                self._by_first_word[word].remove(tag)
+                if not self._by_first_word[word]:
+                    del self._by_first_word[word]
 
     def put_search(self, row: SearchRow) -> None:
         if gain := self.searches.put(row):
