@@ -4,7 +4,7 @@ A list always holds every candidate that ranks at or above its own last entry, a
 kept somewhat longer than `top_k`, so that most removals need no new scan.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, Self
 
 import numpy as np
@@ -106,6 +106,23 @@ class Lists:
         self._lengths[owner], self._kinds[owner] = length, _ALL if complete else _TOP
         self._bars[owner] = 1 if complete else points[length - 1] if length else _OUT_OF_REACH
         (self.short.discard if complete or length >= self.top_k else self.short.add)(owner)
+
+    def load(self, stored: Mapping[int, PackedList]) -> None:
+        """As `restore`, for many lists at a start."""
+        owners, lists = np.fromiter(stored, np.intp), stored.values()
+        lengths = np.array([len(one.rows) // 4 for one in lists])
+        is_entry = np.arange(max(self.depth, lengths.max())) < lengths[:, None]
+        for array, field in ((self._entries, "rows"), (self._points, "points")):
+            lines = np.zeros(is_entry.shape, np.int32)
+            lines[is_entry] = np.frombuffer(b"".join(getattr(one, field) for one in lists), np.int32)
+            array[owners] = lines[:, : self.depth]
+        complete = np.array([one.complete for one in lists]) & (lengths <= self.depth)
+        self._lengths[owners], self._kinds[owners] = (
+            lengths.clip(0, self.depth),
+            np.where(complete, _ALL, _TOP),
+        )
+        self._shortened(owners, lengths)
+        self.take_changes()
 
     def touch(self, owner: int) -> None:
         """Note that readers would see a list change, though its entries are the same."""
