@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from msgspec import msgpack
 
@@ -55,10 +55,13 @@ class Content(Processor):
         time: StoreClock,
         statistics: LiveStatistics,
         shared: bool,
+        cached: dict[str, Any] | None,
     ) -> None:
         self.transaction, self._time, self._statistics = Transaction(database), time, statistics
-        self._live = LiveCatalogue(self.transaction, settings, time.wall)
-        load_search_terms(self._live, self.transaction)
+        self._live = LiveCatalogue(self.transaction, settings, time.wall, cached)
+        if not cached:
+            load_search_terms(self._live, self.transaction)
+        self._uncommitted = 0  # batches; one that failed stays counted
         self._saved_clock = Header(self.transaction).clock
         self._received = Received(database)
         self.sharing = Sharing(self._live, self._received) if shared else None
@@ -85,10 +88,15 @@ class Content(Processor):
         catalogue = self.catalogue
         return None if any(self.backlog[:2]) else catalogue
 
+    def as_committed(self) -> LiveCatalogue | None:
+        """None if its memory may be ahead of the store."""
+        return None if self._uncommitted or self.transaction.changes else self._live
+
     def is_due(self) -> bool:
         return self._has_more or bool(self.sharing and self.sharing.arrived)
 
     def process(self, messages: Sequence[Logged | Voted | Gap]) -> Outputs:
+        self._uncommitted += 1
         outputs: Outputs = {READERS: [], COUNTERS: []}
         if messages:
             self._take_in(messages, outputs)
@@ -108,6 +116,7 @@ class Content(Processor):
 
     def committed(self) -> None:
         # A new snapshot is taken even when nothing has changed: an old one keeps deleted entries on the disk.
+        self._uncommitted -= 1
         changes = self._live.changes
         self._live.changes = CatalogueChanges()
         self.catalogue = self._live.snapshot()
