@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Literal, NamedTuple
+from itertools import groupby, islice
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -24,10 +24,16 @@ from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.store.tables import Transaction
 from recsys_core.tags.searches import Searches
 from recsys_core.times.clock import Clock
+from schemas.errors import SeealsoError
 from schemas.settings import Settings
 
 _LOAD_BATCH = 4_096
 _MOST_AT_A_PATH = 32  # a url that more items share tells none of them apart
+# What each start makes anew. All other attributes of a live catalogue are its state, and go into the cache.
+_OF_ONE_RUN = {
+    *("store", "settings", "clock", "jobs", "schedule", "changes"),
+    *("_database", "_cards", "_lock", "_queue", "_frozen", "_is_torn"),
+}
 
 
 class DirtyKey(NamedTuple):
@@ -84,10 +90,15 @@ class Catalogue:
 class LiveCatalogue:
     """Its writer changes the index only inside `held()`."""
 
-    def __init__(self, transaction: Transaction, settings: Settings, clock: Clock) -> None:
+    def __init__(
+        self, transaction: Transaction, settings: Settings, clock: Clock, state: dict[str, Any] | None = None
+    ) -> None:
+        """Without an earlier `state()` of this very store, it loads the items."""
         store = self.store = ContentStore(transaction)
         self.settings, self.clock, self._database = settings, clock, transaction.database
-        self.neighbours = Neighbours(settings, Searches(row for _, row in store.searches.items()))
+        self.neighbours = Neighbours(
+            settings, Searches(() if state else (row for _, row in store.searches.items()))
+        )
         self.index = self.neighbours.index
         self.jobs, self.schedule = JobQueue(store.jobs), Schedule(store.schedule)
         self.changes = CatalogueChanges()
@@ -98,7 +109,11 @@ class LiveCatalogue:
         self.named_contexts: Counter[str] = Counter()
         self._written_under: Counter[int] = Counter()
         self._lock, self._queue = threading.Lock(), threading.Lock()
-        self._load()
+        self._is_torn = False
+        if state:
+            vars(self).update(state)
+        else:
+            self._load()
         self._frozen = self.index.snapshot()
 
     @contextmanager
@@ -108,8 +123,18 @@ class LiveCatalogue:
             self._lock.acquire()
         try:
             yield self
+        except BaseException as error:
+            # Even a question may rearrange postings, and Ctrl-C may end that halfway.
+            self._is_torn |= not isinstance(error, SeealsoError)
+            raise
         finally:
             self._lock.release()
+
+    def state(self) -> dict[str, Any] | None:
+        """All that follows from the stored items and lists, unless a change to it was cut short."""
+        state = {name: value for name, value in vars(self).items() if name not in _OF_ONE_RUN}
+        counted = {name: +value for name, value in state.items() if isinstance(value, Counter)}
+        return None if self._is_torn else state | counted  # without the names that only removed items had
 
     def snapshot(self) -> Catalogue:
         """Call it when nothing waits in the transaction."""
@@ -204,8 +229,9 @@ class LiveCatalogue:
             for id, item in batch:
                 self._count(id, item, 1)
         settled = meanwhile(self.index.keywords.settle_if_large, self.index.size)
-        for (kind, context, row), packed in self.store.lists.items():
-            self.neighbours.all_lists[kind, context].restore(row, *packed.unpacked(), packed.complete)
+        for name, lists in groupby(self.store.lists.items(), lambda entry: entry[0][:2]):
+            while some := {row: packed for (*_, row), packed in islice(lists, _LOAD_BATCH)}:
+                self.neighbours.all_lists[name].load(some)
         self.neighbours.tags.weights.settle()
         for row in self.index.traits:
             self.neighbours.tags.note_leading(row)

@@ -11,7 +11,7 @@ import numpy as np
 
 from recsys_core import kernels
 from recsys_core.kernels.shapes import Array, Probes, Segment
-from recsys_core.search.segments import MOST_ITEMS, items_in, merged, segment_of
+from recsys_core.search.segments import MOST_ITEMS, items_in, merged, segment_of, without_removed
 from recsys_core.search.terms import ItemTerms
 from recsys_core.similarity.arrays import with_room
 
@@ -26,7 +26,7 @@ class SearchIndex:
         self.lengths = np.zeros((0, 2), np.int32)  # by row: of all its text, and of its title
         self._segments: list[Segment] = []
         self._waiting: dict[int, bytes] = {}
-        self._puts = 0
+        self._puts, self._has_removed = 0, False
         # A Bloom filter. Most misspellings are in no item, and need not be looked for in each segment.
         self._seen = np.zeros(2**_SEEN_BITS // 8, np.uint8)
 
@@ -46,10 +46,19 @@ class SearchIndex:
 
     def remove(self, row: int) -> None:
         if row < len(self.lengths) and self.lengths[row, 0]:
-            self.lengths[row] = 0
+            self.lengths[row], self._has_removed = 0, True
             self._waiting.pop(row, None)
             for segment in self._segments:
                 segment.rows[segment.rows == row] = -1
+
+    def forget_removed(self) -> None:
+        """Drop the terms of items that have changed or gone, which otherwise wait for a merge."""
+        if self._has_removed:
+            seen = np.zeros(2**_SEEN_BITS, bool)
+            for place, segment in enumerate(self._segments):  # one at a time, to take little memory
+                self._segments[place] = segment = without_removed(segment)
+                seen[_numbers(segment.keys)] = True
+            self._seen, self._has_removed = np.packbits(seen, bitorder="little"), False
 
     def counts(self, probes: Probes, languages: Array, enough: int) -> Array:
         """How many rows have each term, up to `enough`."""
@@ -96,6 +105,10 @@ class SearchIndex:
         return False
 
 
+def _numbers(keys: Array) -> Array:
+    return (keys >> np.uint64(64 - _SEEN_BITS)).astype(np.intp)
+
+
 def _bits(keys: Array) -> tuple[Array, Array]:
-    numbers = (keys >> np.uint64(64 - _SEEN_BITS)).astype(np.intp)
+    numbers = _numbers(keys)
     return numbers >> 3, (1 << (numbers & 7)).astype(np.uint8)

@@ -30,6 +30,17 @@ def merged(segments: Sequence[Segment]) -> Segment:
     return _inverted(np.concatenate(entries), rows[rows >= 0])
 
 
+def without_removed(segment: Segment) -> Segment:
+    """It needs no sorting, and so is faster than a merge."""
+    keys, starts, postings, rows = segment
+    if (alive := rows >= 0).all():
+        return segment
+    kept = alive.repeat(2**LEVEL_BITS).take(postings)
+    starts = (starts - np.flatnonzero(~kept).searchsorted(starts)).astype(np.int32)
+    is_used = np.append(starts[:-1] < starts[1:], True)
+    return Segment(keys[is_used[:-1]], starts[is_used], postings[kept], rows)
+
+
 def items_in(segment: Segment) -> int:
     return int(np.count_nonzero(segment.rows >= 0))
 

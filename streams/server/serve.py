@@ -12,7 +12,6 @@ from dataclasses import replace
 from threadpoolctl import threadpool_limits
 
 from recsys_core.content.reconfigure import GivenSettings
-from recsys_core.warm_up import warm_up
 from schemas.errors import UsageError
 from streams.server.api import build_api
 from streams.server.connections import reserve_files_for_partitions
@@ -20,6 +19,7 @@ from streams.server.guard import token_from_environment
 from streams.server.listening import listen, run_on_event_loop, web_server
 from streams.server.memory import loading
 from streams.server.running import running
+from streams.server.warming import Warming
 from streams.service.access import lock_or_find_server
 from streams.service.connecting import connect
 from streams.service.folder import Address, DataFolder
@@ -53,10 +53,9 @@ def serve(
                         advertise=connections.advertise or _url_of(listener, socket.gethostname()),
                     ),
                 )
-                warm_up()
-                worker.view()
-                with worker.catalogue().live() as live:
-                    live.index.keywords.settle()
+                # With no cache, this may be the first start after an install, which compiles the kernels.
+                warming = Warming(worker)
+                (warming.run_in_background if worker.cache.was_loaded else warming.run)()
             # A feed's matrices are small, and BLAS's other threads would only spin while they wait for more.
             opened.enter_context(threadpool_limits(1, "blas"))
             sys.setswitchinterval(0.001)  # how long a busy processor may keep a request from the interpreter

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from schemas.errors import UsageError
 
 STORE, MODELS, SNAPSHOTS, PARTITION_STORES = "store", "models", "snapshots", "partitions"
+CACHE = "catalogue.cache"
 
 
 class Address(BaseModel):

@@ -1,4 +1,4 @@
-"""Rewriting the stores' files after an erase, since RocksDB only marks what is deleted."""
+"""Getting what was deleted off the disk: an outdated cache, and what RocksDB only marks after an erase."""
 
 import math
 import time
@@ -24,7 +24,9 @@ class Purging:
         stores: Callable[[], Iterable[Database]],
         is_settled: Callable[[], bool],
         renew_snapshot: Callable[[], Callable[[], bool]],
+        drop_outdated_cache: Callable[[], None],
     ) -> None:
+        self._drop_outdated_cache = drop_outdated_cache
         self._stores, self._is_settled, self._renew_snapshot = stores, is_settled, renew_snapshot
         self._purged_at, self._noticed_at = -math.inf, 0.0
         self._is_renewed: Callable[[], bool] | None = None
@@ -33,6 +35,7 @@ class Purging:
         return False
 
     def step(self) -> bool:
+        self._drop_outdated_cache()
         now, stores = time.monotonic(), list(self._stores())
         if errors := [store.write_error for store in stores if store.write_error]:
             raise errors[0]  # a request may have met it, and the process must end all the same

@@ -1,14 +1,16 @@
 """An open data folder with its processors. `connecting.py` joins them to Kafka and Redis."""
 
+import gc
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol, Self
 from weakref import ref
 
 from recsys_core.catalogue.incoming import Envelope
+from recsys_core.content.cache import CatalogueCache
 from recsys_core.content.catalogue import Catalogue
 from recsys_core.content.header import Header
 from recsys_core.content.reconfigure import GivenSettings, adopt, settings_in_force
@@ -32,7 +34,7 @@ from streams.runtime.processor import Task
 from streams.runtime.topology import CONTENT, COUNTERS, FEEDBACK, READERS, Stream
 from streams.service.catching_up import CatchingUp, Passed
 from streams.service.deployment import Alone, Deployment, StoppedWorker
-from streams.service.folder import MODELS, STORE
+from streams.service.folder import CACHE, MODELS, STORE
 from streams.service.keys import Keys
 from streams.service.migration import migrate
 from streams.service.purging import Purging
@@ -97,8 +99,14 @@ class Worker:
             self.log = LocalLog(database)
             self.keys = Keys(database, clock)
             self.statistics, self.pixel_drops = LiveStatistics(database), PixelDrops()
-            self.content = Content(database, settings, embedder, self.time, self.statistics, shared)
-            self.opened = opened.pop_all()
+            self.cache = CatalogueCache(folder / CACHE, database, settings)
+            with _collector_paused():
+                self.content = Content(
+                    database, settings, embedder, self.time, self.statistics, shared, self.cache.load()
+                )
+            opened.pop_all()
+        self.opened = ExitStack()
+        self.opened.callback(self._close_store)
         self.versions = Versions(
             folder / MODELS,
             database,
@@ -132,6 +140,7 @@ class Worker:
             lambda: [database, *self.deployment.partition_stores()],
             lambda: not self.readers_waiting(),
             self._renew_snapshot,
+            self.cache.drop_if_outdated,
         )
         # What `connect` adds to.
         self.topics_passed: Callable[[], Passed] | None = None
@@ -184,8 +193,24 @@ class Worker:
         old = ref(self.catalogue())
         return lambda: old() is not self.catalogue()
 
+    def _close_store(self) -> None:
+        with _collector_paused():
+            self.cache.close_store_and_save(self.content.as_committed())
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.opened.close()
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """It would walk all items again and again while objects are made for each."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
