@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import event_cost, feeds, index, lists, peers, service, stream, workers
+from benchmarks import event_cost, feeds, importing, index, lists, peers, service, stream, workers
 from benchmarks.catalogue import Catalogue
 from benchmarks.timing import Result
 
-PARTS = ("index", "peers", "service", "feeds", "lists", "event", "stream", "live", "workers")
+PARTS = ("index", "peers", "import", "service", "feeds", "lists", "event", "stream", "live", "workers")
 _MOST_FOR_ALL_PARTS = 100_000  # a larger catalogue has only the index step, beside faiss flat
 
 
@@ -21,10 +21,14 @@ def in_memory(parts: list[str], catalogue: Catalogue) -> Iterator[Result]:
         yield from peers.measure(flat, approximate=catalogue.size <= _MOST_FOR_ALL_PARTS)
 
 
-def results(parts: list[str], sizes: list[int], rates: list[int], work: Path) -> Iterator[Result]:
+def results(options: argparse.Namespace, work: Path) -> Iterator[Result]:
+    parts, sizes, rates = options.parts, options.sizes, options.rates
     for size in sizes if {"index", "peers"} & {*parts} else ():
         yield from in_memory(parts, Catalogue(size))
     catalogue = Catalogue(min(max(sizes), _MOST_FOR_ALL_PARTS))
+    if "import" in parts:
+        imported = Catalogue(max(sizes)) if options.whole else catalogue
+        yield from importing.measure(imported, work, options.beside, options.whole)
     if "service" in parts:
         yield from service.measure(catalogue, work)
         yield from service.measure_small_site(work)
@@ -48,12 +52,16 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", type=int, default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--rates", nargs="+", type=int, default=stream.RATES, help="of feedback, a second")
     parser.add_argument("--work", type=Path, help="a folder that keeps imported catalogues for the next run")
+    parser.add_argument("--beside", metavar="REV", help="a commit that the part `import` also runs")
+    parser.add_argument(
+        "--whole", action="store_true", help="`import` takes the largest size, then verifies and restarts"
+    )
     options = parser.parse_args()
     with TemporaryDirectory() as temporary:
         folder = (options.work or Path(temporary)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         print("| Work | Items | Result | Beside |\n|---|---|---|---|")
-        for work, items, ours, beside in results(options.parts, options.sizes, options.rates, folder):
+        for work, items, ours, beside in results(options, folder):
             print(f"| {work} | {items:,} | {ours} | {beside} |", flush=True)
 
 

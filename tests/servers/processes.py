@@ -79,11 +79,11 @@ class Process:
     def answers(self):
         raise NotImplementedError
 
-    def start(self):
+    def start(self, seconds=120):
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(self.command, stdout=log, stderr=log, env=self.environment)
         try:
-            wait_for(self._ready, f"{type(self).__name__} to answer", 120)
+            wait_for(self._ready, f"{type(self).__name__} to answer", seconds)
         except BaseException:
             self.kill()
             raise
