@@ -1,18 +1,19 @@
 """The whole product: a server on a real store, between a real Kafka broker and a real Redis."""
 
-import json
 import random
 import shutil
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from benchmarks.catalogue import Catalogue
+from benchmarks.importing import write_events
 from benchmarks.load import Traffic
 from benchmarks.timing import Result, duration, each, progress, seconds, spread
 from schemas.settings import DEFAULT_WEIGHTS
@@ -32,8 +33,7 @@ def imported(catalogue: Catalogue, work: Path) -> tuple[Path, float | None]:
         progress(f"importing {catalogue.size:,} items")
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
-        with (folder / "events.jsonl").open("w") as file:
-            file.writelines(json.dumps(catalogue.event(number)) + "\n" for number in range(catalogue.size))
+        write_events(catalogue, folder / "events.jsonl")
         taken = seconds(lambda: Command(folder).run("import", "events.jsonl", timeout=None))
         (folder / "events.jsonl").unlink()
         (folder / "done").touch()
@@ -73,16 +73,9 @@ def measure(catalogue: Catalogue, work: Path) -> Iterator[Result]:
     ):
         small_memory = memory_of(idle(server))
     with running_site(data, work) as (command, kafka, redis):
-        server, start = _filled(command, kafka, redis), time.perf_counter()
+        server = _filled(command, kafka, redis)
+        yield from _restarts(server, size)
         with server:
-            server.similar("0")
-            taken, due = time.perf_counter() - start, server.status()["pending"]
-            yield Result(
-                "Restart until the first answer",
-                size,
-                duration(taken),
-                f"{due['items'] + due['lists']} items or lists to compute",
-            )
             memory = memory_of(idle(server))
             further = (memory - small_memory) / (size - small.size) / 1000
             yield Result(
@@ -95,6 +88,26 @@ def measure(catalogue: Catalogue, work: Path) -> Iterator[Result]:
             yield from _requests(server, traffic, " while feeds are refreshed")
             yield _memory_with_more_feedback(server, traffic)
             yield from _under_load(server, traffic)
+
+
+def _restarts(server: Any, size: int) -> Iterator[Result]:
+    """Each follows an edit, since a crash costs nothing while the catalogue is as it was at the start."""
+    server.start()
+    try:
+        for name, end in (("a clean stop", _stop), ("`kill -9`", type(server).kill)):
+            server.post({"event": "edit", "id": "0", "text": f"Edited before {name}"}).raise_for_status()
+            ended = seconds(partial(end, idle(server)))
+            taken = seconds(server.start) + seconds(lambda: server.similar("0"))
+            due = server.status()["pending"]
+            beside = f"{due['items'] + due['lists']} items or lists to compute; it ended in {duration(ended)}"
+            yield Result(f"Restart until the first answer, after {name}", size, duration(taken), beside)
+    finally:
+        server.kill()
+
+
+def _stop(server: Any) -> None:
+    server.process.terminate()
+    assert server.process.wait() == 0
 
 
 def _filled(command: Command, kafka: KafkaBroker, redis: RedisServer) -> Any:
