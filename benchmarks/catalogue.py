@@ -5,10 +5,14 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from recsys_core.catalogue.features import Features
-from recsys_core.text.terms import Terms
+from recsys_core.catalogue.link_terms import link_terms
+from recsys_core.catalogue.record import Fields
+from recsys_core.text.rarity import Rarities
+from recsys_core.text.term_vectors import TermVector, levels_of
 from recsys_core.text.vectors import Vector, unit
 from schemas.times import DAY
 
@@ -33,6 +37,8 @@ class Catalogue:
             + 0.55 * _directions(rng, topics)
         )
         self.topics = rng.integers(topics, size=size + 100_000)
+        order = self.topics[:size].argsort(kind="stable")
+        self._members = np.split(order, self.topics[order].searchsorted(np.arange(1, topics)))
 
     def vectors(self, numbers: range) -> Vector:
         vectors = np.empty((len(numbers), DIMENSIONS), np.float32)
@@ -49,7 +55,7 @@ class Catalogue:
             mime="text/html",
             type=fields["type"],
             **{name: tuple(sorted(set(fields[name]))) for name in ("categories", "labels", "collections")},
-            keywords=self._keywords(number, rng) if words else Terms(),
+            **(self._words_and_links(number, rng) if words else {}),
             vector=self._vector(number).tobytes(),
         )
 
@@ -62,6 +68,7 @@ class Catalogue:
             "title": " ".join(text[:7]),
             "text": " ".join(text),
             "url": f"/articles/{number}",
+            "links": self._links(number),
             "mime": "text/html",
             "embedding": self._vector(number).astype(float).round(4).tolist(),
             **fields,
@@ -88,17 +95,36 @@ class Catalogue:
         own = _WORDS + self.topics[number] * _TOPIC_WORDS + _skewed(rng, count // 5, _TOPIC_WORDS, 10)
         return np.concatenate([_skewed(rng, count - len(own), choices, head), own])
 
-    def _keywords(self, number: int, rng: np.random.Generator) -> Terms:
-        """As many as a long article keeps. They have about 15 postings per item of the catalogue."""
-        words, counts = np.unique(self._word_numbers(number, rng, 276, _WORDS // 3, 11), return_counts=True)
-        rarity = np.where(words < _WORDS, np.log1p((words + 11) / 18), np.log(self.size / 30))
-        hashes = (words.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-        return Terms.of(hashes[-256:], unit((np.sqrt(counts) * rarity)[-256:]))
+    def _words_and_links(self, number: int, rng: np.random.Generator) -> dict[str, Any]:
+        """As many keywords as a long article keeps. They have about 15 postings per item of the catalogue."""
+        words, counts = np.unique(self._word_numbers(number, rng, 480, _WORDS // 3, 30), return_counts=True)
+        rarity = np.where(words < _WORDS, np.log1p((words + 30) / 37), np.log(self.size / 30))
+        weights, title = counts**0.6 * rarity**1.4, rng.choice(len(words), 7, replace=False)
+        links = link_terms(Fields(url=f"/articles/{number}", links=tuple(self._links(number))))
+        return {
+            "keywords": term_vector(words, weights),
+            "title": term_vector(words[title], weights[title]),
+            "length": rng.integers(64, 256) / 256,
+            "links": replace(links, outgoing=Rarities(self.size).links(links.outgoing.hashes)),
+            "cited": int(rng.choice([0, 1, 2, 4, 8])),
+        }
+
+    def _links(self, number: int) -> list[str]:
+        """To some articles of its topic, and to a few pages elsewhere."""
+        rng, members = np.random.default_rng([3, number]), self._members[self.topics[number]]
+        own = [f"/articles/{members[n]}" for n in _skewed(rng, rng.integers(5), len(members), 10)]
+        return own + [f"https://example.org/{n}" for n in _skewed(rng, rng.integers(4), _WORDS, 10)]
 
     def _text(self, number: int, rng: np.random.Generator, count: int) -> list[str]:
         rare = _skewed(rng, count // 16, _WORDS, 1000)
         plain = self._word_numbers(number, rng, count, _PLAIN_WORDS, 6)
         return [*map(_word, rng.permutation(np.concatenate([rare, plain[len(rare) :]])).tolist())]
+
+
+def term_vector(words: NDArray[Any], weights: NDArray[np.float64]) -> TermVector:
+    hashes = (words.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    levels = levels_of(weights[hashes.argsort()])
+    return TermVector.of(np.sort(hashes), levels, float(np.linalg.norm(levels)))
 
 
 def _directions(rng: np.random.Generator, count: int) -> Vector:

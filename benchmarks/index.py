@@ -14,12 +14,13 @@ from benchmarks.timing import Result, duration, each, progress, seconds
 from recsys_core.catalogue.features import Features
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.tags.searches import Searches
-from recsys_core.text.terms import Terms
-from recsys_core.text.vectors import as_vector, pooled, unit
+from recsys_core.text.term_vectors import TermVector, levels_of
+from recsys_core.text.vectors import as_vector, pooled
 from recsys_core.warm_up import warm_up
 from schemas.settings import DEFAULT_CONTEXT, DEFAULT_WEIGHTS, ContextSettings, Settings
 
 PUBLISHES, _CHANGES, _AT_ONCE = 1_000, 200, 64
+_OF_WORDS = ("keywords", "title", "links", "length")
 _MOST_BUILT = 200_000  # past this, building every list would take hours
 
 
@@ -27,7 +28,7 @@ class Site:
     def __init__(self, catalogue: Catalogue, words: bool) -> None:
         self.catalogue, self._words = catalogue, words
         weights = {
-            signal: weight for signal, weight in DEFAULT_WEIGHTS.items() if words or signal != "keywords"
+            signal: weight for signal, weight in DEFAULT_WEIGHTS.items() if words or signal not in _OF_WORDS
         }
         self._settings = Settings(contexts={DEFAULT_CONTEXT: ContextSettings(weights=weights)})
         self.neighbours = Neighbours(self._settings, Searches())
@@ -59,7 +60,7 @@ class Site:
                     entries, points = lists.get(place)
                     whole.all_lists[name].restore(row, rows[entries], points, len(entries) < lists.top_k)
         whole.tags.weights.settle()
-        whole.index.keywords.settle()
+        whole.index.terms.settle()
         for row in range(size):
             whole.tags.note_leading(row)
 
@@ -113,11 +114,13 @@ def _hub(site: Site, signals: str) -> Result:
     rows = np.flatnonzero(catalogue.topics[: catalogue.size] < TOPICS_PER_THEME).tolist()
     theme = [site.features(row) for row in rows]
     common = Counter(label for features in theme for label in features.labels).most_common(20)
-    words = Terms.added_up([features.keywords for features in theme], [1.0] * len(theme))
+    words = TermVector.joined([features.keywords for features in theme])
+    hashes, counts = np.unique(words.hashes, return_counts=True)
+    levels = levels_of(np.sqrt(counts))
     hub = replace(
         theme[0],
         labels=tuple(sorted(label for label, _ in common)),
-        keywords=Terms.of(words.hashes, unit(words.weights)),
+        keywords=TermVector.of(hashes, levels, float(np.linalg.norm(levels))),
         vector=pooled([as_vector(features.vector or b"") for features in theme]),
     )
     site.change((number, hub))

@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from recsys_core.catalogue.features import Features
+from recsys_core.catalogue.link_terms import Links, link_terms
+from recsys_core.catalogue.record import Fields
 from recsys_core.content.catalogue import LiveCatalogue
 from recsys_core.counters.audience import Popularity
 from recsys_core.counters.counting import add_changes
@@ -22,7 +24,7 @@ from recsys_core.search.ranking import matches
 from recsys_core.search.terms import Searchable, terms_of
 from recsys_core.store.database import Database
 from recsys_core.store.tables import Transaction
-from recsys_core.text.terms import Terms
+from recsys_core.text.term_vectors import TermVector
 from recsys_core.text.vectors import pooled
 from schemas.settings import DEFAULT_CONTEXT, Settings
 
@@ -30,9 +32,12 @@ from schemas.settings import DEFAULT_CONTEXT, Settings
 def warm_up() -> None:
     with TemporaryDirectory() as folder, closing(Database(Path(folder), small=True)) as database:
         live = LiveCatalogue(Transaction(database), Settings(), time.time)
-        features = Features("en", 0.0, labels=("a",), keywords=Terms.present(("a",)), vector=pooled([[1, 2]]))
+        features = Features(
+            "en", 0.0, labels=("a",), keywords=TermVector.present({1}), vector=pooled([[1, 2]])
+        )
         for id in "aba":
             live.neighbours.put(id, features)
+        live.index.terms.linked_from_one(Links(), link_terms(Fields(links=("/a",))))
         live.neighbours.refill_many([(0, features)])
         live.index.start_scan(features, only=np.zeros(0, np.int32))
         live.languages["en"] += 1

@@ -91,7 +91,7 @@ class SignalPart(_Result):
     contribution: float
     """Value times weight. The contributions add up to the similarity."""
     shared: list[str]
-    """The names or words that both items have; of words the heaviest, the most telling first."""
+    """The names or words that both items have, the most telling first. For `links`, how they are linked."""
 
 
 class Explanation(_Result):

@@ -29,21 +29,25 @@ NO_MODEL = "none"
 
 # Signals are added up in this order everywhere, so that every computation rounds alike.
 Signal = Literal[
-    "mime", "language", "type", "categories", "labels", "collections", "date", "keywords", "semantic"
-]
+    "mime", "language", "type", "categories", "labels", "collections", "date", "keywords", "semantic",
+    "title", "links", "length",
+]  # fmt: skip
 SIGNALS: tuple[Signal, ...] = get_args(Signal)
 
 # docs/scoring.md gives the reasons for these.
 DEFAULT_WEIGHTS: dict[Signal, float] = {
-    "keywords": 0.7,
-    "semantic": 0.18,
-    "date": 0.035,
-    "categories": 0.035,
-    "collections": 0.02,
-    "labels": 0.01,
-    "language": 0.01,
-    "type": 0.005,
-    "mime": 0.005,
+    "keywords": 0.44,
+    "title": 0.2,
+    "links": 0.18,
+    "semantic": 0.095,
+    "date": 0.028,
+    "length": 0.02,
+    "collections": 0.013,
+    "categories": 0.006,
+    "labels": 0.006,
+    "language": 0.006,
+    "type": 0.003,
+    "mime": 0.003,
 }
 
 _LanguageTag = Annotated[str, AfterValidator(main_language)]

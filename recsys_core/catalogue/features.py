@@ -5,12 +5,16 @@ import math
 from typing import Literal, get_args
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 from xxhash import xxh3_128_digest
 
+from recsys_core.catalogue.link_terms import MOST_CITED, Links, link_terms
 from recsys_core.catalogue.record import Record
 from recsys_core.text.embedding import EMBEDDED_CHARS
+from recsys_core.text.rarity import RarityTable
+from recsys_core.text.term_vectors import TermVector
 from recsys_core.text.terms import Terms
-from recsys_core.text.words import Wording
+from recsys_core.text.words import Wording, count_words
 from schemas.results import Card
 from schemas.settings import Settings
 from schemas.spelling import fold
@@ -20,6 +24,8 @@ EqualitySignal = Literal["mime", "language", "type"]
 OverlapSignal = Literal["categories", "labels", "collections"]
 EQUALITY_SIGNALS: tuple[EqualitySignal, ...] = get_args(EqualitySignal)
 OVERLAP_SIGNALS: tuple[OverlapSignal, ...] = get_args(OverlapSignal)
+
+_SHORT, _LONG = 100, 10_000  # in counted words
 
 
 class Features(Struct, frozen=True):
@@ -33,7 +39,11 @@ class Features(Struct, frozen=True):
     labels: tuple[str, ...] = ()
     collections: tuple[str, ...] = ()
     contexts: tuple[str, ...] = ()
-    keywords: Terms = Terms()
+    keywords: TermVector = TermVector()
+    title: TermVector = TermVector()
+    length: float = 0.0  # of its text, from 0 to 1
+    links: Links = Links()
+    cited: int = 0  # how many other visible items link to it, rounded down to a power of two
     vector: bytes | None = None
     stand_ins: tuple[str, ...] = ()  # machine labels, for an item that has no others
     pinned: tuple[str, ...] = ()
@@ -45,6 +55,11 @@ class Features(Struct, frozen=True):
     @property
     def tags(self) -> tuple[str, ...]:
         return self.labels or self.stand_ins
+
+    @property
+    def prominence(self) -> float:
+        """How much it is linked, from 0 to 1."""
+        return _scaled(1 + self.cited + self.links.internal, 1, MOST_CITED)
 
 
 class Display(Struct, frozen=True):
@@ -89,10 +104,16 @@ class Item(Struct, frozen=True):
 
 
 def features_of(
-    record: Record, settings: Settings, keywords: Terms, vector: bytes | None, now: float
+    record: Record,
+    settings: Settings,
+    counts: Terms | None,
+    rarities: RarityTable,
+    vector: bytes | None,
+    now: float,
 ) -> Features:
+    """Without `cited` and `stand_ins`, which depend on other items. With no counts it is not `weighed`."""
     fields = record.fields
-    return Features(
+    features = Features(
         language=language_of(record, settings),
         date=record.date(settings.zone),
         mime=fields.mime,
@@ -101,7 +122,7 @@ def features_of(
         labels=record.labels(),
         collections=_folded(fields.collections),
         contexts=record.contexts(),
-        keywords=keywords,
+        links=link_terms(fields),
         vector=vector,
         pinned=record.picks.pinned,
         blocked=record.picks.blocked,
@@ -109,6 +130,24 @@ def features_of(
         group=fields.group,
         too_old_for=tuple(sorted(name for name, end in _age_limits(record, settings).items() if end < now)),
     )
+    return features if counts is None else weighed(features, fields.title, counts, rarities)
+
+
+def weighed(features: Features, title: str | None, counts: Terms, rarities: RarityTable) -> Features:
+    """With all that follows from the word counts and the rarities."""
+    own, links = rarities.of(features.language), features.links
+    return replace(
+        features,
+        keywords=own.keywords(counts),
+        title=own.keywords(count_words(Wording(features.language, [title or ""], ""))),
+        length=_scaled(float(counts.weights.sum()), _SHORT, _LONG),
+        links=replace(links, outgoing=rarities.links.links(links.outgoing.hashes)),
+    )
+
+
+def _scaled(count: float, low: int, high: int) -> float:
+    """From 0 to 1 on a logarithmic scale, in steps that a float32 holds."""
+    return round(256 * math.log(min(max(count, low), high) / low, high / low)) / 256
 
 
 def next_change(record: Record, settings: Settings, now: float) -> float | None:

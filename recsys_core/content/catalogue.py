@@ -228,7 +228,7 @@ class LiveCatalogue:
             self.neighbours.load({item.row: (id, item.features) for id, item in batch})
             for id, item in batch:
                 self._count(id, item, 1)
-        settled = meanwhile(self.index.keywords.settle_if_large, self.index.size)
+        settled = meanwhile(self.index.terms.settle_if_large, self.index.size)
         for name, lists in groupby(self.store.lists.items(), lambda entry: entry[0][:2]):
             while some := {row: packed for (*_, row), packed in islice(lists, _LOAD_BATCH)}:
                 self.neighbours.all_lists[name].load(some)

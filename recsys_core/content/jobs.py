@@ -32,6 +32,9 @@ class Job(Struct, frozen=True, array_like=True):
     bulk: bool  # from an import, or a change of settings
 
 
+ROUTINE = Job(Urgency.USUAL, dated=0.0, sent=0.0, bulk=True)  # it comes after all others
+
+
 class Sweep(Struct, frozen=True):
     """How far a pass over all rows has come. `reweigh` renews keywords, and is followed by `relist`."""
 

@@ -49,4 +49,4 @@ def _keywords_without_labels(catalogue: LiveCatalogue, id: str, rarities: Rarity
     labels = count_words(Wording(traits.language, traits.labels, ""))
     return rarities.keywords(
         traits.language, Terms.added_up([catalogue.store.word_counts[id], labels], [1, -1])
-    )
+    ).as_terms()

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from recsys_core.catalogue.features import weighed
 from recsys_core.content.catalogue import LiveCatalogue
 from recsys_core.content.jobs import Sweep
 from recsys_core.content.label_census import learn_vocabularies
@@ -17,7 +18,7 @@ from recsys_core.text.rarity import SAMPLE_ITEMS, Census, RarityTable
 # How long an import that has announced more may stay silent before it counts as ended.
 _IMPORT_PATIENCE_SECONDS = 30
 _RELISTED_AT_ONCE, _PAIRS_AT_ONCE = 64, 16_000_000  # more at once is faster, and keeps live events waiting
-_LOOKED_AT_ONCE = 2_000
+_REWEIGHED_AT_ONCE, _LOOKED_AT_ONCE = 8, 2_000
 
 
 class Rebuild:
@@ -63,17 +64,19 @@ class Rebuild:
     def _renew_rarities(self) -> Iterator[None]:
         """Items may change between steps; the table need not be exact, only the lists relative to it."""
         censuses: defaultdict[str, Census] = defaultdict(Census)
+        links = Census()
         ids = list(self._catalogue.index.rows)
         if len(ids) > SAMPLE_ITEMS:
             random.Random(0).shuffle(ids)
         for id in ids:
             if (item := self._store.items.get(id)) and censuses[item.features.language].items < SAMPLE_ITEMS:
-                censuses[item.features.language].add(self._store.word_counts[id])
+                censuses[item.features.language].add(self._store.word_counts[id].hashes)
+                links.add(item.features.links.outgoing.hashes)
             yield
         languages = {}
         for language, census in censuses.items():
             languages[language] = yield from census.finish()
-        rarities = RarityTable(self._store.rarities.value.number + 1, languages)
+        rarities = RarityTable(self._store.rarities.value.number + 1, languages, (yield from links.finish()))
         vocabularies = yield from learn_vocabularies(self._catalogue, rarities)
         if self._sharing:
             self._sharing.send_lexicon(Lexicon(rarities, vocabularies))
@@ -91,13 +94,16 @@ class Rebuild:
             self._store.sweep.value = Sweep("relist") if sweep.phase == "reweigh" else None
             return
         reweighing, row, ids = sweep.phase == "reweigh", sweep.row, list[str]()
-        most = 1 if reweighing else min(_RELISTED_AT_ONCE, max(2, _PAIRS_AT_ONCE // index.size))
+        most = (
+            _REWEIGHED_AT_ONCE if reweighing else min(_RELISTED_AT_ONCE, max(2, _PAIRS_AT_ONCE // index.size))
+        )
         while row < min(index.size, sweep.row + _LOOKED_AT_ONCE) and len(ids) < most:
             if id := index.ids[row]:
                 ids.append(id)
             row += 1
-        if reweighing and ids:
-            self._reweigh(ids[0])
+        if reweighing:
+            for id in ids:
+                self._reweigh(id)
         elif ids:
             self._relist(ids)
         self._store.sweep.value = Sweep(sweep.phase, row)
@@ -109,13 +115,14 @@ class Rebuild:
         self._catalogue.store_lists(routine=True)
 
     def _reweigh(self, id: str) -> None:
-        item = self._store.items[id]
-        keywords = self._store.rarities.value.keywords(item.features.language, self._store.word_counts[id])
-        features = replace(item.features, keywords=keywords)
+        store, neighbours, item = self._store, self._catalogue.neighbours, self._store.items[id]
+        features = weighed(item.features, item.display.title, store.word_counts[id], store.rarities.value)
         if not features.labels:
-            features = with_stand_ins(
-                features, self._store.records[id], self._catalogue.settings, self._store.lexicon
-            )
-        if features != item.features:
-            self._store.items[id] = replace(item, features=features)
-            self._catalogue.neighbours.put_unlisted(id, features)
+            features = with_stand_ins(features, store.records[id], self._catalogue.settings, store.lexicon)
+        if features == item.features:
+            return
+        store.items[id] = replace(item, features=features)
+        if features.stand_ins == item.features.stand_ins:
+            neighbours.index.reweigh(item.row, features)
+        else:
+            neighbours.put_unlisted(id, features)

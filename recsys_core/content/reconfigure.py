@@ -8,7 +8,7 @@ import numpy as np
 
 from recsys_core.catalogue.rules import listed_in
 from recsys_core.content.header import Header
-from recsys_core.content.jobs import Job, Urgency
+from recsys_core.content.jobs import ROUTINE
 from recsys_core.content.store import ContentStore
 from recsys_core.content.vector_space import adopt_model
 from recsys_core.content.votes import apply_votes
@@ -79,7 +79,7 @@ def _list_rules(settings: Settings) -> object:
 def queue_all_items(store: ContentStore) -> None:
     for id, record in store.records.items():
         if record.published and not store.jobs.get(id):
-            store.jobs[id] = Job(Urgency.USUAL, dated=0.0, sent=0.0, bulk=True)
+            store.jobs[id] = ROUTINE
 
 
 def _prune_lists(store: ContentStore, settings: Settings) -> None:

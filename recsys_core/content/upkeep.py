@@ -11,9 +11,10 @@ from recsys_core.catalogue.features import (
     text_to_embed,
     wording_of,
 )
+from recsys_core.catalogue.link_terms import MOST_CITED, Links
 from recsys_core.catalogue.record import Record
 from recsys_core.content.catalogue import LiveCatalogue
-from recsys_core.content.jobs import Job, Sweep, Urgency
+from recsys_core.content.jobs import ROUTINE, Job, Sweep, Urgency
 from recsys_core.content.rebuild import Rebuild
 from recsys_core.content.search_terms import changed_terms
 from recsys_core.content.sharing import Sharing
@@ -59,7 +60,7 @@ class Upkeep:
         if not is_hidden and not job.urgency and self._awaits_a_vector(id, record, old):
             catalogue.jobs.park(id)
             return True
-        new, counts = (None, None) if is_hidden else self._prepare(id, record, old, now)
+        new, counts = (None, None) if is_hidden else self._prepare(id, record, old, job, now)
         terms = None if is_hidden else changed_terms(catalogue, id, record)
         with catalogue.held():
             if new and terms:
@@ -81,26 +82,34 @@ class Upkeep:
             embedded and not (old and old.embedded == embedded) and not self._sharing.vector_of(id, embedded)
         )
 
-    def _prepare(self, id: str, record: Record, old: Item | None, now: float) -> tuple[Item, Terms | None]:
+    def _prepare(
+        self, id: str, record: Record, old: Item | None, job: Job, now: float
+    ) -> tuple[Item, Terms | None]:
         """The item as it should stand in the index, and its word counts if they changed."""
-        settings, rarities = self._catalogue.settings, self._store.rarities.value
+        index, settings, rarities = (
+            self._catalogue.index,
+            self._catalogue.settings,
+            self._store.rarities.value,
+        )
         wording, text = wording_of(record, settings), text_to_embed(record, settings)
         counted, embedded = digest(wording), digest(text) if text else None
-        if old and old.counted == counted:
-            counts, keywords, written_under = None, old.features.keywords, old.written_under
-        else:
-            counts = count_words(wording)
-            keywords, written_under = rarities.keywords(wording.language, counts), rarities.number
+        is_counted = old and old.counted == counted
+        counts = self._store.word_counts[id] if is_counted else count_words(wording)
+        written_under = old.written_under if old and is_counted else rarities.number
         if settings.embedding.supplied:
             vector = self._supplied_vector(record)
         elif old and old.embedded == embedded:
             vector = old.features.vector
         else:
             vector = self._computed_vector(id, text) if text else None
-        features = features_of(record, settings, keywords, vector, now)
+        # A first import is weighed once, when the first rarities have been counted.
+        known = None if job.bulk and not rarities.number else counts
+        features, row = features_of(record, settings, known, rarities, vector, now), index.row_for(id)
+        with self._catalogue.held():
+            features = replace(features, cited=index.terms.cited(features.links, row))
         features = with_stand_ins(features, record, settings, self._store.lexicon)
-        row = self._catalogue.index.row_for(id)
-        return Item(row, features, display_of(record, settings), counted, embedded, written_under), counts
+        item = Item(row, features, display_of(record, settings), counted, embedded, written_under)
+        return item, None if is_counted else counts
 
     def _supplied_vector(self, record: Record) -> bytes | None:
         if (vector := record.fields.embedding) is None or self._fits(vector):
@@ -133,11 +142,16 @@ class Upkeep:
             length.value = len(as_vector(vector))
         return len(as_vector(vector)) == length.value
 
-    def _only_ages_before_a_sweep(self, old: Item, new: Item) -> bool:
-        """A new `max_age_days` may concern most items, and every list is about to be made again anyway."""
-        ages = new.features.too_old_for
-        is_all = ages != old.features.too_old_for and replace(old.features, too_old_for=ages) == new.features
-        return is_all and self._store.sweep.value == Sweep("relist")
+    def _is_left_to_a_sweep(self, old: Item | None, new: Item, job: Job) -> bool:
+        """Whether every list is about to be made again, so that repairing some now would be wasted."""
+        catalogue = self._catalogue
+        if old and _placing(old) != _placing(new):  # it must leave some lists at once
+            return False
+        if old and self._store.sweep.value in (Sweep("reweigh"), Sweep("relist")):
+            return job.bulk or replace(old.features, too_old_for=new.features.too_old_for) == new.features
+        # An import this large renews the rarities.
+        is_rewritten = not old or old.counted != new.counted
+        return job.bulk and is_rewritten and catalogue.rarities_outdated(coming=len(catalogue.jobs))
 
     def _apply(self, id: str, old: Item | None, new: Item | None, job: Job) -> None:
         catalogue = self._catalogue
@@ -145,14 +159,26 @@ class Upkeep:
             catalogue.neighbours.remove(id)
             if self._sharing:
                 self._sharing.withdraw_vector(id)
-        elif old is None and job.bulk and catalogue.rarities_outdated(coming=len(catalogue.jobs)):
-            # An import this large renews the rarities and with them every list, so lists made now are wasted.
+        elif old and old.features == new.features:
+            pass
+        elif self._is_left_to_a_sweep(old, new, job):
             catalogue.neighbours.put_unlisted(id, new.features)
             self._store.relist_all()
-        elif old and self._only_ages_before_a_sweep(old, new):
-            catalogue.neighbours.put_unlisted(id, new.features)
-        elif old is None or old.features != new.features:
+        else:
             catalogue.neighbours.put(id, new.features)
         catalogue.replace_item(id, old, new)
+        self._queue_linked(*(item.features.links if item else Links() for item in (old, new)))
         if not job.bulk:
             catalogue.changes.sent[id] = job.sent
+
+    def _queue_linked(self, old: Links, new: Links) -> None:
+        """The items whose `cited` may have changed."""
+        index, jobs = self._catalogue.index, self._catalogue.jobs
+        for row in index.terms.linked_from_one(old, new):
+            if index.ids[row] not in jobs and (old.outgoing or index.traits[row].cited < MOST_CITED):
+                jobs.add(index.ids[row], ROUTINE)
+
+
+def _placing(item: Item) -> object:
+    features = item.features
+    return features.language, features.contexts, features.group, features.blocked, features.pinned

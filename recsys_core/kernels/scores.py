@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from recsys_core.kernels.compiling import compiled, compiled_in_any_order
+from recsys_core.kernels.compiling import compiled, compiled_in_any_order, inlined
 from recsys_core.kernels.shapes import Array, Columns, Probe, Rules
 
 # numba's cache would miss a change to a constant from another file, so these are stated here.
 _POINTS = 1e6
-_OVERLAP, _DATE, _KEYWORDS, _SEMANTIC = 3, 6, 7, 8  # places in SIGNALS; three of equality come first
+# Places in SIGNALS, where three of equality come first.
+_OVERLAP, _DATE, _KEYWORDS, _SEMANTIC, _TITLE, _LINKS, _LENGTH = 3, 6, 7, 8, 9, 10, 11
 _SLACK = 1 + 2e-5  # far more than float32 can lose in adding up a bound
 _PIECE = 2048  # rows whose bounds stay in the first-level cache
 _BLOCK = 32  # rows that are passed over together
@@ -21,10 +22,17 @@ def count_members(rows: Array, counts: Array) -> None:
         counts[np.uint32(row)] += 1
 
 
+@inlined
+def _add_products(sums: Array, products: Array, steps: Array, share: np.float32) -> None:
+    for row in range(len(sums)):
+        sums[row] += share * np.float32(products[row]) * steps[row]
+
+
 @compiled_in_any_order
 def upper_bounds(columns: Columns, probe: Probe, rules: Rules) -> Array:
-    """No row's similarity is above its bound."""
+    """No row's similarity is above its bound, apart from what the candidate's standing adds."""
     bounds, shares, zero = np.zeros(probe.size, np.float32), rules.shares.astype(np.float32), np.float32(0)
+    zeros = np.zeros(_PIECE, np.int32)
     for start in range(0, probe.size, _PIECE):
         piece = slice(start, min(start + _PIECE, probe.size))
         sums = bounds[piece]
@@ -46,9 +54,24 @@ def upper_bounds(columns: Columns, probe: Probe, rules: Rules) -> Array:
                 root = np.float32(1) + x * (np.float32(1) + x * (np.float32(0.5) + x * np.float32(1 / 6)))
                 sums[row] += share / ((root * root) * (root * root))
         if shares[_KEYWORDS] and len(probe.keywords):
-            slots, share = columns.slots[piece], shares[_KEYWORDS]
+            share = shares[_KEYWORDS] * probe.term_steps[0]
+            _add_products(sums, probe.keywords[piece], columns.term_steps[0][piece], share)
+        if shares[_TITLE] and (len(probe.own_title) or len(probe.their_title)):
+            own = probe.own_title[piece] if len(probe.own_title) else zeros
+            theirs = probe.their_title[piece] if len(probe.their_title) else zeros
+            by_own, by_theirs = shares[_TITLE] * probe.term_steps[1], shares[_TITLE] * probe.term_steps[0]
+            word_steps, title_steps = columns.term_steps[0][piece], columns.term_steps[1][piece]
             for row in range(len(sums)):
-                sums[row] += share * np.float32(probe.keywords[slots[row]])
+                one = by_own * np.float32(own[row]) * word_steps[row]
+                other = by_theirs * np.float32(theirs[row]) * title_steps[row]
+                sums[row] += one if one > other else other
+        if shares[_LINKS] and len(probe.shared_links):
+            share = shares[_LINKS] * np.float32(rules.link_shares[1]) * probe.term_steps[2]
+            _add_products(sums, probe.shared_links[piece], columns.term_steps[2][piece], share)
+        if shares[_LINKS] and len(probe.direct_links):
+            direct, share = probe.direct_links[piece], shares[_LINKS] * np.float32(rules.link_shares[0])
+            for row in range(len(sums)):
+                sums[row] += share if direct[row] else zero
         if shares[_SEMANTIC] and len(probe.dots):
             dots, steps, errors = probe.dots[piece], columns.steps[piece], columns.errors[piece]
             step, error, share = np.float32(probe.step), np.float32(probe.error), shares[_SEMANTIC]
@@ -70,10 +93,15 @@ def _cosine(a: Array, b: Array) -> float:
     return total
 
 
+@inlined
+def _term_cosine(products: Array, row: int, step: np.float32, other_step: np.float32) -> float:
+    return min(1.0, products[row] * (np.float64(step) * np.float64(other_step))) if len(products) else 0.0
+
+
 @compiled
-def _similarities(columns: Columns, probe: Probe, rules: Rules, rows: Array) -> Array:
-    """The steps of `plain.similarity`, in its order."""
-    totals, shares = np.zeros(len(rows)), rules.shares
+def _similarities(columns: Columns, probe: Probe, rules: Rules, rows: Array, are_candidates: bool) -> Array:
+    """The steps of `plain.similarity`, in its order. Unless the rows are the candidates, the item is."""
+    totals, shares, steps, own = np.zeros(len(rows)), rules.shares, columns.term_steps, probe.term_steps
     for place, row in enumerate(rows):
         total = 0.0
         for kind in range(3):
@@ -85,12 +113,25 @@ def _similarities(columns: Columns, probe: Probe, rules: Rules, rows: Array) -> 
                 total += shares[_OVERLAP + kind] * (probe.shared[kind, row] / math.sqrt(both))
         if shares[_DATE]:
             total += shares[_DATE] * math.exp(-abs(columns.dates[row] - probe.date) / rules.date_scale)
-        if len(probe.keywords):
-            total += shares[_KEYWORDS] * probe.keywords[columns.slots[row]]
-        totals[place] = total
+        totals[place] = total + shares[_KEYWORDS] * _term_cosine(probe.keywords, row, own[0], steps[0, row])
     if shares[_SEMANTIC] and len(probe.dots):
         for place, row in enumerate(rows):
             totals[place] += shares[_SEMANTIC] * max(0.0, _cosine(columns.vectors[row], probe.vector))
+    for place, row in enumerate(rows):
+        title = max(
+            _term_cosine(probe.own_title, row, own[1], steps[0, row]),
+            _term_cosine(probe.their_title, row, own[0], steps[1, row]),
+        )
+        prominence = np.float64(columns.standing[0, row] if are_candidates else probe.standing[0])
+        length = np.float64(columns.standing[1, row] if are_candidates else probe.standing[1])
+        links = (
+            rules.link_shares[0] * (len(probe.direct_links) > 0 and probe.direct_links[row] > 0)
+            + rules.link_shares[1] * _term_cosine(probe.shared_links, row, own[2], steps[2, row])
+            + rules.link_shares[2] * prominence
+        )
+        totals[place] = (
+            totals[place] + shares[_TITLE] * title + shares[_LINKS] * links + shares[_LENGTH] * length
+        )
     return totals
 
 
@@ -147,7 +188,7 @@ def _select(
     while low < high:
         places = _between(ceilings, peaks, low, high)
         more = rows[places] if len(rows) else places
-        similarities, points = _similarities(columns, probe, rules, more), np.empty(len(more), np.int32)
+        similarities, points = _similarities(columns, probe, rules, more, True), np.empty(len(more), np.int32)
         for place, row in enumerate(more):
             points[place] = np.rint(similarities[place] * rules.boosts[row] * _POINTS)
             points[place] += bonuses[places[place]] if len(rows) else 0
@@ -164,9 +205,15 @@ def _room_for_ceilings(count: int) -> Array:
     return ceilings
 
 
-@compiled
-def _ceiling(bound: float, boost: float) -> np.int32:
-    return np.int32(np.float64(bound) * boost * (_POINTS * _SLACK) + 0.51)
+@inlined
+def _ceiling(bound: np.float32, boost: float) -> np.int32:
+    bound = bound if bound < np.float32(1) else np.float32(1)  # as every signal is
+    return np.int32(bound * np.float32(boost) * np.float32(_POINTS * _SLACK) + np.float32(0.51))
+
+
+@inlined
+def _standing_shares(rules: Rules) -> tuple[np.float32, np.float32]:
+    return np.float32(rules.shares[_LINKS] * rules.link_shares[2]), np.float32(rules.shares[_LENGTH])
 
 
 @compiled
@@ -175,8 +222,9 @@ def best(
 ) -> tuple[Array, Array]:
     """The `count` best rows above 0 and all that tie with the last, with their points, in no order."""
     ceilings, boosts = _room_for_ceilings(probe.size), rules.boosts
+    (a, b), prominence, length = _standing_shares(rules), columns.standing[0], columns.standing[1]
     for row in range(probe.size):
-        ceiling = _ceiling(bounds[row], boosts[row])
+        ceiling = _ceiling(bounds[row] + a * prominence[row] + b * length[row], boosts[row])
         ceilings[row] = ceiling if eligible[row] else np.int32(-1)
     return _select(columns, probe, rules, ceilings, np.empty(0, np.intp), np.empty(0, np.int32), count)
 
@@ -199,10 +247,12 @@ def best_by_tags(
     ceilings = _room_for_ceilings(len(first))
     rows = np.empty(len(first), np.intp)
     bonuses = np.empty(len(first), np.int32)
+    (a, b), prominence, length = _standing_shares(rules), columns.standing[0], columns.standing[1]
     for place in range(len(first)):
         row = np.uint32(first[place])
         rows[place], bonuses[place] = row, bonus[has_second[row]]
-        ceilings[place] = bonuses[place] + _ceiling(bounds[row], rules.boosts[row]) if eligible[row] else -1
+        ceiling = _ceiling(bounds[row] + a * prominence[row] + b * length[row], rules.boosts[row])
+        ceilings[place] = bonuses[place] + ceiling if eligible[row] else -1
     return _select(columns, probe, rules, ceilings, rows, bonuses, count)
 
 
@@ -212,15 +262,17 @@ def reaching(
 ) -> tuple[Array, Array]:
     """The rows for which the item, with this boost, scores at least their bar."""
     hopeful = np.zeros((probe.size // 8 + 1) * 8, np.uint8)
+    a, b = _standing_shares(rules)
+    standing = a * probe.standing[0] + b * probe.standing[1]
     for row in range(probe.size):
-        hopeful[row] = eligible[row] & (_ceiling(bounds[row], boost) >= bars[row])
+        hopeful[row] = eligible[row] & (_ceiling(bounds[row] + standing, boost) >= bars[row])
     rows, found = np.empty(probe.size + 8, np.intp), 0
     for block, eight in enumerate(hopeful.view(np.uint64)):
         if eight:
             for row in range(block * 8, block * 8 + 8):
                 rows[found] = row
                 found += hopeful[row]
-    similarities = _similarities(columns, probe, rules, rows[:found])
+    similarities = _similarities(columns, probe, rules, rows[:found], False)
     points = np.empty(found, np.int32)
     kept = 0
     for place in range(found):

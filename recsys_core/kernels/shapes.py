@@ -58,13 +58,14 @@ class Scores(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """The index by row. The first three have a line for each signal."""
+    """The index by row. `codes`, `counts`, `sketch`, `term_steps` and `standing` have several lines."""
 
     codes: Array  # a number for the MIME type, language and type
     counts: Array  # of categories, labels and collections
     sketch: Array  # bytes that do for a bound: each code's lowest, then 255 / sqrt(count), rounded up
     dates: Array
-    slots: Array  # each row's place among the sums of keywords
+    term_steps: Array  # those of the keywords, the title and the links
+    standing: Array  # what a row has as a candidate for anyone: its prominence and its length
     vectors: Array
     steps: Array  # what one unit of a row's int8 vector stands for
     errors: Array  # the length of what that vector has lost
@@ -78,7 +79,14 @@ class Probe(NamedTuple):
     counts: Array
     shared: Array  # for each row, how many names of each kind it shares
     date: float
-    keywords: Array  # exact sums, by slot
+    # Exact products of levels, by row.
+    keywords: Array
+    own_title: Array  # against the row's keywords
+    their_title: Array  # against the item's keywords
+    shared_links: Array
+    direct_links: Array
+    term_steps: Array
+    standing: Array
     vector: Array
     dots: Array  # of the rounded vectors
     step: float
@@ -89,18 +97,25 @@ class Rules(NamedTuple):
     """Those of a context."""
 
     shares: Array  # in the order of SIGNALS
+    link_shares: Array
     date_scale: float
     boosts: Array
 
 
 class Dictionary(NamedTuple):
-    """A hash table from terms to their postings, which lie side by side in a pool."""
+    """A hash table from terms to their postings, which lie side by side in a pool.
+
+    A common term has a line of levels by row instead, which is read many rows at a time.
+    """
 
     terms: Array  # 0 in an empty place
-    spans: Array  # start and length
-    slots: Array
-    weights: Array
-    used: Array  # how many places of the table, and how much of the pool
+    spans: Array  # start and length; a common term's start is its line's number with the bits inverted
+    pool: Array  # a slot in the high bits, and a level in the low seven
+    lines: Array
+    owners: Array  # the row of each slot, or a negative number
+    used: (
+        Array  # how many places of the table, how much of the pool and how many spare slots; all spare slots
+    )
 
 
 # A posting of the search index has 16 bits: the item's place in its segment, then the term's level there.

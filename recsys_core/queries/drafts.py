@@ -16,7 +16,7 @@ def features_of_draft(catalogue: Catalogue, embedder: Embedder, draft: DraftItem
     settings, store, now = catalogue.settings, catalogue.store, catalogue.clock()
     record = merge(Record(), draft, Stamp(now, now, 0, 0))
     fields, wording = record.fields, wording_of(record, settings)
-    if not (any(wording.headings) or fields.text or fields.collections or fields.embedding):
+    if not (any(wording.headings) or fields.text or fields.collections or fields.embedding or fields.links):
         raise UsageError("item: has nothing to match by; give it a title, text, html or labels")
     text = text_to_embed(record, settings)
     vector = fields.embedding if settings.embedding.supplied else embedder.embed(text) if text else None
@@ -24,7 +24,5 @@ def features_of_draft(catalogue: Catalogue, embedder: Embedder, draft: DraftItem
         raise UsageError(
             f"item.embedding: has {length} numbers, and this store's have {store.vector_length.value}"
         )
-    keywords = store.rarities.value.keywords(wording.language, count_words(wording))
-    return with_stand_ins(
-        features_of(record, settings, keywords, vector, now), record, settings, store.lexicon
-    )
+    features = features_of(record, settings, count_words(wording), store.rarities.value, vector, now)
+    return with_stand_ins(features, record, settings, store.lexicon)

@@ -1,6 +1,9 @@
 """Why two items match."""
 
-from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, wording_of
+from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features, wording_of
+from recsys_core.catalogue.link_terms import IS_AT, LINKS_TO
+from recsys_core.catalogue.links import links_of
+from recsys_core.catalogue.record import Record
 from recsys_core.catalogue.rules import boost_of, listed_in
 from recsys_core.content.catalogue import Catalogue
 from recsys_core.queries.sources import visible_item
@@ -10,13 +13,25 @@ from schemas.queries import ExplainQuery
 from schemas.results import Explanation, SignalPart
 from schemas.settings import SIGNALS, Signal
 
+_LINKS_NAMED = 5
+
 
 def explain(catalogue: Catalogue, query: ExplainQuery) -> Explanation:
     context = catalogue.settings.context(query.context)
     a, b = (visible_item(catalogue, id).features for id in (query.id, query.other))
-    wording = wording_of(catalogue.store.records[query.id], catalogue.settings)
+    ours, theirs = (catalogue.store.records[id] for id in (query.id, query.other))
+    wording = wording_of(ours, catalogue.settings)
     values = plain.signals(a, b, context)
-    shared: dict[Signal, list[str]] = {"keywords": reasons(plain.shared_keywords(a, b), wording)}
+    shared: dict[Signal, list[str]] = {
+        "keywords": reasons(a.keywords.products(b.keywords), wording),
+        "title": reasons(
+            a.title.products(b.keywords)
+            if a.title.cosine(b.keywords) == values["title"]
+            else b.title.products(a.keywords),
+            wording,
+        ),
+        "links": _link_reasons(a, b, ours, theirs),
+    }
     for signal in EQUALITY_SIGNALS:
         shared[signal] = [getattr(a, signal)] if values[signal] else []
     for overlap in OVERLAP_SIGNALS:
@@ -40,3 +55,14 @@ def explain(catalogue: Catalogue, query: ExplainQuery) -> Explanation:
             for name in SIGNALS
         },
     )
+
+
+def _link_reasons(a: Features, b: Features, ours: Record, theirs: Record) -> list[str]:
+    found = [
+        reason
+        for end, reason in ((LINKS_TO, "links to it"), (IS_AT, "linked from it"))
+        if a.links.counterparts(end).products(b.links.ends)
+    ]
+    common = sorted(set(links_of(ours.fields)).intersection(links_of(theirs.fields)))
+    found += [f"both link to {link.host}/{link.path}" for link in common[:_LINKS_NAMED]]
+    return found + ([f"linked from {b.cited} or more items"] if b.cited > 1 else [])

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import get_args
 
+from msgspec.structs import replace
+
 from recsys_core.catalogue.features import (
     Features,
     Item,
@@ -120,14 +122,18 @@ def _expected_items(
         vector = item.features.vector if text and item.embedded == digest(text) else None
         if settings.embedding.supplied and (supplied := record.fields.embedding):
             vector = supplied if len(as_vector(supplied)) == snapshot.vector_length else None
-        keywords = snapshot.lexicon.rarities.keywords(wording.language, count_words(wording))
-        features = features_of(record, settings, keywords, vector, snapshot.now)
+        counts, rarities = count_words(wording), snapshot.lexicon.rarities
+        features = features_of(record, settings, counts, rarities, vector, snapshot.now)
+        features = replace(features, cited=item.features.cited)
         features = with_stand_ins(features, record, settings, snapshot.lexicon)
         embedded = digest(text) if text else None
         if (features, display_of(record, settings), embedded) != (item.features, item.display, item.embedded):
             faults.append(f"{id!r} is in the index with outdated features")
         expected[id] = item.features if features == item.features else features  # spares a second copy
     faults += [f"{id!r} is in the index but not visible" for id in stored.keys() - expected.keys()]
+    for id, cited in plain.cited(expected).items():
+        if cited != expected[id].cited:
+            faults.append(f"{id!r} is in the index with an outdated count of the links to it")
     return expected, faults
 
 

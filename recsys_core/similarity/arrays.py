@@ -27,7 +27,8 @@ def with_columns(array: _Array, columns: int) -> _Array:
     """The same for an array with a line for each signal."""
     if columns <= array.shape[1]:
         return array
-    grown: Any = np.stack([with_room(line, columns) for line in array])
+    grown: Any = np.zeros((len(array), max(columns, array.shape[1] * 3 // 2, 64)), array.dtype)
+    grown[:, : array.shape[1]] = array
     wider: _Array = grown
     return wider
 

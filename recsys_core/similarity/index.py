@@ -20,19 +20,21 @@ from recsys_core.catalogue.features import (
     Features,
     OverlapSignal,
 )
+from recsys_core.catalogue.link_terms import Links
 from recsys_core.catalogue.rules import boost_of, factor_of, listed_in
 from recsys_core.kernels.shapes import Array, Columns
 from recsys_core.similarity.arrays import Mask, Rows, Values, highest, with_columns, with_room
-from recsys_core.similarity.keywords import KeywordPostings
 from recsys_core.similarity.name_numbers import NameNumbers
+from recsys_core.similarity.term_index import TermIndex
 from recsys_core.similarity.vectors import Coming, Vectors
 from recsys_core.tags.members import Members
-from recsys_core.text.terms import Terms, hashed
+from recsys_core.text.term_vectors import TermVector
+from recsys_core.text.terms import hashed
 from recsys_core.text.vectors import as_vector
 from schemas.queries import ANY_LANGUAGE
 from schemas.settings import Settings
 
-_NO_TERMS = Terms()
+_NO_TERMS, _NO_LINKS = TermVector(), Links()
 
 
 class ContentIndex:
@@ -56,8 +58,9 @@ class ContentIndex:
         self.counts = np.zeros((len(OVERLAP_SIGNALS), 0), np.int32)
         self._sketch = np.zeros((len(EQUALITY_SIGNALS + OVERLAP_SIGNALS), 0), np.uint8)
         self.names = {signal: Members() for signal in OVERLAP_SIGNALS}
-        self.keywords, self.vectors = KeywordPostings(), Vectors()
-        self.traits: dict[int, Features] = {}  # without keywords and vector
+        self.standing = np.zeros((2, 0), np.float32)
+        self.terms, self.vectors = TermIndex(), Vectors()
+        self.traits: dict[int, Features] = {}  # without words, links and vector
         # For any id, visible or not, the rows that pin or block it.
         self.pinned_by: defaultdict[str, set[int]] = defaultdict(set)
         self.blocked_by: defaultdict[str, set[int]] = defaultdict(set)
@@ -123,7 +126,7 @@ class ContentIndex:
             self._place(row, features)
             for pickers in self._pickers(features):
                 pickers.add(row)
-            self.keywords.add(row, features.keywords)
+            self._add_terms(row, features)
         rows = list(items)
         roots = np.ceil(255 / np.sqrt(np.maximum(self.counts[:, rows], 1)))
         self._sketch[:, rows] = np.vstack([self.codes[:, rows] % 256, roots])
@@ -131,6 +134,11 @@ class ContentIndex:
             row: as_vector(features.vector) for row, (_, features) in items.items() if features.vector
         }:
             self.vectors.put(list(vectors), np.array(list(vectors.values())))
+
+    def reweigh(self, row: int, features: Features) -> None:
+        """For features that differ only in what `weighed` gives."""
+        self.terms.remove(row)
+        self._add_terms(row, features)
 
     def remove(self, id: str) -> None:
         row = self.rows.pop(id)
@@ -146,7 +154,7 @@ class ContentIndex:
         for masks in self._masks():
             for mask in masks.values():
                 mask[row] = False
-        self.keywords.remove(row)
+        self.terms.remove(row)
         self.vectors.clear(row)
 
     def forget_removed(self) -> None:
@@ -271,18 +279,22 @@ class ContentIndex:
         return lambda: None
 
     def columns(self) -> Columns:
-        self.keywords.settle()
         vectors = self.vectors
         return Columns(
             self.codes,
             self.counts,
             self._sketch,
             self.dates,
-            self.keywords.slots,
+            self.terms.steps,
+            self.standing,
             vectors.exact,
             vectors.steps,
             vectors.errors,
         )
+
+    def _add_terms(self, row: int, item: Features) -> None:
+        self.terms.add(row, item)
+        self.standing[:, row] = item.prominence, item.length
 
     def _masks(self) -> tuple[dict[str, Mask], ...]:
         return self.members, self.owners, self.listed
@@ -340,7 +352,8 @@ class ContentIndex:
             for arrays in (self.boosts, self.factors)
         )
         self.codes, self.counts = with_columns(self.codes, size), with_columns(self.counts, size)
-        self._sketch = with_columns(self._sketch, size)
+        self._sketch, self.standing = with_columns(self._sketch, size), with_columns(self.standing, size)
+        self.terms.make_room(size)
         self.vectors.make_room(size)
 
 
@@ -355,4 +368,6 @@ def _traits_of(features: Features) -> Features:
         for name in (*OVERLAP_SIGNALS, "contexts", "authors")
     }
     shared |= {name: sys.intern(value) for name in EQUALITY_SIGNALS if (value := getattr(features, name))}
-    return replace(features, keywords=_NO_TERMS, vector=None, **shared)
+    return replace(
+        features, keywords=_NO_TERMS, title=_NO_TERMS, length=0.0, links=_NO_LINKS, vector=None, **shared
+    )

@@ -32,7 +32,7 @@ class Neighbours:
         }
 
     def put(self, id: str, features: Features) -> None:
-        """Add or change an item. Similarity is symmetric, so one scan gives its list and those it enters."""
+        """Add or change an item. One scan gives its own list, and those that it enters."""
         index, row = self.index, self.index.row_for(id)
         rough = index.start_scan(features)  # on the second core, meanwhile
         if id in index.rows:
@@ -86,7 +86,7 @@ class Neighbours:
     def refill_many(self, sources: Sequence[tuple[int, Features]]) -> None:
         """The same in all their contexts, on two cores."""
         index, half = self.index, len(sources) // 2
-        index.keywords.settle()
+        index.terms.settle()
         rough, rows = {}, [row for row, features in sources if features.vector]
         if rows and "semantic" in index.settings.signals_in_use:
             dots = index.vectors.many_rough_dots(index.vectors.exact[rows], index.size)
@@ -116,8 +116,9 @@ class Neighbours:
     ) -> list[tuple[int, str, _Own]]:
         """It changes nothing, and reads no list."""
         index, computed = self.index, []
-        for row, features in sources:
-            scan = Scan(index, features, partial(rough.get, row))
+        sums = index.terms.keyword_sums([features for _, features in sources], index.settings.signals_in_use)
+        for (row, features), keywords in zip(sources, sums, strict=True):
+            scan = Scan(index, features, partial(rough.get, row), keywords)
             computed += [
                 (row, name, self._own(row, name, Similarities(scan, name)))
                 for name in index.contexts_with_a_list(row)

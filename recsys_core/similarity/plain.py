@@ -1,11 +1,13 @@
 """The score, written to be read. `explain` and `verify` use it, and the index must equal it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features
+from recsys_core.catalogue.link_terms import LINKS_TO, cited_level
 from recsys_core.catalogue.rules import boost_of
 from recsys_core.text.vectors import as_vector
 from schemas.settings import SIGNALS, ContextSettings, Signal
@@ -15,11 +17,13 @@ from schemas.times import DAY
 POINTS = 1_000_000
 # In a list by tags, an entry ranks by its points plus one of these. No score comes near their difference.
 FIRST_TAG, BOTH_TAGS = 1, 2**30
+LINK_SHARES = 0.55, 0.28, 0.17  # of the three `link_parts`
 
 Ranking = list[tuple[str, int]]
 
 
 def signals(a: Features, b: Features, context: ContextSettings) -> dict[Signal, float]:
+    """Of `b` as a candidate for the list of `a`."""
     values: dict[Signal, float] = {}
     for signal in EQUALITY_SIGNALS:
         values[signal] = float(getattr(a, signal) is not None and getattr(a, signal) == getattr(b, signal))
@@ -27,17 +31,37 @@ def signals(a: Features, b: Features, context: ContextSettings) -> dict[Signal, 
         ours, theirs = set(getattr(a, overlap)), set(getattr(b, overlap))
         values[overlap] = len(ours & theirs) / math.sqrt(len(ours) * len(theirs) or 1)
     values["date"] = math.exp(-abs(a.date - b.date) / (context.date_scale_days * DAY))
-    values["keywords"] = sum(shared_keywords(a, b).values())
+    values["keywords"] = a.keywords.cosine(b.keywords)
     cosine = as_vector(a.vector).astype(np.float64) @ as_vector(b.vector) if a.vector and b.vector else 0
     values["semantic"] = max(0.0, float(cosine))
+    values["title"] = max(a.title.cosine(b.keywords), b.title.cosine(a.keywords))
+    direct, shared, prominence = link_parts(a, b)
+    values["links"] = LINK_SHARES[0] * direct + LINK_SHARES[1] * shared + LINK_SHARES[2] * prominence
+    values["length"] = b.length
     return values
 
 
-def shared_keywords(a: Features, b: Features) -> dict[int, float]:
-    """For each term that both have, the product of its two weights."""
-    terms, ours, theirs = np.intersect1d(a.keywords.hashes, b.keywords.hashes, True, return_indices=True)
-    products = a.keywords.weights[ours].astype(np.float64) * b.keywords.weights[theirs]
-    return dict(zip(terms.tolist(), products.tolist(), strict=True))
+def link_parts(a: Features, b: Features) -> tuple[float, float, float]:
+    """Whether one links to the other, how alike their links are, and how much the candidate is linked."""
+    return (
+        float(bool(a.links.counterparts().products(b.links.ends))),
+        a.links.outgoing.cosine(b.links.outgoing),
+        b.prominence,
+    )
+
+
+def cited(items: Mapping[str, Features]) -> dict[str, int]:
+    """What `Features.cited` should be for each."""
+    citing: defaultdict[int, list[str]] = defaultdict(list)
+    for id, item in items.items():
+        for address in item.links.counterparts(LINKS_TO).hashes.tolist():
+            citing[address].append(id)
+    return {
+        id: cited_level(
+            len({other for end in item.links.ends.hashes.tolist() for other in citing.get(end, ())} - {id})
+        )
+        for id, item in items.items()
+    }
 
 
 def similarity(values: Mapping[Signal, float], context: ContextSettings) -> float:

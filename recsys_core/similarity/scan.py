@@ -10,26 +10,36 @@ from recsys_core.kernels.shapes import Array, Probe, Rules
 from recsys_core.similarity.arrays import Mask, Points, Rows
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.similarity.ordering import one_of_each_group
+from recsys_core.similarity.plain import LINK_SHARES
+from recsys_core.similarity.term_index import steps_of
 from recsys_core.similarity.vectors import Coming, RoughDots
 from recsys_core.text.vectors import as_vector
 from schemas.settings import SIGNALS, Signal
 from schemas.times import DAY
 
 _NO_DOTS = RoughDots(np.zeros(0, np.int32), 0.0, 0.0)
+_LINK_SHARES = np.array(LINK_SHARES)
 
 
 class Scan:
     """What an item shares with every row, computed once for all contexts. Use it before the index changes."""
 
     def __init__(
-        self, index: ContentIndex, source: Features, rough: Coming | None = None, all_signals: bool = False
+        self,
+        index: ContentIndex,
+        source: Features,
+        rough: Coming | None = None,
+        keywords: Array | None = None,
+        all_signals: bool = False,
     ) -> None:
+        """`rough` and `keywords` are the products of the vectors and the keywords, if those are under way."""
         counting = SIGNALS if all_signals else index.settings.signals_in_use
         rough = rough or index.start_scan(source, all_signals)
         self.index, self.columns = index, index.columns()
         vector = as_vector(source.vector or b"").copy()
-        has_words = "keywords" in counting and len(source.keywords)
-        keywords = index.keywords.sums(source.keywords) if has_words else np.zeros(0)
+        if keywords is None:
+            (keywords,) = index.terms.keyword_sums([source], counting)
+        sums = index.terms.sums(source, counting, keywords)
         names = [getattr(source, signal) if signal in counting else () for signal in OVERLAP_SIGNALS]
         shared = np.zeros((len(names), index.size), np.uint16)
         for signal, own, counts in zip(OVERLAP_SIGNALS, names, shared, strict=True):
@@ -37,8 +47,19 @@ class Scan:
                 kernels.scores.count_members(index.names[signal].of(name), counts)
         codes = np.array([index.code(getattr(source, signal)) for signal in EQUALITY_SIGNALS], np.int32)
         counts = np.array([*map(len, names)], np.int32)
+        steps = np.array(steps_of(source), np.float32)
+        standing = np.array([source.prominence, source.length], np.float32)
         self.probe = Probe(
-            index.size, codes, counts, shared, source.date, keywords, vector, *(rough() or _NO_DOTS)
+            index.size,
+            codes,
+            counts,
+            shared,
+            source.date,
+            *sums,
+            steps,
+            standing,
+            vector,
+            *(rough() or _NO_DOTS),
         )
 
 
@@ -51,7 +72,7 @@ class Similarities:
         given = (
             scan.columns,
             scan.probe,
-            Rules(weights, settings.date_scale_days * DAY, scan.index.boosts[context]),
+            Rules(weights, _LINK_SHARES, settings.date_scale_days * DAY, scan.index.boosts[context]),
         )
         self._given = *given, kernels.scores.upper_bounds(*given)
 

@@ -36,7 +36,9 @@ class Lexicon(NamedTuple):
 
 
 def with_stand_ins(features: Features, record: Record, settings: Settings, lexicon: Lexicon) -> Features:
-    stand_ins = () if features.labels else machine_labels(record, settings, features.keywords, lexicon)
+    stand_ins = (
+        () if features.labels else machine_labels(record, settings, features.keywords.as_terms(), lexicon)
+    )
     return replace(features, stand_ins=tuple(sorted(stand_ins)))
 
 

@@ -1,15 +1,19 @@
 """How rare each word is in each language, and the keywords that follow from that."""
 
+import math
 from collections.abc import Generator
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from recsys_core.text.term_vectors import TOP_LEVEL, TermVector, levels_of
 from recsys_core.text.terms import Hashes, Terms
-from recsys_core.text.vectors import unit
 
-KEYWORDS_PER_ITEM = 256
+KEYWORDS_PER_ITEM = 512
+_COUNT_POWER, _RARITY_POWER = 0.6, 1.4
+_NEGLIGIBLE = 0.01  # of a squared length; the lightest words are the commonest, and most of a scan's work
+_UNSEEN_LINKS = 3  # added to a length, so that two items with one link each are not alike for it
 # Rarities from this many items of a language are as good as from all, and counting takes bounded memory.
 SAMPLE_ITEMS = 50_000
 _PILE = 1_000_000  # how many hashes are sorted in one go
@@ -28,14 +32,37 @@ class Rarities(Struct, frozen=True):
             frequency = np.where(known[at] == hashes, self.frequencies.weights[at], frequency)
         return frequency
 
-    def rarity(self, hashes: Hashes) -> NDArray[np.float64]:
-        return np.log((max(self.items, 1) + 1) / (self.frequency(hashes) + 0.5))
+    def keywords(self, counts: Terms) -> TermVector:
+        """An item's heaviest terms. docs/scoring.md gives the reasons for each step."""
+        if not counts:
+            return TermVector()
+        frequency = self.frequency(counts.hashes)
+        weights = counts.weights**_COUNT_POWER * self._rarity(frequency) ** _RARITY_POWER
+        is_known = frequency > 1
+        known, new = np.sort(weights[is_known])[-KEYWORDS_PER_ITEM:], weights[~is_known]
+        least_known = least_new = 0.0
+        if len(known):
+            squares = (known * known).cumsum()
+            least_known = known[squares.searchsorted(squares[-1] * _NEGLIGIBLE)]
+        if len(new) > KEYWORDS_PER_ITEM:
+            least_new = np.partition(new, -KEYWORDS_PER_ITEM)[-KEYWORDS_PER_ITEM]
+        kept = np.flatnonzero(weights >= np.where(is_known, least_known, least_new))
+        if len(kept) > 2 * KEYWORDS_PER_ITEM:  # through ties
+            kept = np.sort(kept[np.argsort(-weights[kept], kind="stable")[: 2 * KEYWORDS_PER_ITEM]])
+        levels = levels_of(weights[kept])
+        square = max(levels @ (levels * is_known[kept]), levels @ levels / 2)
+        return TermVector.of(counts.hashes[kept], levels, math.sqrt(square))
 
-    def keywords(self, counts: Terms) -> Terms:
-        """An item's heaviest terms, as a unit vector."""
-        weights = np.sqrt(counts.weights, dtype=np.float64) * self.rarity(counts.hashes)
-        heaviest = np.argsort(-weights, kind="stable")[:KEYWORDS_PER_ITEM]
-        return Terms.of(counts.hashes[heaviest], unit(weights[heaviest]))
+    def links(self, hashes: Hashes) -> TermVector:
+        """The pages that an item links to, by ascending hash."""
+        if not len(hashes):
+            return TermVector()
+        rarities = self._rarity(self.frequency(hashes)) / self._rarity(np.ones(1))
+        levels = np.ceil(rarities * (TOP_LEVEL - 0.5))
+        return TermVector.of(hashes, levels, math.sqrt(levels @ levels + _UNSEEN_LINKS * TOP_LEVEL**2))
+
+    def _rarity(self, frequency: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.log((max(self.items, 1) + 1) / (frequency + 0.5))
 
 
 class RarityTable(Struct, frozen=True):
@@ -43,16 +70,17 @@ class RarityTable(Struct, frozen=True):
 
     number: int = 0
     languages: dict[str, Rarities] = {}
+    links: Rarities = Rarities()
 
     def of(self, language: str) -> Rarities:
         return self.languages.get(language, Rarities())
 
-    def keywords(self, language: str, counts: Terms) -> Terms:
+    def keywords(self, language: str, counts: Terms) -> TermVector:
         return self.of(language).keywords(counts)
 
 
 class Census:
-    """Counts the terms of one language's items, in steps that are each short."""
+    """Counts in how many items each term occurs, in steps that are each short."""
 
     def __init__(self) -> None:
         self.items = 0
@@ -60,10 +88,10 @@ class Census:
         self._loose: list[Hashes] = []
         self._loose_size = 0
 
-    def add(self, counts: Terms) -> None:
+    def add(self, terms: Hashes) -> None:
         self.items += 1
-        self._loose.append(counts.hashes)
-        self._loose_size += len(counts)
+        self._loose.append(terms)
+        self._loose_size += len(terms)
         if self._loose_size >= _PILE:
             self._pile_up()
 

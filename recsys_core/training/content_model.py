@@ -9,8 +9,9 @@ import tensorflow as tf
 
 from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features
 from recsys_core.catalogue.rules import boost_of, listed_in
-from recsys_core.similarity.plain import POINTS
-from recsys_core.text.terms import Terms
+from recsys_core.similarity.plain import LINK_SHARES, POINTS
+from recsys_core.text.term_vectors import TermVector
+from recsys_core.text.terms import Hashes, hashed
 from recsys_core.text.vectors import as_vector
 from schemas.queries import ANY_LANGUAGE
 from schemas.settings import SIGNALS, Settings
@@ -41,24 +42,35 @@ def _held(values: Any, dtype: Any) -> Any:
 
 
 class _Sparse(tf.Module):  # type: ignore[misc]
-    """A sparse vector for each item."""
+    """A term vector for each item. Those with one `vocabulary`, which is sorted, can be multiplied."""
 
-    def __init__(self, vectors: Sequence[Terms]) -> None:
+    def __init__(self, vectors: Sequence[TermVector], vocabulary: Hashes | None = None) -> None:
         super().__init__()
-        lengths = [len(terms) for terms in vectors]
-        hashes = np.frombuffer(b"".join(terms.packed_hashes for terms in vectors), np.uint64)
-        distinct, columns = np.unique(hashes, return_inverse=True)
-        self._shape = len(vectors), len(distinct)
-        self.starts, self.columns = _held(np.cumsum([0, *lengths]), tf.int32), _held(columns, tf.int32)
+        lengths, whole = [*map(len, vectors)], TermVector.joined(vectors)
+        vocabulary = np.unique(whole.hashes) if vocabulary is None else vocabulary
+        self._shape = len(vectors), len(vocabulary)
+        self.starts = _held(np.cumsum([0, *lengths]), tf.int32)
+        self.columns = _held(vocabulary.searchsorted(whole.hashes), tf.int32)
         self.rows = _held(np.repeat(np.arange(len(vectors)), lengths), tf.int32)
-        self.weights = _held(as_vector(b"".join(terms.packed_weights for terms in vectors)), tf.float32)
+        self.levels, self.steps = _held(whole.levels, tf.uint8), _held([v.step for v in vectors], tf.float64)
 
-    def dot(self, row: Any) -> Any:
-        own, weights = slice(self.starts[row], self.starts[row + 1]), tf.cast(self.weights, tf.float64)
-        query = tf.math.unsorted_segment_sum(weights[own], self.columns[own], self._shape[1])
-        return tf.math.unsorted_segment_sum(
-            weights * tf.gather(query, self.columns), self.rows, self._shape[0]
+    def dot(self, row: Any, source: "_Sparse") -> Any:
+        """Of the source's vector in that row with each of these."""
+        own = slice(source.starts[row], source.starts[row + 1])
+        query = tf.math.unsorted_segment_sum(
+            tf.cast(source.levels[own], tf.int32), source.columns[own], self._shape[1]
         )
+        products = tf.cast(self.levels, tf.int32) * tf.gather(query, self.columns)
+        sums = tf.math.unsorted_segment_sum(products, self.rows, self._shape[0])
+        return tf.cast(sums, tf.float64) * (source.steps[row] * self.steps)
+
+    def cosine(self, row: Any, source: "_Sparse") -> Any:
+        return tf.minimum(self.dot(row, source), 1.0)
+
+
+def _comparable(ours: Sequence[TermVector], theirs: Sequence[TermVector]) -> tuple[_Sparse, _Sparse]:
+    vocabulary = np.unique(TermVector.joined([*ours, *theirs]).hashes)
+    return _Sparse(ours, vocabulary), _Sparse(theirs, vocabulary)
 
 
 class _ContentModel(tf.Module):  # type: ignore[misc]
@@ -70,11 +82,21 @@ class _ContentModel(tf.Module):  # type: ignore[misc]
         self._top_k = min(settings.top_k, len(items))
         self.ids, self.contexts = _held(list(items), tf.string), _held(list(contexts), tf.string)
         self.equal = {s: _held([getattr(f, s) or "" for f in features], tf.string) for s in EQUALITY_SIGNALS}
-        self.names = {s: _Sparse([Terms.present(getattr(f, s)) for f in features]) for s in OVERLAP_SIGNALS}
+        self.names = {
+            s: _Sparse([TermVector.present({*map(hashed, getattr(f, s))}) for f in features])
+            for s in OVERLAP_SIGNALS
+        }
         self.counts = {
             s: _held([len(getattr(f, s)) or 1 for f in features], tf.float64) for s in OVERLAP_SIGNALS
         }
-        self.keywords = _Sparse([f.keywords for f in features])
+        self.keywords, self.titles = _comparable([f.keywords for f in features], [f.title for f in features])
+        links = [f.links for f in features]
+        self.ends, self.counterparts = _comparable(
+            [one.ends for one in links], [one.counterparts() for one in links]
+        )
+        self.outgoing = _Sparse([one.outgoing for one in links])
+        self.prominence = _held([f.prominence for f in features], tf.float64)
+        self.lengths = _held([f.length for f in features], tf.float64)
         self.dates = _held([f.date for f in features], tf.float64)
         none = bytes(max([4, *(len(f.vector or b"") for f in features)]))
         vectors = as_vector(b"".join(f.vector or none for f in features)).reshape(
@@ -135,13 +157,22 @@ class _ContentModel(tf.Module):  # type: ignore[misc]
         vectors = tf.cast(self.vectors, tf.float64)
         values: dict[str, Any] = {
             "date": tf.exp(-tf.abs(self.dates - self.dates[row]) / self.scales[place]),
-            "keywords": self.keywords.dot(row),
+            "keywords": self.keywords.cosine(row, self.keywords),
+            "title": tf.maximum(
+                self.keywords.cosine(row, self.titles), self.titles.cosine(row, self.keywords)
+            ),
+            "links": LINK_SHARES[0] * self.ends.cosine(row, self.counterparts)
+            + LINK_SHARES[1] * self.outgoing.cosine(row, self.outgoing)
+            + LINK_SHARES[2] * self.prominence,
+            "length": self.lengths,
             "semantic": tf.nn.relu(tf.linalg.matvec(vectors, vectors[row])),
         }
         for signal, names in self.equal.items():
             values[signal] = tf.cast(tf.equal(names, names[row]) & tf.not_equal(names, ""), tf.float64)
         for overlap, counts in self.counts.items():
-            values[overlap] = self.names[overlap].dot(row) / tf.sqrt(counts * counts[row])
+            values[overlap] = self.names[overlap].dot(row, self.names[overlap]) / tf.sqrt(
+                counts * counts[row]
+            )
         return tf.stack([values[signal] for signal in SIGNALS])
 
     def _scores(self, values: Any, place: Any) -> tuple[Any, Any]:

@@ -21,7 +21,7 @@ class Warming:
         warm_up()
         self._worker.view()
         with self._worker.catalogue().live() as live:
-            live.index.keywords.settle()
+            live.index.terms.settle()
         self._is_done = True
 
     def is_due(self) -> bool:

@@ -12,7 +12,6 @@ from recsys_core.catalogue.features import digest
 from recsys_core.catalogue.incoming import LOCAL_PARTITION, Envelope, Logged, Reject
 from recsys_core.content.header import FORMAT, Header
 from recsys_core.content.jobs import Sweep
-from recsys_core.content.reconfigure import queue_all_items
 from recsys_core.content.store import ContentStore
 from recsys_core.counters.counting import add_votes
 from recsys_core.counters.store import Statistics
@@ -32,6 +31,7 @@ from schemas.reader_events import is_anonymous
 from schemas.spelling import fold
 from streams.runtime.local_log import LocalLog
 from streams.runtime.topology import CONTENT, COUNTERS, ERASES, FEEDBACK, READERS, Outputs, Stream
+from streams.service.word_migration import migrate_words
 
 _K = TypeVar("_K")
 _V = TypeVar("_V")
@@ -59,10 +59,14 @@ def migrate(database: Database, now: float) -> None:
             f"up to format {FORMAT}; upgrade seealso"
         )
     is_unfinished = Cell(transaction, "migrating_from_1", bool, False)
+    has_old_words = Cell(transaction, "migrating_words", bool, False)
     if header.format.value != FORMAT:  # from here on, an earlier release refuses the store
-        # Before format 3, an item in the index lacked some of what its link shows.
-        queue_all_items(ContentStore(transaction))
+        has_old_words.value = bool(header.format.value)
         is_unfinished.value, header.format.value = is_unfinished.value or header.format.value == 1, FORMAT
+        transaction.commit(sync=True)
+    if has_old_words.value:
+        migrate_words(header)
+        has_old_words.value = False
         transaction.commit(sync=True)
     if is_unfinished.value:
         _FromFormat1(transaction, now).run()

@@ -7,7 +7,12 @@ WORDS = ["harbour", "ferry", "storm", "council", "school", "budget", "river", "b
 FIELDS = {
     "title": lambda rng: " ".join(rng.sample(WORDS, 2)),
     "text": lambda rng: " ".join(rng.choices(WORDS, k=rng.randrange(12))),
-    "url": lambda rng: f"/{rng.randrange(9)}",
+    "url": lambda rng: (
+        rng.choice(["/", "/", "https://example.org/", "//example.net/"]) + str(rng.randrange(9))
+    ),
+    "links": lambda rng: [
+        rng.choice(["/", "https://example.org/"]) + str(n) for n in rng.sample(range(11), rng.randrange(4))
+    ],
     "language": lambda rng: rng.choice(["en", "en", "en-GB", "fr"]),
     "mime": lambda rng: rng.choice(["text/html", "audio/mpeg"]),
     "type": lambda rng: rng.choice(["Brief", "essay", "photo"]),
@@ -56,7 +61,10 @@ def random_steering(rng, ids, at):
 
 def random_settings(rng, most_per_collection=2):
     def weights():
-        return {signal: rng.choice([1, 2, 0.3]) for signal in rng.sample(SIGNALS, rng.choice([1, 2, 9]))}
+        return {
+            signal: rng.choice([1, 2, 0.3])
+            for signal in rng.sample(SIGNALS, rng.choice([1, 2, len(SIGNALS)]))
+        }
 
     def rules():
         options = [

@@ -8,13 +8,17 @@ import pytest
 from msgspec.structs import replace
 
 from recsys_core.catalogue.features import Features
+from recsys_core.catalogue.link_terms import link_terms
+from recsys_core.catalogue.record import Fields
 from recsys_core.catalogue.rules import listed_in
-from recsys_core.similarity import cores, keywords, plain, vectors
+from recsys_core.similarity import cores, plain, postings, vectors
 from recsys_core.similarity.lists import PackedList
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.tags.searches import Searches
-from recsys_core.text.terms import Terms
-from recsys_core.text.vectors import pooled, unit
+from recsys_core.text.rarity import Rarities
+from recsys_core.text.term_vectors import TermVector
+from recsys_core.text.terms import hashes_of
+from recsys_core.text.vectors import pooled
 from schemas.settings import SIGNALS, ContextSettings, Settings
 from tests.support.events import BY_LABELS, NOW, context, publish, tagged, unpublish
 from tests.support.random_events import random_event, random_events, random_settings
@@ -105,22 +109,39 @@ def test_vectors_closer_than_float32_can_tell_are_ranked_exactly(site):
     assert site.faults() == []
 
 
+def skewed(rng, count):
+    return {str(int(rng.paretovariate(0.3))) for _ in range(count)}
+
+
+def random_terms(rng, count):
+    hashes = np.sort(hashes_of(skewed(rng, count)))
+    levels = np.array([rng.choice([1, 127, rng.randint(1, 127)]) for _ in hashes], float)
+    return (
+        TermVector.of(hashes, levels, np.linalg.norm(levels) * rng.uniform(0.7, 1)) if count else TermVector()
+    )
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_postings_equal_a_dictionary_through_growth_packing_and_removals(monkeypatch, seed):
-    monkeypatch.setattr(keywords, "_LEAST_ROOM", 16)
-    rng, postings, held = random.Random(seed), keywords.KeywordPostings(), {}
-
-    def terms():
-        return tuple({str(int(rng.paretovariate(0.4))) for _ in range(rng.randrange(9))})
-
-    for row in [*range(80), *rng.choices(range(80), k=600)]:
-        if row in held:
-            postings.remove(row)
-        held[row] = terms()
-        postings.add(row, Terms.present(held[row]))
-        if query := rng.choice([terms(), ()]):
-            expected = [len({*query} & {*held[row]}) for row in range(len(held))]
-            assert postings.dot(Terms.present(query), len(held)).tolist() == expected
+    monkeypatch.setattr(postings, "_LEAST_ROOM", [16, 400][seed % 2])
+    monkeypatch.setattr(postings, "_LEAST_COMMON", 4)
+    rng, index, held = random.Random(seed), postings.Postings(), {}
+    for step in range(900):
+        row = rng.randrange(step // 2 + 1)
+        if held.pop(row, None) is not None:
+            index.remove(row)
+        if rng.random() < 0.9:
+            held[row] = random_terms(rng, rng.choice([0, 3, 12]))
+            index.add(row, held[row])
+        if rng.random() < 0.02:
+            index.forget_removed()
+        queries = [random_terms(rng, rng.randrange(12)) for _ in range(rng.choice([0, 0, 1, 2]))]
+        for query, sums in zip(queries, index.sums(queries) if queries else (), strict=True):
+            expected = (
+                {row: sum(query.products(terms).values()) for row, terms in held.items()} if query else {}
+            )
+            assert {row: sums[row] if len(sums) else 0 for row in expected} == expected
+            assert index.rows_with(query, 1000) == {row for row, product in expected.items() if product}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -134,13 +155,19 @@ def test_bounds_lose_no_row_where_most_are_passed_over(monkeypatch, seed):
     neighbours, members = Neighbours(Settings(top_k=4, contexts={"default": rules}), Searches()), {}
     centres = numbers.standard_t(2, size=(5, 48))
     for number in range(2500):
-        words = Terms.present(tuple({str(int(rng.paretovariate(0.3))) for _ in range(9)}))
+        links = link_terms(
+            Fields(url=f"/{number}", links=tuple(f"/{word}" for word in skewed(rng, rng.randrange(3))))
+        )
         members[str(number)] = features = Features(
             "en",
             rng.uniform(0, 1e8),
             type=rng.choice(["a", "b", None]),
             labels=tuple(sorted(rng.sample("pqrstu", rng.randrange(4)))),
-            keywords=Terms.of(words.hashes, unit(numbers.random(len(words)))),
+            keywords=random_terms(rng, 9),
+            title=random_terms(rng, rng.randrange(3)),
+            length=rng.randrange(257) / 256,
+            links=replace(links, outgoing=Rarities(9).links(links.outgoing.hashes)),
+            cited=rng.choice([0, 1, 64]),
             vector=pooled([rng.choice(centres) + numbers.normal(size=48) * 0.2]),
         )
         neighbours.put(str(number), features)
@@ -156,8 +183,8 @@ def test_bounds_lose_no_row_where_most_are_passed_over(monkeypatch, seed):
 
 def test_an_event_costs_one_scan(site, monkeypatch):
     site.open().send(*(publish(n, title=f"Story {n} of {n % 7}") for n in range(200)))
-    scans, dot = [], site.live.index.keywords.sums
-    monkeypatch.setattr(site.live.index.keywords, "sums", lambda *query: scans.append(1) or dot(*query))
+    scans, dot = [], site.live.index.terms.sums
+    monkeypatch.setattr(site.live.index.terms, "sums", lambda *query: scans.append(1) or dot(*query))
     counts = []
     for event in [publish("new", title="Story 3"), publish(5, NOW, title="Story 6"), unpublish(7)]:
         site.send(event)

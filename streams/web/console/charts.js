@@ -2,11 +2,14 @@ import { count, day, h, percent } from "./dom.js";
 
 export const SIGNALS = {
   keywords: "Words",
+  title: "Title",
+  links: "Links",
   semantic: "Meaning",
   labels: "Labels",
   categories: "Categories",
   collections: "Collections",
   date: "Date",
+  length: "Length",
   type: "Type",
   language: "Language",
   mime: "Format",

@@ -1,0 +1,92 @@
+"""The words and links of all rows."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from recsys_core.catalogue.features import Features
+from recsys_core.catalogue.link_terms import IS_AT, LINKS_TO, MOST_CITED, Links, cited_level
+from recsys_core.kernels.shapes import Array
+from recsys_core.similarity.arrays import with_columns
+from recsys_core.similarity.postings import Postings
+from recsys_core.text.term_vectors import TermVector
+from schemas.settings import Signal
+
+_NONE = TermVector()
+
+
+class TermSums(NamedTuple):
+    """An item's products with all rows, in the order in which a `Probe` has them."""
+
+    keywords: Array
+    own_title: Array
+    their_title: Array
+    shared_links: Array
+    direct_links: Array
+
+
+class TermIndex:
+    def __init__(self) -> None:
+        self._all = self._keywords, self._titles, self._outgoing, self._ends = [Postings() for _ in range(4)]
+        self.steps = np.zeros((3, 0), np.float32)
+        self._with_links: set[int] = set()
+
+    def make_room(self, size: int) -> None:
+        self.steps = with_columns(self.steps, size)
+
+    def add(self, row: int, item: Features) -> None:
+        vectors = item.keywords, item.title, item.links.outgoing, item.links.ends
+        for postings, terms in zip(self._all, vectors, strict=True):
+            postings.add(row, terms)
+        self.steps[:, row] = steps_of(item)
+        if item.links.outgoing:
+            self._with_links.add(row)
+
+    def remove(self, row: int) -> None:
+        for postings in self._all:
+            postings.remove(row)
+        self._with_links.discard(row)
+
+    def settle(self) -> None:
+        for postings in self._all:
+            postings.settle()
+
+    def settle_if_large(self) -> None:
+        for postings in self._all:
+            postings.settle_if_large()
+
+    def keyword_sums(self, items: Sequence[Features], signals: Collection[Signal]) -> list[Array]:
+        """Several at once are faster, since each row's common words are fetched once for all."""
+        return self._keywords.sums([item.keywords if "keywords" in signals else _NONE for item in items])
+
+    def sums(self, item: Features, signals: Collection[Signal], keywords: Array) -> TermSums:
+        by_title, by_links = "title" in signals, "links" in signals and self.has_links(item.links)
+        return TermSums(
+            keywords,
+            *self._keywords.sums([item.title if by_title else _NONE]),
+            *self._titles.sums([item.keywords if by_title else _NONE]),
+            *self._outgoing.sums([item.links.outgoing if by_links else _NONE]),
+            *self._ends.sums([item.links.counterparts() if by_links else _NONE]),
+        )
+
+    def has_links(self, links: Links) -> bool:
+        """Whether that item or any row links to anything."""
+        return bool(self._with_links or links.outgoing)
+
+    def cited(self, links: Links, row: int) -> int:
+        """`Features.cited` for the item that has or gets this row."""
+        if not self._with_links:
+            return 0
+        return cited_level(len(self._ends.rows_with(links.counterparts(IS_AT), MOST_CITED + 1) - {row}))
+
+    def linked_from_one(self, a: Links, b: Links) -> set[int]:
+        """The rows that gain or lose a link when an item goes from the one to the other."""
+        if not (a.outgoing or b.outgoing):
+            return set()
+        before, after = (set(links.counterparts(LINKS_TO).hashes.tolist()) for links in (a, b))
+        return self._ends.rows_with(TermVector.present(before ^ after), self.steps.shape[1])
+
+
+def steps_of(item: Features) -> tuple[float, float, float]:
+    return item.keywords.step, item.title.step, item.links.outgoing.step
