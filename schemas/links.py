@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import PlainValidator, WithJsonSchema
+from pydantic import PlainSerializer, PlainValidator, WithJsonSchema
 
 from schemas import limits
 
@@ -36,5 +36,6 @@ def _links(value: object) -> tuple[str, ...] | None:
 Links = Annotated[
     tuple[str, ...] | None,
     PlainValidator(_links),
+    PlainSerializer(lambda links: links),
     WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}),
 ]

@@ -1,6 +1,7 @@
 """The text and the links that a reader of some HTML would see."""
 
 from collections.abc import Mapping
+from html import escape
 from typing import Annotated, NamedTuple
 
 from lxml import etree
@@ -22,6 +23,12 @@ _PIECE = 16_384
 class Body(NamedTuple):
     text: str | None = None
     links: tuple[str, ...] = ()
+
+    def markup(self) -> str:
+        """HTML that is read as this body again."""
+        return escape(self.text or "", quote=False) + "".join(
+            f'<a href="{escape(link)}"></a>' for link in self.links
+        )
 
 
 class _BodyCollector:
@@ -72,5 +79,9 @@ def plain_text(html: str) -> str | None:
     return body_of(html).text
 
 
-_PARSED = core_schema.no_info_after_validator_function(body_of, core_schema.str_schema())
+_PARSED = core_schema.no_info_after_validator_function(
+    body_of,
+    core_schema.str_schema(),
+    serialization=core_schema.plain_serializer_function_ser_schema(Body.markup),
+)
 Markup = Annotated[Body, GetPydanticSchema(lambda _type, _handler: _PARSED)]

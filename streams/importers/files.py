@@ -23,7 +23,8 @@ from streams.importers.cms.ghost import export_events, is_ghost_export
 from streams.importers.cms.xml_files import xml_events
 from streams.importers.json_events import split_events
 from streams.importers.posts import whole_document
-from streams.importers.static.folder import MARKDOWN_SUFFIXES, MarkdownFolder
+from streams.importers.static.folder import MarkdownFolder
+from streams.importers.static.generator import MARKDOWN_SUFFIXES
 from streams.importers.tables.events import table_events
 from streams.importers.tables.sheets import csv_sheet, open_archive, workbook_sheets, zipped_sheets
 

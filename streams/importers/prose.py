@@ -14,11 +14,12 @@ _MDX_IMPORT = re.compile(r"^import .* from ['\"].*$", re.MULTILINE)
 _SHORTCODE = re.compile(r"\[(/?)([A-Za-z][\w-]*+)([^\[\]]*+)\]")
 _CORE_SHORTCODES = {"audio", "caption", "embed", "gallery", "playlist", "video", "youtube", "toc", "more"}
 _BARE_LINK = re.compile(r"(?<![^\s>\]])https?://[^\s<\[\"']++")
+_CODE = re.compile(r"(?=</?code\b)")
 
 
 def markdown_as_html(text: str) -> str:
     html: str = _MARKDOWN.render(_MDX_IMPORT.sub("", without_templates(text)))
-    return _BARE_LINK.sub(" ", html)
+    return _with_empty_anchors(html)
 
 
 def without_templates(text: str) -> str:
@@ -29,12 +30,27 @@ def without_templates(text: str) -> str:
 
 def without_shortcodes(html: str) -> str:
     """WordPress's. What they enclose stays, and so does an aside in brackets [like this]."""
-    return _BARE_LINK.sub(" ", _without_shortcodes(html, lone_words=True))
+    return _with_empty_anchors(_without_shortcodes(html, lone_words=True))
+
+
+def text_without_shortcodes(text: str) -> str:
+    return _BARE_LINK.sub(" ", _without_shortcodes(text, lone_words=True))
 
 
 def without_sure_shortcodes(html: str) -> str:
     """For text that is shown, where [sic] must stay."""
     return _without_shortcodes(html, lone_words=False)
+
+
+def _with_empty_anchors(html: str) -> str:
+    """A bare url gives no words, and outside code it is a link."""
+
+    def anchor(found: re.Match[str]) -> str:
+        # Without quotes, since it may stand within an attribute.
+        return f" <a href={found[0].partition('>')[0].rstrip('.,;:!?)')} ></a> "
+
+    pieces = _CODE.split(html)
+    return "".join(_BARE_LINK.sub(" " if piece.startswith("<code") else anchor, piece) for piece in pieces)
 
 
 def _without_shortcodes(html: str, lone_words: bool) -> str:

@@ -88,6 +88,11 @@ def names_in(text: str) -> list[str]:
     return text.split(next((mark for mark in "|\n;" if mark in text), ","))
 
 
+def urls_in(text: str) -> list[str]:
+    """A list in one cell. A url may hold a comma, so one counts only before a space or another url."""
+    return names_in(text) if text.startswith("[") else re.split(r"[,;]?[|\s]+|[,;](?=/|https?:)", text)
+
+
 def _zone(name: str | None, offset: int | None) -> tz.tzoffset | None:
     if name and offset is None:
         raise ValueError  # CST is in Chicago, Havana and Shanghai

@@ -15,7 +15,7 @@ from streams.importers import summaries
 from streams.importers.authors import display_names
 from streams.importers.cms.feed_fields import authors_of, summary_of
 from streams.importers.posts import enveloped, post_event, refused
-from streams.importers.prose import without_shortcodes
+from streams.importers.prose import text_without_shortcodes, without_shortcodes
 
 SOURCE = "feed:"
 _PROTECTED = ("post-password-form", "There is no excerpt because this is a protected post.")
@@ -44,6 +44,7 @@ def feed_events(content: bytes, name: str) -> Iterator[Envelope]:
 def _entry_event(id: str | None, entry: Any, feed: Any, is_atom: bool) -> dict[str, Any]:
     body = (entry.get("content") or [entry.get("summary_detail", {})])[0]
     title, text = entry.get("title_detail", {}), body.get("value", "")
+    is_plain = body.get("type") == "text/plain"
     published, updated = (_time(entry, name) for name in ("published", "updated"))
     enclosed = [
         link.get("href") for link in entry.get("enclosures", ()) if link.get("type", "").startswith("image/")
@@ -55,7 +56,8 @@ def _entry_event(id: str | None, entry: Any, feed: Any, is_atom: bool) -> dict[s
         "title": title.get("value")
         if title.get("type") == "text/plain"
         else plain_text(title.get("value", "")),
-        "text" if body.get("type") == "text/plain" else "html": without_shortcodes(text),
+        "text": text_without_shortcodes(text) if is_plain else None,
+        "html": None if is_plain else without_shortcodes(text),
         "url": entry.get("link"),
         "image": next(filter(None, media + thumbnails + enclosed), None),
         "language": body.get("language") or title.get("language") or feed.get("language"),

@@ -159,7 +159,7 @@ def _event(post: _Post, live: bool, private: bool = False) -> dict[str, Any]:
     sent = {"labels": post.tags, "authors": post.authors, "summary": None if private else post.custom_excerpt}
     fields = {
         "title": post.title,
-        "html": post.html,
+        "html": (post.html or "").replace(_OWN_ADDRESS, ""),
         "text": None if post.html else post.plaintext,
         "url": post.url or (post.slug and f"/{post.slug}/"),
         "image": (post.feature_image or "").replace(_OWN_ADDRESS, ""),

@@ -147,9 +147,10 @@ def _html(value: object) -> Iterator[str]:
             yield from (piece for part in value for piece in _html(part))
         case {"type": "text", "text": str(text)}:
             yield escape(text)
-        case {"children": children, **node}:
-            yield from _html(children)
-            yield "" if node.get("type") == "link" else "<br>"
+        case {"type": "link", "children": children, **node}:
+            yield from (f'<a href="{escape(str(node.get("url") or ""))}">', *_html(children), "</a>")
+        case {"children": children}:
+            yield from (*_html(children), "<br>")
         case dict():
             yield from _html([value.get(name) for name in ("title", "heading", *_SUMMARIES, *_BODIES)])
 

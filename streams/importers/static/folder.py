@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -10,15 +10,13 @@ from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError
 from schemas.flags import flagged_dates, standing_of, unknown_statuses
 from streams.importers.posts import enveloped, post_event, refused
-from streams.importers.prose import markdown_as_html
 from streams.importers.static.front_matter import Fields, lower_keys, read_page, text_in
-from streams.importers.static.generator import Generator, Page
+from streams.importers.static.generator import MARKDOWN_SUFFIXES, Generator, Page
 from streams.importers.static.hugo import hugo_at
 from streams.importers.static.jekyll import jekyll_at
 from streams.importers.static.shown_fields import shown_fields
+from streams.importers.static.source_links import SourceLinks
 from streams.importers.values import written_time
-
-MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
 
 
 class MarkdownFolder:
@@ -34,6 +32,7 @@ class MarkdownFolder:
         self.prefix = f"{part}/" if part and self._start.is_dir() else part
         self.written = 0.0  # of the latest change, deletions included
         self._files = sorted(self._walk()) if self._start.is_dir() else [self._start]
+        self._links = SourceLinks(generator, self._all_files, self._url_of)
         self.size, self.bytes_read = sum(file.lstat().st_size for file in self._files), 0
 
     def __iter__(self) -> Iterator[Envelope]:
@@ -50,45 +49,71 @@ class MarkdownFolder:
             except (ValueError, OSError) as error:
                 yield refused(self._generator.id_of(path), origin, error, self._source)
 
+    def draft_fields(self, markdown: str) -> dict[str, Any]:
+        """For a text that would stand in this one file."""
+        path = self._below_root(self._start)
+        return {"html": self._links.html_of(markdown, path), "url": self._url_of(path)}
+
     def _walk(self) -> Iterator[Path]:
         def fail(error: OSError) -> None:
             raise UsageError(f"{error.filename}: {error.strerror}")
 
-        for folder, subfolders, names in os.walk(self._start, onerror=fail):
-            self.written = max(self.written, Path(folder).stat().st_mtime)
+        for folder, names in self._folders(self._start, fail):
+            self.written = max(self.written, folder.stat().st_mtime)
+            if folder.name == "_posts" and any(name.endswith(".html") for name in names):
+                self.notes.add("Posts written in HTML were left out; only Markdown is read.")
+            yield from _markdown_among(folder, names)
+
+    def _all_files(self) -> Iterator[PurePosixPath]:
+        """A part of a site also links to the rest of it."""
+        if type(self._generator) is Generator:  # above a lone file there may be anything
+            return map(self._below_root, self._files)
+        folders = self._folders(self._generator.root)
+        return (self._below_root(file) for folder in folders for file in _markdown_among(*folder))
+
+    def _folders(
+        self, start: Path, fail: Callable[[OSError], None] | None = None
+    ) -> Iterator[tuple[Path, list[str]]]:
+        for folder, subfolders, names in os.walk(start, onerror=fail):
             subfolders[:] = [
                 name for name in subfolders if self._generator.enters(self._below_root(Path(folder, name)))
             ]
-            if Path(folder).name == "_posts" and any(name.endswith(".html") for name in names):
-                self.notes.add("Posts written in HTML were left out; only Markdown is read.")
-            yield from (
-                Path(folder, name)
-                for name in names
-                if name.lower().endswith(MARKDOWN_SUFFIXES) and name[0] != "."
-            )
+            yield Path(folder), names
 
     def _below_root(self, path: Path) -> PurePosixPath:
         return PurePosixPath(
             path.relative_to(self._generator.root).as_posix().encode(errors="replace").decode()
         )
 
-    def _event(self, path: PurePosixPath, own: Fields | None, body: str) -> dict[str, Any] | None:
-        generator = self._generator
-        if not generator.is_page(path, own is not None):
+    def _url_of(self, path: PurePosixPath) -> str | None:
+        """Of a link's target. If that is damaged, its own import says so."""
+        try:
+            file = self._generator.root / path
+            page = self._page(path, read_page(file)[0]) if file.is_file() else None
+            return self._generator.url(page) if page else None
+        except (ValueError, OSError, UsageError):
             return None
-        fields = generator.inherited(path) | lower_keys((own or {}).get("params")) | (own or {})
+
+    def _page(self, path: PurePosixPath, own: Fields | None) -> Page | None:
+        if not self._generator.is_page(path, own is not None):
+            return None
+        fields = self._generator.inherited(path) | lower_keys((own or {}).get("params")) | (own or {})
+        date = written_time(text_in(fields, "date") or _released(fields))
+        return Page(path, fields, date, self._names(fields, "categories", "category"))
+
+    def _event(self, path: PurePosixPath, own: Fields | None, body: str) -> dict[str, Any] | None:
+        if not (page := self._page(path, own)):
+            return None
+        generator, fields, released = self._generator, page.fields, _released(page.fields)
         build = lower_keys(fields.get("build") or fields.get("_build"))
         unbuilt = any(text_in(build, key).lower() in ("never", "false", "link") for key in ("render", "list"))
-        released = text_in(fields, "publishdate", "pubdate") or next(iter(flagged_dates(fields).values()), "")
         dated = bool(released or text_in(fields, "date"))
         standing = "hidden" if unbuilt or generator.is_draft(path) else standing_of(fields, dated)
-        categories = self._names(fields, "categories", "category")
-        page = Page(path, fields, written_time(text_in(fields, "date") or released), categories)
         heading = re.search(r"^# +(.+)", body, re.MULTILINE)
         cover = text_in(lower_keys(fields.get("cover") or fields.get("image")), "image", "path", "src")
         item = {
             "title": text_in(fields, "title") or (heading[1] if heading else path.stem),
-            "html": markdown_as_html(body) if standing != "hidden" else None,
+            "html": self._links.html_of(body, path) if standing != "hidden" else None,
             "url": generator.url(page),
             "image": text_in(fields, "image", "featured_image", "cover")
             or cover
@@ -96,7 +121,7 @@ class MarkdownFolder:
             "language": text_in(fields, "lang", "language"),
             "type": text_in(fields, "type"),
             "labels": self._names(fields, "tags", "tag") + self._names(fields, "labels"),
-            "categories": categories,
+            "categories": page.categories,
             "collections": self._names(fields, "", "series"),
             "contexts": self._names(fields, "contexts"),
             "published_at": written_time(released) or page.date,
@@ -116,6 +141,14 @@ class MarkdownFolder:
             elif text := text_in(fields, key):
                 names += self._generator.split_names(text) if key == plural else [text]
         return names
+
+
+def _markdown_among(folder: Path, names: list[str]) -> Iterator[Path]:
+    return (folder / name for name in names if name.lower().endswith(MARKDOWN_SUFFIXES) and name[0] != ".")
+
+
+def _released(fields: Fields) -> str:
+    return text_in(fields, "publishdate", "pubdate") or next(iter(flagged_dates(fields).values()), "")
 
 
 def _generator_of(place: Path) -> Generator:

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from streams.importers.static.front_matter import Fields, text_in
 from streams.importers.values import names_in
 
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
 DATED_NAME = re.compile(r"(\d{4}-\d\d?-\d\d?)-(.+)")
 _DATE_PARTS = {"year": "%Y", "short_year": "%y", "month": "%m", "day": "%d", "y_day": "%j"}
 
@@ -64,6 +65,10 @@ class Generator:
 
     def split_names(self, text: str) -> list[str]:
         return names_in(text)
+
+    def base_path(self) -> str:
+        """What Liquid's `site.baseurl` stands for."""
+        return ""
 
     def url(self, page: Page) -> str | None:
         name = "" if page.path.stem == "index" else text_in(page.fields, "slug") or page.path.stem

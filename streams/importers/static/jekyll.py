@@ -80,6 +80,9 @@ class Jekyll(Generator):
     def split_names(self, text: str) -> list[str]:
         return text.split(",") if "," in text else text.split()
 
+    def base_path(self) -> str:
+        return link(text_in(self._config, "baseurl")).rstrip("/")
+
     def url(self, page: Page) -> str | None:
         path, collection = PurePosixPath(self.id_of(page.path)), self._collection(page.path)
         style = text_in(self._config, "permalink") or "date"

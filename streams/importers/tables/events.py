@@ -21,6 +21,7 @@ from streams.importers.tables.sheets import HEADER_LINES, Row, Sheet, check_widt
 from streams.importers.values import (
     names_in,
     small_number,
+    urls_in,
     written_group,
     written_id,
     written_json,
@@ -57,6 +58,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("at", "published_at", "expires_at"), written_time),
     **dict.fromkeys(("id", "item", "reader", "source"), written_id),
     "group": written_group,
+    "links": urls_in,
     "extra": written_json,
     "value": small_number,
     "embedding": json.decode,
