@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from datetime import datetime
-from html import escape
 from typing import Any, get_args
 
 from msgspec.structs import asdict
@@ -15,6 +14,7 @@ from recsys_core.readers.store import ReaderStore
 from recsys_core.tags.searches import SearchRow
 from recsys_core.text.vectors import as_vector
 from schemas.events import ItemField
+from schemas.markup import Body
 
 _KINDS = {Action: "feedback", Choices: "profile", Vote: "tag"}
 
@@ -54,8 +54,8 @@ def _of_record(record: Record, source: str | None) -> Iterator[dict[str, Any]]:
     fields = {name: _plain(value) for name, value in asdict(record.fields).items()}
     fields["extra"] = record.fields.extra and json.loads(record.fields.extra)
     # Markup with no words leaves `text` as it is. As `links`, these would outlive the next edit of the body.
-    anchors = "".join(f'<a href="{escape(link)}"></a>' for link in record.fields.body_links or ())
-    html = {"html": anchors} if fields.pop("body_links") else {}
+    del fields["body_links"]
+    html = {"html": Body(links=links).markup()} if (links := record.fields.body_links) else {}
     if record.reset:
         own = {
             name: value for name, value in fields.items() if value is not None and name not in record.edits

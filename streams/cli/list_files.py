@@ -15,9 +15,15 @@ _MOST_READER_BYTES = 60 * limits.MIB  # they may have to fit into one request
 
 def read_draft(path: Path) -> Draft:
     """A JSON object of item fields, or else the text itself."""
+    # Imported here because the other commands should start quickly.
+    from streams.importers.static.folder import MarkdownFolder
+    from streams.importers.static.generator import MARKDOWN_SUFFIXES
+
     text, suffix = _text_of(path, limits.DRAFT_BYTES), path.suffix.lower()
     fields: object = {"html" if suffix in (".html", ".htm") else "text": text}
     try:
+        if suffix in MARKDOWN_SUFFIXES:
+            fields = MarkdownFolder(path).draft_fields(text)
         if suffix in (".json", ".jsonl") or text.lstrip().startswith('{"'):
             fields = from_json(text)
         if isinstance(fields, dict):
