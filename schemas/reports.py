@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-ReportName = Literal["flow", "clicks", "searches"]
+ReportName = Literal["flow", "clicks", "searches", "links"]
 
 
 class _Part(BaseModel):
@@ -108,9 +108,28 @@ class SearchReport(_Part):
     unanswered: list[QueryDemand]
 
 
-Report = FlowReport | ClickReport | SearchReport
+class LinkSource(Linked):
+    url: str | None
+    score: float
+
+
+class Orphan(Linked):
+    url: str | None
+    link_from: list[LinkSource]
+    """The related items that should link to it, the best first."""
+
+
+class LinkReport(_Part):
+    orphans: list[Orphan]
+    """The items that no other visible item links to, the newest first."""
+    orphan_count: int
+    notes: list[str]
+
+
+Report = FlowReport | ClickReport | SearchReport | LinkReport
 REPORT_TYPES: dict[ReportName, type[Report]] = {
     "flow": FlowReport,
     "clicks": ClickReport,
     "searches": SearchReport,
+    "links": LinkReport,
 }
