@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel
 
-from schemas.reports import ClickReport, Report, SearchReport
+from schemas.reports import ClickReport, FlowReport, LinkReport, Orphan, Report
 from schemas.results import ItemDetails
 from streams.cli.tables import show_fields, show_table
 from streams.cli.terminal import out, printable
@@ -25,8 +25,21 @@ _TITLES = {
     "labels": "Labels most in demand",
     "poorly_placed": "Queries often shown, and past the first page of results",
     "unanswered": "Queries that no article answers",
+    "orphans": "Articles that nothing links to, and the related ones that should",
 }
 _RATES = {"rate", "onward_rate", "low", "high"}
+
+
+class _MissingLink(BaseModel):
+    """A spreadsheet has a row for each link to add."""
+
+    id: str
+    title: str | None
+    url: str | None
+    from_id: str | None = None
+    from_title: str | None = None
+    from_url: str | None = None
+    from_score: float | None = None
 
 
 def show_item(item: ItemDetails) -> None:
@@ -49,8 +62,11 @@ def show_item(item: ItemDetails) -> None:
 
 
 def show_report(report: Report) -> None:
-    if not isinstance(report, SearchReport):
+    if isinstance(report, FlowReport | ClickReport):
         out.print(f"From {report.since or 'the first visit'} to {report.until or 'the last'}.")
+    if isinstance(report, LinkReport):
+        _show_links(report)
+        return
     for name, row_type, rows in _tables(report):
         if name == "split" and not rows:
             continue
@@ -69,6 +85,18 @@ def show_report(report: Report) -> None:
         out.print(f"\n{printable(note)}")
 
 
+def _show_links(report: LinkReport) -> None:
+    out.print(_TITLES["orphans"] if report.orphans else "No article lacks a link to it.", style="bold")
+    for orphan in report.orphans:
+        out.print(printable(f"{orphan.title or orphan.id}  {orphan.url or '(no url)'}"), style="bold")
+        for source in orphan.link_from:
+            out.print(printable(f"  from {source.title or source.id}  {source.url or ''}".rstrip()))
+    if report.orphan_count > len(report.orphans):
+        out.print(f"... and {report.orphan_count - len(report.orphans):,} more.")
+    for note in report.notes:
+        out.print(f"\n{note}")
+
+
 def print_csv(report: Report) -> None:
     """All tables under one header; the first column tells them apart."""
     tables, text = list(_tables(report)), io.StringIO()
@@ -84,9 +112,22 @@ def print_csv(report: Report) -> None:
 
 
 def _tables(report: Report) -> Iterator[tuple[str, type[BaseModel], list[dict[str, Any]]]]:
+    if isinstance(report, LinkReport):
+        yield (
+            "orphans",
+            _MissingLink,
+            [dict(row) for orphan in report.orphans for row in _missing_links(orphan)],
+        )
+        return
     for name, field in type(report).model_fields.items():
         if name in _TITLES:
             yield name, get_args(field.annotation)[0], [dict(row) for row in getattr(report, name)]
+
+
+def _missing_links(orphan: Orphan) -> list[_MissingLink]:
+    own = _MissingLink(id=orphan.id, title=orphan.title, url=orphan.url)
+    sources = ({f"from_{name}": value for name, value in source} for source in orphan.link_from)
+    return [own.model_copy(update=source) for source in sources] or [own]
 
 
 def _heading(name: str) -> str:

@@ -23,6 +23,7 @@ _EDITING = {
     "GET /report/flow",
     "GET /report/clicks",
     "GET /report/searches",
+    "GET /report/links",
     "GET /settings",  # the console needs the contexts and their weights
     "GET /console",
     "POST /events",  # see `checked_events`

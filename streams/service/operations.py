@@ -21,7 +21,7 @@ from recsys_core.queries import (
     similar,
     verify,
 )
-from recsys_core.reports import clicks, flow, searches
+from recsys_core.reports import clicks, flow, links, searches
 from recsys_core.search.ranking import query_vector
 from schemas.errors import SeealsoError
 from schemas.queries import (
@@ -193,6 +193,8 @@ class Service(KeyOperations):
 
     @operation("GET", "/report/{name}")
     def report(self, name: ReportName, query: ReportQuery) -> Report:
+        if name == "links":
+            return links.links(self._worker.catalogue(), query)
         if name == "searches":
             return searches.searches(self._worker.catalogue(), query)
         with self._worker.deployment.all_readers() as readers:
