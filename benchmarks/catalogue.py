@@ -12,7 +12,7 @@ from recsys_core.catalogue.features import Features
 from recsys_core.catalogue.link_terms import link_terms
 from recsys_core.catalogue.record import Fields
 from recsys_core.text.rarity import Rarities
-from recsys_core.text.term_vectors import TermVector, levels_of
+from recsys_core.text.terms import Terms
 from recsys_core.text.vectors import Vector, unit
 from schemas.times import DAY
 
@@ -21,6 +21,7 @@ ITEMS_PER_TOPIC, TOPICS_PER_THEME = 250, 20
 START, SPAN = 1_400_000_000, 3650 * DAY
 _WORDS, _TOPIC_WORDS, _LABELS = 3_000_000, 600, 20_000
 _PLAIN_WORDS = 1_500  # so that a text's keywords have about as many postings as a real article's
+_DRAWS, _HEAD, _REPEATS = 560, 40, 100  # the same for keywords that are made without a text
 _SYLLABLES = [first + second for first in "bdfgklmnprtvz" for second in "aiou"]
 
 
@@ -97,13 +98,19 @@ class Catalogue:
 
     def _words_and_links(self, number: int, rng: np.random.Generator) -> dict[str, Any]:
         """As many keywords as a long article keeps. They have about 15 postings per item of the catalogue."""
-        words, counts = np.unique(self._word_numbers(number, rng, 480, _WORDS // 3, 30), return_counts=True)
-        rarity = np.where(words < _WORDS, np.log1p((words + 30) / 37), np.log(self.size / 30))
-        weights, title = counts**0.6 * rarity**1.4, rng.choice(len(words), 7, replace=False)
+        words, counts = np.unique(
+            self._word_numbers(number, rng, _DRAWS, _WORDS // 3, _HEAD), return_counts=True
+        )
+        general = self.size * _chance(words, _DRAWS * 4 // 5, _WORDS // 3, _HEAD)
+        topical = ITEMS_PER_TOPIC * _chance((words - _WORDS) % _TOPIC_WORDS, _DRAWS // 5, _TOPIC_WORDS, 10)
+        hashes = (words.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+        rarities = Rarities(self.size, Terms.of(hashes, 1 + np.where(words < _WORDS, general, topical)))
+        counts = counts * (1 + (words < _WORDS) * general / self.size * _REPEATS)
+        title = rng.choice(len(words), 7, replace=False)
         links = link_terms(Fields(url=f"/articles/{number}", links=tuple(self._links(number))))
         return {
-            "keywords": term_vector(words, weights),
-            "title": term_vector(words[title], weights[title]),
+            "keywords": rarities.keywords(Terms.of(hashes, counts)),
+            "title": rarities.keywords(Terms.of(hashes[title], counts[title])),
             "length": rng.integers(64, 256) / 256,
             "links": replace(links, outgoing=Rarities(self.size).links(links.outgoing.hashes)),
             "cited": int(rng.choice([0, 1, 2, 4, 8])),
@@ -121,12 +128,6 @@ class Catalogue:
         return [*map(_word, rng.permutation(np.concatenate([rare, plain[len(rare) :]])).tolist())]
 
 
-def term_vector(words: NDArray[Any], weights: NDArray[np.float64]) -> TermVector:
-    hashes = (words.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    levels = levels_of(weights[hashes.argsort()])
-    return TermVector.of(np.sort(hashes), levels, float(np.linalg.norm(levels)))
-
-
 def _directions(rng: np.random.Generator, count: int) -> Vector:
     return unit(rng.standard_normal((count, DIMENSIONS)))
 
@@ -134,6 +135,12 @@ def _directions(rng: np.random.Generator, count: int) -> Vector:
 def _skewed(rng: np.random.Generator, count: Any, choices: int, head: int) -> NDArray[np.int64]:
     """Zipf's law: the chance of n falls as 1 / (n + head)."""
     return (head * (1 + choices / head) ** rng.random(count) - head).astype(np.int64)
+
+
+def _chance(numbers: NDArray[np.int64], count: int, choices: int, head: int) -> NDArray[np.float64]:
+    """Of each number to be among those that `_skewed` gives."""
+    chances: NDArray[np.float64] = -np.expm1(-count / (np.log1p(choices / head) * (numbers + head)))
+    return chances
 
 
 @cache

@@ -72,11 +72,12 @@ def add_up(held: Dictionary, terms: Array, levels: Array, bounds: Array, size: i
 
 @compiled
 def _add_common(lines: Array, common: Array, ends: Array, by_slot: Array, spare: int, size: int) -> None:
-    """Four terms at a time, whose products add up within 16 bits."""
+    """Four terms at a time, and in 16 bits for as long as their sum is sure to fit."""
+    short = np.zeros(_PIECE, np.uint16)
     for start in range(0, size, _PIECE):
         first, count = np.uint64(start), min(_PIECE, size - start)
         for query in range(len(by_slot)):
-            sums = by_slot[query, spare + start :]
+            levels, into = 0, np.uint64(spare + start)
             for at in range(ends[query], ends[query + 1], 4):
                 a, b = np.uint64(common[at, 0]), np.uint64(common[at + 1, 0])
                 c, d = np.uint64(common[at + 2, 0]), np.uint64(common[at + 3, 0])
@@ -84,12 +85,25 @@ def _add_common(lines: Array, common: Array, ends: Array, by_slot: Array, spare:
                 by_c, by_d = np.uint16(common[at + 2, 1]), np.uint16(common[at + 3, 1])
                 for offset in range(count):
                     row = first + np.uint64(offset)
-                    sums[offset] += np.uint16(
-                        lines[a, row] * by_a
-                        + lines[b, row] * by_b
-                        + lines[c, row] * by_c
-                        + lines[d, row] * by_d
-                    )
+                    first_two = _add(_add(short[offset], lines[a, row], by_a), lines[b, row], by_b)
+                    short[offset] = _add(_add(first_two, lines[c, row], by_c), lines[d, row], by_d)
+                levels += _levels_from(common, at)
+                if at + 4 == ends[query + 1] or (levels + _levels_from(common, at + 4)) * _LEVEL >= 2**16:
+                    for offset in range(count):
+                        by_slot[query, into + np.uint64(offset)] += short[offset]
+                        short[offset] = 0
+                    levels = 0
+
+
+@inlined
+def _levels_from(common: Array, at: int) -> int:
+    return int(common[at, 1] + common[at + 1, 1] + common[at + 2, 1] + common[at + 3, 1])
+
+
+@compiled
+def _add(total: np.uint16, a: np.uint8, b: np.uint16) -> np.uint16:
+    # Without the casts numba would multiply in 64 bits, several times slower.
+    return np.uint16(total + np.uint16(np.uint16(a) * b))
 
 
 @compiled
