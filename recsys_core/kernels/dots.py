@@ -37,13 +37,3 @@ def until_met(rows: Array, query: Array, dots: Array, begun: Array, backwards: b
         begun[piece] = True
         span = slice(piece * length, (piece + 1) * length)
         with_one(rows[span], query, dots[span])
-
-
-@compiled
-def transpose(by_row: Array, by_query: Array, start: int) -> None:
-    for first in range(0, len(by_row), 64):  # a block that stays in the first-level cache
-        block = by_row[first : first + 64]
-        for query in range(len(by_query)):
-            line = by_query[query, start + first :]
-            for row in range(len(block)):
-                line[row] = block[row, query]

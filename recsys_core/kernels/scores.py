@@ -12,6 +12,7 @@ _POINTS = 1e6
 # Places in SIGNALS, where three of equality come first.
 _OVERLAP, _DATE, _KEYWORDS, _SEMANTIC, _TITLE, _LINKS, _LENGTH = 3, 6, 7, 8, 9, 10, 11
 _SLACK = 1 + 2e-5  # far more than float32 can lose in adding up a bound
+_SUBTRACTION_LOSS = 1e-5  # the same for taking a part of it off again
 _PIECE = 2048  # rows whose bounds stay in the first-level cache
 _BLOCK = 32  # rows that are passed over together
 
@@ -26,6 +27,11 @@ def count_members(rows: Array, counts: Array) -> None:
 def _add_products(sums: Array, products: Array, steps: Array, share: np.float32) -> None:
     for row in range(len(sums)):
         sums[row] += share * np.float32(products[row]) * steps[row]
+
+
+@inlined
+def _cosine_bound(dot: int, step: np.float32, error: np.float32, other_error: np.float32) -> np.float32:
+    return np.float32(dot) * step + error + other_error * (np.float32(1) + error)
 
 
 @compiled_in_any_order
@@ -75,14 +81,27 @@ def upper_bounds(columns: Columns, probe: Probe, rules: Rules) -> Array:
         if shares[_SEMANTIC] and len(probe.dots):
             dots, steps, errors = probe.dots[piece], columns.steps[piece], columns.errors[piece]
             step, error, share = np.float32(probe.step), np.float32(probe.error), shares[_SEMANTIC]
+            tails, tail = columns.tail_lengths[piece], np.float32(probe.tail_length)
             for row in range(len(sums)):
-                cosine = (
-                    np.float32(dots[row]) * steps[row] * step
-                    + errors[row]
-                    + error * (np.float32(1) + errors[row])
-                )
+                cosine = _cosine_bound(dots[row], steps[row] * step, errors[row], error) + tails[row] * tail
                 sums[row] += share * (cosine if cosine > zero else zero)
     return bounds
+
+
+@compiled
+def _tighter(columns: Columns, probe: Probe, rules: Rules, bounds: Array, rows: Array) -> Array:
+    """These rows' bounds, with the product of the vectors' tails in place of that of their lengths."""
+    tighter, tails, own, share = bounds[rows], columns.tails, probe.tail, rules.shares[_SEMANTIC]
+    step, error = np.float32(probe.step), np.float32(probe.error)
+    for place, row in enumerate(rows if len(own) else rows[:0]):
+        dot = np.int32(0)
+        for number in range(len(own)):  # without the casts numba would multiply in 64 bits
+            dot = np.int32(dot + np.int32(np.int32(tails[row, number]) * np.int32(own[number])))
+        head = _cosine_bound(probe.dots[row], columns.steps[row] * step, columns.errors[row], error)
+        before = max(0.0, head + columns.tail_lengths[row] * probe.tail_length)
+        after = max(0.0, head + dot * columns.steps[row] * step)
+        tighter[place] -= share * (before - after - _SUBTRACTION_LOSS)
+    return tighter
 
 
 @compiled_in_any_order
@@ -170,6 +189,7 @@ def _select(
     columns: Columns,
     probe: Probe,
     rules: Rules,
+    bounds: Array,
     ceilings: Array,
     rows: Array,
     bonuses: Array,
@@ -184,9 +204,18 @@ def _select(
             peak = max(peak, blocks[block, place])
         peaks[block] = peak
     found, ranks = np.empty(0, np.intp), np.empty(0, np.int32)
-    low, high = _highest(peaks, count), 2**31
+    low, high, (a, b) = _highest(peaks, count + count // 2), 2**31, _standing_shares(rules)
     while low < high:
         places = _between(ceilings, peaks, low, high)
+        if len(ranks) >= count:
+            more, kept = rows[places] if len(rows) else places, 0
+            tighter = _tighter(columns, probe, rules, bounds, more)
+            for place, row in enumerate(more):
+                bound = tighter[place] + a * columns.standing[0, row] + b * columns.standing[1, row]
+                ceiling = _ceiling(bound, rules.boosts[row]) + (bonuses[places[place]] if len(rows) else 0)
+                places[kept] = places[place]
+                kept += 1 if ceiling >= low else 0
+            places = places[:kept]
         more = rows[places] if len(rows) else places
         similarities, points = _similarities(columns, probe, rules, more, True), np.empty(len(more), np.int32)
         for place, row in enumerate(more):
@@ -226,7 +255,9 @@ def best(
     for row in range(probe.size):
         ceiling = _ceiling(bounds[row] + a * prominence[row] + b * length[row], boosts[row])
         ceilings[row] = ceiling if eligible[row] else np.int32(-1)
-    return _select(columns, probe, rules, ceilings, np.empty(0, np.intp), np.empty(0, np.int32), count)
+    return _select(
+        columns, probe, rules, bounds, ceilings, np.empty(0, np.intp), np.empty(0, np.int32), count
+    )
 
 
 @compiled
@@ -253,7 +284,7 @@ def best_by_tags(
         rows[place], bonuses[place] = row, bonus[has_second[row]]
         ceiling = _ceiling(bounds[row] + a * prominence[row] + b * length[row], rules.boosts[row])
         ceilings[place] = bonuses[place] + ceiling if eligible[row] else -1
-    return _select(columns, probe, rules, ceilings, rows, bonuses, count)
+    return _select(columns, probe, rules, bounds, ceilings, rows, bonuses, count)
 
 
 @compiled
@@ -272,6 +303,10 @@ def reaching(
             for row in range(block * 8, block * 8 + 8):
                 rows[found] = row
                 found += hopeful[row]
+    tighter, found = _tighter(columns, probe, rules, bounds, rows[:found]), 0
+    for place, bound in enumerate(tighter):
+        rows[found] = rows[place]
+        found += _ceiling(bound + standing, boost) >= bars[rows[place]]
     similarities = _similarities(columns, probe, rules, rows[:found], False)
     points = np.empty(found, np.int32)
     kept = 0

@@ -69,6 +69,8 @@ class Columns(NamedTuple):
     vectors: Array
     steps: Array  # what one unit of a row's int8 vector stands for
     errors: Array  # the length of what that vector has lost
+    tails: Array  # its last three quarters
+    tail_lengths: Array
 
 
 class Probe(NamedTuple):
@@ -91,6 +93,8 @@ class Probe(NamedTuple):
     dots: Array  # of the rounded vectors
     step: float
     error: float
+    tail: Array  # unless the dots include it
+    tail_length: float
 
 
 class Rules(NamedTuple):

@@ -35,6 +35,7 @@ from schemas.queries import ANY_LANGUAGE
 from schemas.settings import Settings
 
 _NO_TERMS, _NO_LINKS = TermVector(), Links()
+_FEW_WORDS, _WORDS_LEAD = 4, 3
 
 
 class ContentIndex:
@@ -42,6 +43,10 @@ class ContentIndex:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._words_lead = all(
+            rules.shares["keywords"] >= _WORDS_LEAD * rules.shares["semantic"]
+            for rules in settings.contexts.values()
+        )
         self.size = 0
         self.rows: dict[str, int] = {}
         self.ids: NDArray[np.object_] = np.zeros(0, object)
@@ -275,8 +280,14 @@ class ContentIndex:
             and self.vectors.length
             and (all_signals or "semantic" in self.settings.signals_in_use)
         ):
-            return self.vectors.start_scan(as_vector(source.vector), self.size, only)
+            return self.vectors.start_scan(
+                as_vector(source.vector), self.size, only, all_signals or self.needs_tails(source)
+            )
         return lambda: None
+
+    def needs_tails(self, source: Features) -> bool:
+        """Whether too few rows would be ruled out without the whole of their vectors."""
+        return len(source.keywords) < _FEW_WORDS or not self._words_lead
 
     def columns(self) -> Columns:
         vectors = self.vectors
@@ -290,6 +301,8 @@ class ContentIndex:
             vectors.exact,
             vectors.steps,
             vectors.errors,
+            vectors.tails,
+            vectors.tail_lengths,
         )
 
     def _add_terms(self, row: int, item: Features) -> None:

@@ -11,7 +11,6 @@ from recsys_core.similarity.index import ContentIndex
 from recsys_core.similarity.lists import ListKind, Lists
 from recsys_core.similarity.scan import Scan, Similarities
 from recsys_core.similarity.tag_lists import TagLists
-from recsys_core.similarity.vectors import RoughDots
 from recsys_core.tags.searches import Searches
 from schemas.settings import Settings
 
@@ -87,14 +86,8 @@ class Neighbours:
         """The same in all their contexts, on two cores."""
         index, half = self.index, len(sources) // 2
         index.terms.settle()
-        rough, rows = {}, [row for row, features in sources if features.vector]
-        if rows and "semantic" in index.settings.signals_in_use:
-            dots = index.vectors.many_rough_dots(index.vectors.exact[rows], index.size)
-            rough = dict(zip(rows, dots, strict=True))
-        others = meanwhile(partial(self._compute, sources[:half], rough), half * index.size)
-        for row, context, own in self._compute(sources[half:], rough):
-            self._keep(row, context, own)
-        for row, context, own in others():
+        others = meanwhile(partial(self._compute, sources[:half]), half * index.size)
+        for row, context, own in [*self._compute(sources[half:]), *others()]:
             self._keep(row, context, own)
 
     def _refill(self, row: int, features: Features, context: str) -> None:
@@ -111,11 +104,13 @@ class Neighbours:
         lists.replace(row, rows, ranks)
         self.tags.note_leading(row)
 
-    def _compute(
-        self, sources: Sequence[tuple[int, Features]], rough: Mapping[int, RoughDots]
-    ) -> list[tuple[int, str, _Own]]:
-        """It changes nothing, and reads no list."""
-        index, computed = self.index, []
+    def _compute(self, sources: Sequence[tuple[int, Features]]) -> list[tuple[int, str, _Own]]:
+        index, computed, rough = self.index, [], {}
+        rows = [row for row, features in sources if features.vector]
+        if rows and "semantic" in index.settings.signals_in_use:
+            with_tails = 2 * sum(index.needs_tails(features) for _, features in sources) > len(sources)
+            dots = index.vectors.many_rough_dots(index.vectors.exact[rows], index.size, with_tails)
+            rough = dict(zip(rows, dots, strict=True))
         sums = index.terms.keyword_sums([features for _, features in sources], index.settings.signals_in_use)
         for (row, features), keywords in zip(sources, sums, strict=True):
             scan = Scan(index, features, partial(rough.get, row), keywords)

@@ -12,12 +12,11 @@ from recsys_core.similarity.index import ContentIndex
 from recsys_core.similarity.ordering import one_of_each_group
 from recsys_core.similarity.plain import LINK_SHARES
 from recsys_core.similarity.term_index import steps_of
-from recsys_core.similarity.vectors import Coming, RoughDots
+from recsys_core.similarity.vectors import NO_DOTS, Coming
 from recsys_core.text.vectors import as_vector
 from schemas.settings import SIGNALS, Signal
 from schemas.times import DAY
 
-_NO_DOTS = RoughDots(np.zeros(0, np.int32), 0.0, 0.0)
 _LINK_SHARES = np.array(LINK_SHARES)
 
 
@@ -59,7 +58,7 @@ class Scan:
             steps,
             standing,
             vector,
-            *(rough() or _NO_DOTS),
+            *(rough() or NO_DOTS),
         )
 
 

@@ -1,4 +1,8 @@
-"""The vectors of all rows, each also rounded to int8. A scan reads only those, a quarter of the bytes."""
+"""The vectors of all rows, each also rounded to int8 and parted into a head and a tail.
+
+A scan reads only those, a quarter of the bytes. Where words decide most of a score, the heads are enough
+to rule out nearly all rows, since the product of two tails is at most that of their lengths.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +19,7 @@ from recsys_core.text.vectors import Vector
 _FINE = 2047  # the most that keeps the sum for the longest vector within int32
 _ROWS_AT_ONCE = 2048
 _FEW = 0.08  # up to this share of the rows, picking them out is faster than reading all
+_HEAD_SHARE = 0.25
 
 
 class RoughDots(NamedTuple):
@@ -23,8 +28,11 @@ class RoughDots(NamedTuple):
     dots: Array
     step: float
     error: float
+    tail: Array  # its own, if the products are those of the heads alone; else empty
+    tail_length: float
 
 
+NO_DOTS = RoughDots(np.zeros(0, np.int32), 0.0, 0.0, np.zeros(0, np.int16), 0.0)
 Coming = Callable[[], RoughDots | None]
 
 
@@ -33,7 +41,8 @@ class Vectors:
         self.exact: Vector = np.zeros((0, 0), np.float32)
         self.steps: Vector = np.zeros(0, np.float32)
         self.errors: Vector = np.zeros(0, np.float32)
-        self._rounded = np.zeros((0, 0), np.int8)
+        self.tail_lengths: Vector = np.zeros(0, np.float32)
+        self._heads, self.tails = np.zeros((0, 0), np.int8), np.zeros((0, 0), np.int8)
 
     @property
     def length(self) -> int:
@@ -41,66 +50,95 @@ class Vectors:
         return int(self.exact.shape[1])
 
     def make_room(self, size: int) -> None:
-        self.exact, self._rounded = with_room(self.exact, size), with_room(self._rounded, size)
-        self.steps, self.errors = with_room(self.steps, size), with_room(self.errors, size)
+        for name, array in vars(self).items():
+            setattr(self, name, with_room(array, size))
 
     def clear(self, row: int) -> None:
-        self.exact[row] = self._rounded[row] = self.steps[row] = self.errors[row] = 0
+        for array in vars(self).values():
+            array[row] = 0
 
     def put(self, rows: list[int], vectors: Vector) -> None:
         if not self.length:
-            shape = len(self.exact), vectors.shape[1]
-            self.exact, self._rounded = np.zeros(shape, np.float32), np.zeros(shape, np.int8)
+            size, length = len(self.exact), vectors.shape[1]
+            head = int(np.ceil(length * _HEAD_SHARE))
+            self.exact = np.zeros((size, length), np.float32)
+            self._heads, self.tails = (
+                np.zeros((size, head), np.int8),
+                np.zeros((size, length - head), np.int8),
+            )
         self.exact[rows] = vectors
-        self._rounded[rows], self.steps[rows], self.errors[rows] = _rounded(vectors, 127)
+        numbers, steps, self.errors[rows] = _rounded(vectors, 127)
+        self._heads[rows], self.tails[rows] = _, tails = self._parted(numbers)
+        self.steps[rows], self.tail_lengths[rows] = steps, _lengths(tails) * steps
 
-    def start_scan(self, vector: Vector, size: int, only: Array | None = None) -> Coming:
+    def start_scan(
+        self, vector: Vector, size: int, only: Array | None = None, with_tails: bool = True
+    ) -> Coming:
         """The second core starts at once. The caller helps with what is left when it asks for the result.
 
         If `only` some rows are of interest, the products with the others may be wrong.
         """
-        numbers, (step,), (error,) = _rounded(vector[None], _FINE)
-        query, dots = numbers[0].astype(np.int16), np.zeros(size + 1, np.int32)
-        result = RoughDots(dots, float(step), float(error))
-        if only is not None and len(only) < size * _FEW:
-            theirs = np.empty(len(only), np.int32)
-            kernels.dots.with_one(self._rounded[only], query, theirs)
-            dots[only] = theirs
-            return lambda: result
-        begun = np.zeros(size // _ROWS_AT_ONCE + 1, bool)
-        scan = partial(kernels.dots.until_met, self._rounded[:size], query, dots, begun)
-        first = meanwhile(partial(scan, False), size)
+        numbers, steps, errors = _rounded(vector[None], _FINE)
+        parts = zip((self._heads, self.tails), self._parted(numbers.astype(np.int16)), strict=True)
+        coming = [_dots(rows[:size], query[0], only) for rows, query in [*parts][: 1 + with_tails]]
 
         def finish() -> RoughDots:
-            scan(True)
-            first()
-            return result
+            dots = coming[0]() + coming[1]() if with_tails else coming[0]()
+            return self._results([dots], numbers, steps, errors, with_tails)[0]
 
         return finish
 
-    def many_rough_dots(self, vectors: Vector, size: int) -> list[RoughDots]:
+    def many_rough_dots(self, vectors: Vector, size: int, with_tails: bool) -> list[RoughDots]:
         """Several times faster for each, since every row is fetched once for all."""
         import numkong  # only rebuilds need it
 
         numbers, steps, errors = _rounded(vectors, 127)
-        packed = numkong.dots_pack(numbers.astype(np.int8), dtype="int8")
-        rows, dots = self._rounded[:size], np.empty((len(vectors), size), np.int32)
+        queries = numbers if with_tails else self._parted(numbers)[0]
+        queries, dots = queries.astype(np.int8), np.empty((len(vectors), size), np.int32)
+        for start in range(0, size, _ROWS_AT_ONCE):
+            piece = slice(start, min(start + _ROWS_AT_ONCE, size))
+            rows = np.hstack([self._heads[piece], self.tails[piece]]) if with_tails else self._heads[piece]
+            dots[:, piece] = numkong.dots_packed(queries, numkong.dots_pack(rows, dtype="int8"))
+        return self._results(list(dots), numbers, steps, errors, with_tails)
 
-        def multiply(starts: range) -> None:
-            for start in starts:
-                by_row = numkong.dots_packed(rows[start : start + _ROWS_AT_ONCE], packed)
-                kernels.dots.transpose(np.asarray(by_row), dots, start)
+    def _parted(self, numbers: Array) -> tuple[Array, Array]:
+        return numbers[:, : self._heads.shape[1]], numbers[:, self._heads.shape[1] :]
 
-        starts = range(0, size, _ROWS_AT_ONCE)
-        others = meanwhile(partial(multiply, starts[1::2]), dots.size)
-        multiply(starts[::2])
-        others()
-        return [*map(RoughDots, dots, steps.tolist(), errors.tolist())]
+    def _results(
+        self, dots: list[Array], numbers: Array, steps: Vector, errors: Vector, with_tails: bool
+    ) -> list[RoughDots]:
+        tails = numbers[:, :0] if with_tails else self._parted(numbers)[1]
+        lengths = (_lengths(tails) * steps).tolist()
+        return [*map(RoughDots, dots, steps.tolist(), errors.tolist(), tails.astype(np.int16), lengths)]
+
+
+def _dots(rows: Array, query: Array, only: Array | None) -> Callable[[], Array]:
+    size = len(rows)
+    dots = np.zeros(size + 1, np.int32)
+    if only is not None and len(only) < size * _FEW:
+        theirs = np.empty(len(only), np.int32)
+        kernels.dots.with_one(rows[only], query, theirs)
+        dots[only] = theirs
+        return lambda: dots
+    scan = partial(kernels.dots.until_met, rows, query, dots, np.zeros(size // _ROWS_AT_ONCE + 1, bool))
+    first = meanwhile(partial(scan, False), size)
+
+    def finish() -> Array:
+        scan(True)
+        first()
+        return dots
+
+    return finish
+
+
+def _lengths(vectors: Array) -> Vector:
+    """Rounded up by far more than float32 can lose."""
+    lengths: Vector = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)) * np.float32(1.001)
+    return lengths
 
 
 def _rounded(vectors: Vector, most: int) -> tuple[Array, Vector, Vector]:
     """What rounding loses has a known length, which bounds the error of any product with a unit vector."""
     steps = np.abs(vectors).max(axis=1) / np.float32(most)
     numbers = np.rint(vectors / steps[:, None])
-    lost = vectors - numbers * steps[:, None]
-    return numbers, steps, np.sqrt(np.einsum("ij,ij->i", lost, lost)) * np.float32(1.001) + np.float32(1e-6)
+    return numbers, steps, _lengths(vectors - numbers * steps[:, None]) + np.float32(1e-6)

@@ -11,7 +11,7 @@ from recsys_core.catalogue.features import Features
 from recsys_core.catalogue.link_terms import link_terms
 from recsys_core.catalogue.record import Fields
 from recsys_core.catalogue.rules import listed_in
-from recsys_core.similarity import cores, plain, postings, vectors
+from recsys_core.similarity import cores, index, plain, postings, vectors
 from recsys_core.similarity.lists import PackedList
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.tags.searches import Searches
@@ -125,23 +125,23 @@ def random_terms(rng, count):
 def test_postings_equal_a_dictionary_through_growth_packing_and_removals(monkeypatch, seed):
     monkeypatch.setattr(postings, "_LEAST_ROOM", [16, 400][seed % 2])
     monkeypatch.setattr(postings, "_LEAST_COMMON", 4)
-    rng, index, held = random.Random(seed), postings.Postings(), {}
+    rng, inverted, held = random.Random(seed), postings.Postings(), {}
     for step in range(900):
         row = rng.randrange(step // 2 + 1)
         if held.pop(row, None) is not None:
-            index.remove(row)
+            inverted.remove(row)
         if rng.random() < 0.9:
             held[row] = random_terms(rng, rng.choice([0, 3, 12]))
-            index.add(row, held[row])
+            inverted.add(row, held[row])
         if rng.random() < 0.02:
-            index.forget_removed()
+            inverted.forget_removed()
         queries = [random_terms(rng, rng.randrange(12)) for _ in range(rng.choice([0, 0, 1, 2]))]
-        for query, sums in zip(queries, index.sums(queries) if queries else (), strict=True):
+        for query, sums in zip(queries, inverted.sums(queries) if queries else (), strict=True):
             expected = (
                 {row: sum(query.products(terms).values()) for row, terms in held.items()} if query else {}
             )
             assert {row: sums[row] if len(sums) else 0 for row in expected} == expected
-            assert index.rows_with(query, 1000) == {row for row, product in expected.items() if product}
+            assert inverted.rows_with(query, 1000) == {row for row, product in expected.items() if product}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -149,6 +149,7 @@ def test_bounds_lose_no_row_where_most_are_passed_over(monkeypatch, seed):
     monkeypatch.setattr(cores, "_LEAST_PAIRS", 0)
     monkeypatch.setattr(vectors, "_ROWS_AT_ONCE", 101)
     rng, numbers = random.Random(seed), np.random.default_rng(seed)
+    monkeypatch.setattr(index, "_WORDS_LEAD", [0, 1000][seed % 2])  # the vectors' heads alone, or all
     rules = ContextSettings(
         weights={s: rng.choice([0.01, 1.0]) for s in SIGNALS}, date_scale_days=rng.choice([0.01, 90.0])
     )
