@@ -14,7 +14,7 @@ from recsys_core.text.characters import hash_of_characters
 from recsys_core.text.memo import remembered
 from recsys_core.text.reading import FORMS, READ_CHARS, Reading, read, read_text
 from recsys_core.text.scripts import is_spaced, words_in
-from recsys_core.text.terms import Hashes, hashed, hashes_of, paired, run_starts
+from recsys_core.text.terms import Hashes, hashed, hashes_in, hashes_of, paired, run_starts
 from schemas.settings import Settings
 
 _NAME_COUNT = 3  # a word of a label, a category or an author counts as this many in the text
@@ -89,7 +89,7 @@ def _occurrences(reading: Reading) -> tuple[Hashes, int]:
 
 def _fragments(title: Reading, language: str) -> Hashes:
     """What finds a title from a word that is unfinished or mistyped."""
-    found = np.frombuffer(remembered(_beginnings, title.chunks, language), np.uint64)
+    found = hashes_in(remembered(_beginnings, title.chunks, language))
     if not title.characters:
         return found
     # A wrong character in the middle of three spoils both of their pairs.

@@ -12,8 +12,8 @@ from recsys_core.tags.vocabulary import LabelVocabulary
 from recsys_core.text.characters import BREAK
 from recsys_core.text.languages import is_stop_word
 from recsys_core.text.rarity import Rarities, RarityTable
-from recsys_core.text.reading import read
-from recsys_core.text.spellings import spellings
+from recsys_core.text.reading import STEM, read
+from recsys_core.text.spellings import Spellings
 from recsys_core.text.terms import Terms
 from recsys_core.text.words import Wording, count_words
 from schemas.settings import Settings
@@ -54,12 +54,12 @@ def machine_labels(record: Record, settings: Settings, keywords: Terms, lexicon:
     labels = [label for label in known if label not in refused][:_MOST]
     if len(labels) < _ENOUGH:
         lead = text if len(text) <= _LEAD_CHARS else text[:_LEAD_CHARS].rpartition(" ")[0]
-        taken = set(count_words(Wording(language, labels, "")).hashes.tolist())
-        for phrase in _key_phrases(Wording(language, [title], lead), keywords, lexicon.rarities.of(language)):
-            terms = set(count_words(Wording(language, [phrase], "")).hashes.tolist())
-            if phrase not in refused and not terms & taken:
+        taken = set(read(" ".join(labels), language).words[:, STEM].tolist()) if labels else set()
+        passage = f"{title[:_LEAD_CHARS]} {BREAK} {lead}"
+        for phrase, stems in _key_phrases(passage, language, keywords, lexicon.rarities.of(language)):
+            if phrase not in refused and taken.isdisjoint(stems):
                 labels.append(phrase)
-                taken |= terms
+                taken.update(stems)
             if len(labels) == _ENOUGH:
                 break
     return labels
@@ -68,30 +68,32 @@ def machine_labels(record: Record, settings: Settings, keywords: Terms, lexicon:
 def _known_labels(title: Wording, keywords: Terms, vocabulary: LabelVocabulary) -> list[str]:
     if not vocabulary.labels:
         return []
-    mentions = vocabulary.mentions(keywords)
-    for number in np.flatnonzero(vocabulary.mentions(count_words(title))).tolist():
+    mentions, likeness = vocabulary.mentions(keywords), vocabulary.likeness(keywords)
+    for number in vocabulary.mentions(count_words(title)):
         if not is_stop_word(vocabulary.labels[number], title.language):  # "Tell us" is not about the US
-            mentions[number] = max(mentions[number], _TITLE_WEIGHT)
-    fit = vocabulary.likeness(keywords) + _MENTION_FACTOR * mentions
-    fitting = np.flatnonzero(fit >= _LEAST_FIT)
-    return [vocabulary.labels[number] for number in fitting[np.argsort(-fit[fitting], kind="stable")]]
+            mentions[number] = max(mentions.get(number, 0), _TITLE_WEIGHT)
+    fits = {
+        number: _MENTION_FACTOR * mentions.get(number, 0)
+        + (likeness.item(number) if number < len(likeness) else 0)
+        for number in sorted({*mentions, *(likeness >= _LEAST_FIT).nonzero()[0].tolist()})
+    }
+    best_first = sorted(fits, key=fits.__getitem__, reverse=True)
+    return [vocabulary.labels[number] for number in best_first if fits[number] >= _LEAST_FIT]
 
 
-def _key_phrases(lead: Wording, keywords: Terms, rarities: Rarities) -> Iterator[str]:
-    written = spellings(
-        read(f"{lead.headings[0]} {BREAK} {lead.text}", lead.language), keywords.hashes, lead.language
-    )
-    passages = fold(f"{lead.headings[0]} . {lead.text}")
-    found = []
+def _key_phrases(
+    passage: str, language: str, keywords: Terms, rarities: Rarities
+) -> Iterator[tuple[str, list[int]]]:
+    """Best first, each with the terms of its words."""
+    spellings, folded = Spellings(read(passage, language), language), ""
+    found, places = spellings.first_places(keywords.hashes)
+    weights = keywords.weights[found] * np.where(places < len(spellings.stems), 1, _PAIR_FACTOR)
     # A label groups items, so a phrase that no other item has is a poor one.
-    weights = keywords.weights * np.where(rarities.frequency(keywords.hashes) > 1, 1, 0.5)
-    for term, weight in zip(keywords.hashes.tolist(), weights.tolist(), strict=True):
-        phrase = written.get(term, "")
-        words = phrase.split()
-        weight *= _PAIR_FACTOR if len(words) > 1 else 1
-        if words and weight >= _LEAST_PHRASE_WEIGHT:
-            telling = all(len(w) > 1 and w[0].isalpha() and not is_stop_word(w, lead.language) for w in words)
-            # Two words with a comma between them are no phrase.
-            if telling and phrase in passages:
-                found.append((-weight, phrase))
-    return (phrase for _, phrase in sorted(found))
+    weights[rarities.frequency(keywords.hashes[found]) <= 1] /= 2
+    best_first = np.lexsort((places, -weights))[: np.count_nonzero(weights >= _LEAST_PHRASE_WEIGHT)]
+    for rows in map(spellings.rows, places[best_first].tolist()):
+        words = list(map(spellings.word, rows))
+        if all(len(word) > 1 and word[0].isalpha() and not is_stop_word(word, language) for word in words):
+            phrase, folded = " ".join(words), folded or fold(passage)
+            if phrase in folded:  # two words with a comma between them are no phrase
+                yield phrase, spellings.stems[rows].tolist()

@@ -1,6 +1,6 @@
 """The labels that a site uses, each with the words of its items. It is renewed with the rarities."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -11,15 +11,15 @@ from recsys_core.text.terms import Terms
 from recsys_core.text.vectors import unit
 from recsys_core.text.words import main_terms
 
-MOST_LABELS, MOST_PROFILES = 50_000, 2_000  # of each language, the most used first
-EXAMPLES = 50  # items per profile
 _PROFILE_TERMS = 128
 
 
 def profile_of(examples: Sequence[Terms]) -> Terms:
     """The direction that these keywords share. It is longer with more examples: that label is likelier."""
     total = Terms.added_up(examples, [1.0] * len(examples))
-    heaviest = np.argsort(-total.weights, kind="stable")[:_PROFILE_TERMS]
+    least = np.sort(total.weights)[-_PROFILE_TERMS:].min(initial=np.inf)
+    heaviest = (total.weights >= least).nonzero()[0]
+    heaviest = heaviest[np.argsort(-total.weights[heaviest], kind="stable")[:_PROFILE_TERMS]]
     return Terms.of(total.hashes[heaviest], unit(total.weights[heaviest]) * len(examples) ** 0.25)
 
 
@@ -55,21 +55,24 @@ class LabelVocabulary(Struct, frozen=True):
     profiles: _Inverted = _Inverted()
 
     @classmethod
-    def of(cls, profiles: Mapping[str, Terms], names: Sequence[Terms]) -> Self:
-        return cls(list(profiles), _Inverted.of(names), _Inverted.of(list(profiles.values())))
+    def of(cls, labels: Sequence[str], names: Sequence[Terms], profiles: Sequence[Terms]) -> Self:
+        """The last labels may have no profile."""
+        return cls(labels, _Inverted.of(names), _Inverted.of(profiles))
 
     def likeness(self, keywords: Terms) -> NDArray[np.float64]:
-        """For each label, how much the keywords resemble those of its items."""
+        """How much the keywords resemble those of each label's items, up to the last label that has any."""
         owners, theirs, ours = self.profiles.hits(keywords)
-        return np.bincount(owners, theirs * ours, len(self.labels)).astype(np.float64)
+        return np.bincount(owners, theirs * ours).astype(np.float64, copy=False)
 
-    def mentions(self, terms: Terms) -> NDArray[np.float64]:
-        """For each label, the weight of its lightest term: 0 unless they are all there."""
+    def mentions(self, terms: Terms) -> dict[int, float]:
+        """For each label whose terms are all there, the weight of the lightest."""
         owners, needed, weights = self.names.hits(terms)
-        whole = np.bincount(owners, minlength=len(self.labels))[owners] == needed
-        lightest = np.full(len(self.labels), np.inf)
-        np.minimum.at(lightest, owners[whole], weights[whole])
-        return np.where(np.isfinite(lightest), lightest, 0)
+        ascending = np.sort(owners)
+        whole = (
+            ascending.searchsorted(owners, "right") - ascending.searchsorted(owners) == needed
+        ).nonzero()[0]
+        lightest_last = whole[(-weights[whole]).argsort()]
+        return dict(zip(owners[lightest_last].tolist(), weights[lightest_last].tolist(), strict=True))
 
 
 def name_of(label: str, language: str) -> Terms:

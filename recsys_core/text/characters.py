@@ -14,15 +14,19 @@ from recsys_core.text.terms import Hashes, hashed, paired
 BREAK = "\0"  # between spaces, it keeps the words on either side from being a pair
 
 # What is known of a code point.
-_KNOWN, _IN_WORDS, _UNSPACED, _MARK, _ACCENT, _UNSTABLE, IDEOGRAPH = (1 << bit for bit in range(7))
+_KNOWN, _IN_WORDS, _UNSPACED, _MARK, _ACCENT, _UNSTABLE, IDEOGRAPH, HIRAGANA, KATAKANA = (
+    1 << bit for bit in range(9)
+)
 _PATTERNS = {
     _IN_WORDS: regex.compile(rf"[\p{{L}}\p{{N}}\p{{M}}_+#{BREAK}]"),
     _MARK: regex.compile(r"^\p{M}"),
     _UNSTABLE: regex.compile(r"^$|[\u1100-\u11ff\u102e\u3099\u309a]"),  # it vanishes, or joins the one before
     IDEOGRAPH: regex.compile(r"\p{Han}"),
+    HIRAGANA: regex.compile(r"\p{Hira}"),
+    KATAKANA: regex.compile(r"[\p{Kana}\u30fc]"),
 }
 # Both are filled as code points turn up. Untouched pages take no memory.
-_KINDS, _HASHES = np.zeros(0x110000, np.uint8), np.zeros(0x110000, np.uint64)
+_KINDS, _HASHES = np.zeros(0x110000, np.uint16), np.zeros(0x110000, np.uint64)
 _ASCII = bytes(code if _PATTERNS[_IN_WORDS].match(chr(code)) else ord(" ") for code in range(256))
 
 
@@ -31,7 +35,7 @@ class Characters(NamedTuple):
 
     hashes: Hashes
     bare: Hashes  # without accents
-    kinds: NDArray[np.uint8]
+    kinds: NDArray[np.uint16]
     text: str
 
 
@@ -60,7 +64,7 @@ def hash_of_characters(text: str) -> int:
     return reduce(paired, (sum(map(hashed, one)) % 2**64 for one in characters_in(text))) % 2**64
 
 
-def _looked_up(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint8], int]:
+def _looked_up(text: str) -> tuple[NDArray[np.uint32], NDArray[np.uint16], int]:
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     kinds = _KINDS.take(codes)
     if np.count_nonzero(kinds) < len(kinds):

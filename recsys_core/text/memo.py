@@ -9,11 +9,11 @@ _ENTRY_BYTES = 130  # beside those of its key and value
 Work = Callable[[str, str], bytes]
 
 
-def remembered(work: Work, chunks: Iterable[str], language: str) -> bytes:
-    """`work(chunk, language)` for each chunk, joined."""
+def remembered(work: Work, chunks: Iterable[str], language: str) -> list[bytes]:
+    """`work(chunk, language)` for each chunk."""
     if (memo := _Memo.all.get((work, language))) is None:
         memo = _Memo.all[work, language] = _Memo(work, language)
-    return b"".join(map(memo.__getitem__, chunks))
+    return list(map(memo.__getitem__, chunks))
 
 
 class _Memo(dict[str, bytes]):

@@ -16,7 +16,8 @@ _WHOLE_WORD = regex.compile(rf"(?V1)[{_SPACED}+#][{_SPACED}\p{{M}}+#]*|{_UNSPACE
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
 # Soft hyphens, word joiners, variation selectors, and the optional vowel marks of Hebrew and Arabic.
 _IGNORED = regex.compile(r"(?V1)[\u00ad\u2060\ufe00-\ufe0f[[\u0591-\u05c7\u064b-\u0652]&&\p{M}]]")
-_PILED_MARKS = regex.compile(r"\p{M}{30,}")  # no script has them, and normalising them takes quadratic time
+# No script has them, and normalising them takes quadratic time.
+_PILED_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{30,}")
 _LONG_NUMBER = regex.compile(r"&#\d{8,}")  # names no character, and int() refuses the longest
 
 
@@ -26,7 +27,9 @@ def unescaped(text: str) -> str:
 
 
 def normalised(text: str) -> str:
-    return _IGNORED.sub("", unicodedata.normalize("NFKC", _PILED_MARKS.sub("", text)))
+    text = _PILED_MARKS.sub("", _IGNORED.sub("", text))
+    normal = unicodedata.normalize("NFKC", text)
+    return normal if normal == text else _IGNORED.sub("", normal)
 
 
 def words_in(text: str, language: str) -> list[str]:

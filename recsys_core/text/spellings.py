@@ -1,34 +1,37 @@
 """From an item's terms back to its words."""
 
+from bisect import bisect
+from itertools import accumulate
+
 import numpy as np
 from numpy.typing import NDArray
 
-from recsys_core.text.characters import BREAK
-from recsys_core.text.memo import remembered
-from recsys_core.text.reading import STEM, Reading
+from recsys_core.text.reading import ROW_BYTES, STEM, Reading
 from recsys_core.text.scripts import words_in
-from recsys_core.text.terms import Hashes, paired
+from recsys_core.text.terms import Hashes, paired, run_starts
 
 
-def spellings(reading: Reading, terms: Hashes, language: str) -> dict[int, str]:
-    """How the passage first writes those of the ascending terms that are its words or pairs of words."""
-    words = remembered(_words, reading.chunks, language).decode().split()
-    stems = reading.words[:, STEM]
-    written = {}
-    for width, hashes in (1, stems), (2, paired(stems[:-1], stems[1:])):
-        places = np.flatnonzero(is_among(hashes, terms))[::-1]
-        for term, at in dict(zip(hashes[places].tolist(), places.tolist(), strict=True)).items():
-            written[term] = " ".join(words[at : at + width])
-    return written
+class Spellings:
+    """The terms of a passage's words, followed by those of its pairs of words."""
 
+    def __init__(self, reading: Reading, language: str) -> None:
+        self._chunks, self._language = reading.chunks, language
+        self._starts = list(accumulate(map(len, reading.rows), initial=0))
+        self.stems = reading.words[:, STEM]
+        self._terms = np.concatenate([self.stems, paired(self.stems[:-1], self.stems[1:])])
 
-def is_among(hashes: Hashes, ascending: Hashes) -> NDArray[np.bool_]:
-    if not len(ascending):
-        return np.zeros(len(hashes), bool)
-    found: NDArray[np.bool_] = ascending.take(ascending.searchsorted(hashes), mode="clip") == hashes
-    return found
+    def first_places(self, ascending: Hashes) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Which of these terms it has, and where it first has each."""
+        order = self._terms.argsort()
+        terms = self._terms[order]
+        starts = run_starts(terms)[:-1]
+        _, found, ours = np.intersect1d(ascending, terms[starts], assume_unique=True, return_indices=True)
+        return found, np.minimum.reduceat(order, starts)[ours]
 
+    def rows(self, place: int) -> list[int]:
+        """Those of its one or two words."""
+        return [place] if place < len(self.stems) else [place - len(self.stems), place - len(self.stems) + 1]
 
-def _words(chunk: str, language: str) -> bytes:
-    """One for each row of the reading."""
-    return " ".join([chunk, ""] if chunk == BREAK else [*words_in(chunk, language), ""]).encode()
+    def word(self, row: int) -> str:
+        chunk = bisect(self._starts, row * ROW_BYTES) - 1
+        return words_in(self._chunks[chunk], self._language)[row - self._starts[chunk] // ROW_BYTES]

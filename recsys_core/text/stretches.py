@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
+from typing import NamedTuple
 
 import regex
 
@@ -17,7 +18,13 @@ _IN_ONE_SCRIPT = regex.compile(
 )
 _CHINESE_PARTICLES = regex.compile("[的了是]")
 _SHORTEST_OF_AN_ALPHABET = 4  # in Thai and its like, fewer characters are about a syllable
-_LONGEST = 40
+_LONGEST, _ENOUGH = 40, 3
+
+
+class _Place(NamedTuple):
+    run: list[str]
+    start: int
+    end: int
 
 
 def stretches(characters: Characters, products: Mapping[int, float], language: str) -> list[str]:
@@ -28,16 +35,18 @@ def stretches(characters: Characters, products: Mapping[int, float], language: s
     runs = " ".join(map("".join, runs_in(characters.text)))
     if language.startswith("zh"):
         runs = _CHINESE_PARTICLES.sub(" ", runs)
-    neighbours = defaultdict[str, list[tuple[str, str]]](list)
+    found = defaultdict[tuple[str, ...], list[_Place]](list)
     for match in _IN_ONE_SCRIPT.finditer(runs):
-        run = ["", *characters_in(match[0]), ""]
-        for start, end in _spans([pair in shared for pair in pairwise(run[1:-1])], match.lastgroup):
-            stretch = "".join(run[start + 1 : min(end, start + _LONGEST) + 1]) + "…" * (
-                end > start + _LONGEST
-            )
-            neighbours[stretch].append((run[start], run[end + 1]))
-    whole = (one for one, around in neighbours.items() if len(one) > 2 or not _is_cut(around))
-    return sorted(whole, key=lambda one: -sum(shared.get(pair, 0) for pair in pairwise(characters_in(one))))
+        run = characters_in(match[0])
+        for start, end in _spans([pair in shared for pair in pairwise(run)], match.lastgroup):
+            if match.lastgroup == "hangul":  # the rest is particles
+                run = run[:end]
+            found[tuple(run[start:end])].append(_Place(run, start, end))
+    heaviest = sorted(found, key=lambda one: -sum(shared.get(pair, 0) for pair in pairwise(one)))
+    completed = [_completed(found[one]) for one in heaviest]
+    if sum(map(bool, completed)) < _ENOUGH:  # a short text cannot show where its words end
+        completed = [whole or one for whole, one in zip(completed, heaviest, strict=True)]
+    return ["".join(one[:_LONGEST]) + "…" * (len(one) > _LONGEST) for one in completed if one]
 
 
 def _spans(are_shared: list[bool], script: str | None) -> Iterator[tuple[int, int]]:
@@ -55,8 +64,14 @@ def _spans(are_shared: list[bool], script: str | None) -> Iterator[tuple[int, in
         start += length - 1
 
 
-def _is_cut(neighbours: list[tuple[str, str]]) -> bool:
-    """A pair that comes again and again, and always beside the same character, is part of a longer word."""
-    return len(neighbours) > 1 and any(
-        side[0] and len(set(side)) == 1 for side in zip(*neighbours, strict=True)
-    )
+def _completed(places: list[_Place]) -> tuple[str, ...]:
+    """The stretch up to where its run ends or its neighbours vary, as a word's do. Empty if far off."""
+    run, start, end = places[0]
+    room = end - start if len(places) > 1 else 0
+    before = _common_length([one.run[max(0, one.start - room - 1) : one.start][::-1] for one in places])
+    after = _common_length([one.run[one.end : one.end + room + 1] for one in places])
+    return tuple(run[start - before : end + after]) if before + after <= room else ()
+
+
+def _common_length(sides: list[list[str]]) -> int:
+    return len(list(takewhile(lambda characters: len(set(characters)) == 1, zip(*sides, strict=False))))

@@ -22,6 +22,10 @@ def hashes_of(terms: Iterable[str]) -> Hashes:
     return np.fromiter(map(hashed, terms), np.uint64)
 
 
+def hashes_in(packed: list[bytes]) -> Hashes:
+    return np.frombuffer(b"".join(packed), np.uint64)
+
+
 def paired(first: _Hash, second: _Hash) -> _Hash:
     """The hash of one term after another, modulo 2**64. It is 0 if either is."""
     return first * (second ^ second >> 32)
@@ -47,20 +51,22 @@ class Terms(Struct, frozen=True, array_like=True):
         return cls(hashes[order].tobytes(), np.asarray(weights, np.float32)[order].tobytes())
 
     @classmethod
-    def counted(cls, hashes: Hashes, counts: Vector) -> Self:
+    def counted(cls, hashes: Hashes, counts: NDArray[np.floating]) -> Self:
         """The sum for each hash but 0."""
         order = hashes.argsort()
         hashes = hashes[order]
         starts = run_starts(hashes)[:-1]
-        return cls(hashes[starts].tobytes(), np.add.reduceat(counts[order], starts).tobytes())
+        sums = np.add.reduceat(counts[order], starts)
+        return cls(hashes[starts].tobytes(), sums.astype(np.float32, copy=False).tobytes())
 
     @classmethod
     def added_up(cls, parts: Sequence["Terms"], factors: Sequence[float]) -> Self:
         """Without the terms whose sum is not above 0."""
-        hashes, places = np.unique(np.concatenate([part.hashes for part in parts]), return_inverse=True)
-        weights = [part.weights * factor for part, factor in zip(parts, factors, strict=True)]
-        sums = np.bincount(places, np.concatenate(weights))
-        return cls.of(hashes[sums > 0], sums[sums > 0])
+        weights = np.concatenate([part.weights for part in parts], dtype=np.float64)
+        weights *= np.repeat(factors, list(map(len, parts)))
+        sums = cls.counted(np.concatenate([part.hashes for part in parts]), weights)
+        is_kept = sums.weights > 0
+        return sums if is_kept.all() else cls(sums.hashes[is_kept].tobytes(), sums.weights[is_kept].tobytes())
 
     @classmethod
     def present(cls, names: tuple[str, ...]) -> Self:

@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+from recsys_core.content import label_census
 from recsys_core.tags import weights
 from recsys_core.tags.searches import Searches, SearchRow
 from tests.support.command import anonymous
@@ -252,3 +253,12 @@ def test_a_site_without_labels_gets_key_phrases_and_lists_by_them(site):
     assert site.similar("0", by="tags") == ["1"]
     site.send(unpublish("1"))
     assert site.similar("0", by="tags") == []
+
+
+def test_an_item_with_many_labels_is_read_once_for_all_their_profiles(site, monkeypatch):
+    read, count_words = [], label_census.count_words
+    monkeypatch.setattr(label_census, "count_words", lambda wording: read.append(1) or count_words(wording))
+    labels = [f"kind{n}" for n in range(30)]
+    site.open().import_part([publish(n, title="Otters swim", labels=labels) for n in range(4)])
+    site.send()
+    assert len(read) == 4 and site.live.store.vocabularies.value["en"].labels == sorted(labels)

@@ -1,9 +1,10 @@
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from recsys_core.text import rarity
+from recsys_core.text import memo, rarity
 from recsys_core.text.terms import Terms, hashed
 from recsys_core.text.words import Wording, count_words
 from tests.support.events import context, publish, unpublish
@@ -46,6 +47,68 @@ def test_words_match_in_any_script(site, language, source, match, others):
 def test_latin_words_are_found_inside_chinese_and_encoded_data_is_not_a_word():
     terms = terms_in("用Python写爬虫", "zh")
     assert {hashed("python"), *terms_in("爬虫", "zh")} <= terms and not terms_in("QUJD" * 50)
+
+
+@pytest.mark.parametrize(
+    ("language", "one", "other", "match"),
+    [
+        ("fr", "Œuvres", "oeuvre", True),
+        ("fr", "élection", "Election", True),
+        ("fr", "arrivées", "arriver", True),
+        ("fr", "université", "universite", True),
+        ("pt", "educação", "educacao", True),
+        ("es", "Pingüino", "pinguino", True),
+        ("el", "Αθήνα", "ΑΘΗΝΑ", True),
+        ("ru", "ёлки", "е\u0301лка", True),
+        ("en", "résumés", "resume", True),
+        ("en", "encyclopædia", "encyclopaedia", True),
+        ("sv", "café", "cafe", True),
+        ("es", "año", "ano", False),
+        ("vi", "bàn", "bán", False),
+        ("sv", "får", "far", False),
+        ("da", "bær", "baer", False),
+        ("fi", "sää", "saa", False),
+        ("tr", "çam", "cam", False),
+        ("ru", "йод", "иод", False),
+        ("ja", "バス", "ハス", False),
+        ("ja", "ﾊﾞｽ", "ハ\u3099ス", True),
+    ],
+)
+def test_accents_count_where_they_make_other_letters(language, one, other, match):
+    assert bool(terms_in(one, language) & terms_in(other, language)) == match
+
+
+def test_snake_case_matches_its_parts_and_best_of_all_itself(site):
+    titles = {"source": "read_file", "parts": "read file", "same": "read_file", "other": "write_page"}
+    site.open(BY_WORDS).send(*(publish(id, title=title) for id, title in titles.items()))
+    assert site.similar("source") == ["same", "parts"]
+
+
+def test_japanese_grammar_counts_for_less_than_a_subject(site):
+    titles = {"source": "カメラについて", "grammar": "天気について", "subject": "カメラを売った"}
+    site.open(BY_WORDS).send(*(publish(id, title=title, language="ja") for id, title in titles.items()))
+    assert site.similar("source") == ["subject", "grammar"]
+
+
+def test_counts_follow_the_place_and_pairs_stay_within_a_heading():
+    terms = count_words(Wording("en", ["Red otters", "ferry"], "Otters swim. Red otter; ferry, otters swim"))
+    counts = dict(zip(terms.hashes.tolist(), terms.weights.tolist(), strict=True))
+    words = {"red": 7, "otter": 9, "ferri": 7, "swim": 2}
+    assert {word: counts.pop(hashed(word)) for word in words} == words
+    assert sorted(counts.values()) == [0.5, 1.5]  # "otters swim", and "red otters" in the title
+
+
+def test_threads_count_alike_while_the_memo_overflows(monkeypatch):
+    rng = random.Random(0)
+    words = ["".join(rng.choices("aéisnt_я猫ก้", k=4)) for _ in range(200)]
+    wordings = [Wording("fr", ["a"], " ".join(rng.choices(words, k=60))) for _ in range(40)]
+    expected = list(map(count_words, wordings))
+    monkeypatch.setattr(memo, "_MOST_BYTES", 5_000)
+    monkeypatch.setattr(memo._Memo, "room", [0])
+    monkeypatch.setattr(memo._Memo, "all", {})
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(count_words, wordings)) == expected
+    assert sum(map(len, memo._Memo.all.values())) < 50
 
 
 def test_by_default_one_rare_label_beats_two_common_ones(site):
