@@ -25,7 +25,7 @@ _MENTION_FACTOR = 1.5
 _TITLE_WEIGHT = 0.15  # the least that a mention in the title weighs, however common its words
 _LEAD_CHARS = 2_000  # a phrase that names the subject comes early
 _LEAST_PHRASE_WEIGHT = 0.1
-_PAIR_FACTOR = 2.2  # keywords halve a pair, and one as frequent as its words should beat them
+_PAIR_FACTOR = 2.5  # keywords more than halve a pair, and one as frequent as its words should beat them
 
 
 class Lexicon(NamedTuple):

@@ -164,7 +164,7 @@ def test_a_census_in_many_piles_counts_like_a_counter(monkeypatch):
     rng, census, expected = random.Random(0), rarity.Census(), Counter()
     for _ in range(60):
         terms = Terms.present(tuple(map(str, rng.sample(range(300), 8))))
-        census.add(terms)
+        census.add(terms.hashes)
         expected.update(terms.hashes.tolist())
     steps = census.finish()
     with pytest.raises(StopIteration) as finished:
