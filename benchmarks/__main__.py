@@ -9,7 +9,7 @@ from benchmarks import event_cost, feeds, importing, index, lists, peers, servic
 from benchmarks.catalogue import Catalogue
 from benchmarks.timing import Result
 
-PARTS = ("index", "peers", "import", "service", "feeds", "lists", "event", "stream", "live", "workers")
+PARTS = ("import", "index", "peers", "service", "feeds", "lists", "event", "stream", "live", "workers")
 _MOST_FOR_ALL_PARTS = 100_000  # a larger catalogue has only the index step, beside faiss flat
 
 
@@ -23,12 +23,12 @@ def in_memory(parts: list[str], catalogue: Catalogue) -> Iterator[Result]:
 
 def results(options: argparse.Namespace, work: Path) -> Iterator[Result]:
     parts, sizes, rates = options.parts, options.sizes, options.rates
-    for size in sizes if {"index", "peers"} & {*parts} else ():
-        yield from in_memory(parts, Catalogue(size))
     catalogue = Catalogue(min(max(sizes), _MOST_FOR_ALL_PARTS))
-    if "import" in parts:
+    if "import" in parts:  # first, since a child's peak memory counts from that of this process
         imported = Catalogue(max(sizes)) if options.whole else catalogue
         yield from importing.measure(imported, work, options.beside, options.whole)
+    for size in sizes if {"index", "peers"} & {*parts} else ():
+        yield from in_memory(parts, Catalogue(size))
     if "service" in parts:
         yield from service.measure(catalogue, work)
         yield from service.measure_small_site(work)

@@ -90,7 +90,7 @@ def _reduced(array: Array) -> tuple[object, ...]:
         raise pickle.PicklingError(
             f"an array of {array.dtype} and shape {array.shape} is not one block of numbers"
         )
-    memory = pickle.PickleBuffer(array.reshape(-1).view(np.uint8))
+    memory = pickle.PickleBuffer(array.reshape(-1).view(np.uint8).data)
     return _numbers, (memory, dtype_to_descr(array.dtype), array.shape)
 
 

@@ -21,7 +21,7 @@ def write_buffers(path: Path, key: bytes, buffers: Sequence[Buffer]) -> None:
     checksum = xxh3_128()
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(key)
-        for buffer in (np.array(sizes, np.int64), *filled):
+        for buffer in (np.array(sizes, np.int64).view(np.uint8), *filled):
             checksum.update(buffer.data)
             file.write(buffer.data)
         file.write(checksum.digest())
