@@ -104,15 +104,16 @@ def test_a_small_site_has_none(site, monkeypatch):
 def test_it_keeps_nothing_of_what_was_taken_down_or_edited_away(site):
     def item(id, word, vector):
         fields = dict.fromkeys(["title", "text", "type", "url", "group", "summary"], word)
-        lists = {name: [word] for name in ("labels", "categories", "collections", "authors", "links")}
-        return publish(id, **fields, **lists, embedding=vector)
+        lists = {name: [word] for name in ("labels", "categories", "collections", "authors")}
+        return publish(id, **fields, **lists, links=[f"/about-{word}"], embedding=vector)
 
     def traces(ids):
         found = [b"zzyzx", np.uint64(hashed("zzyzx")).tobytes()]
         for id in ids:
             features = site.catalogue.store.items[id].features
             terms = np.frombuffer(site.catalogue.store.search_terms[id].packed, np.uint64)
-            found += [features.vector, *(one.tobytes() for one in features.keywords.hashes)]
+            hashed_parts = features.keywords, features.title, features.links.outgoing, features.links.ends
+            found += [features.vector, *(one.tobytes() for part in hashed_parts for one in part.hashes)]
             found += [one.tobytes()[2:] for one in terms]  # the other two bytes hold its place and level
         return found
 
