@@ -17,7 +17,7 @@ from schemas.times import DAY
 POINTS = 1_000_000
 # In a list by tags, an entry ranks by its points plus one of these. No score comes near their difference.
 FIRST_TAG, BOTH_TAGS = 1, 2**30
-LINK_SHARES = 0.55, 0.28, 0.17  # of the three `link_parts`
+LINK_SHARES = 0.55, 0.17, 0.28  # of the three `link_parts`
 
 Ranking = list[tuple[str, int]]
 
