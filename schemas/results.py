@@ -286,9 +286,11 @@ class Pending(_Result):
     events: int
     """Accepted or on Kafka, and not yet merged."""
     items: int
-    """Changed, and not yet embedded and indexed."""
+    """Changed, and not yet indexed."""
     lists: int
     """To be computed anew."""
+    vectors: int
+    """Of items that are indexed by their words, and not yet embedded."""
     readers: int
     """With feedback that is not yet counted."""
     deliveries: int
@@ -333,11 +335,13 @@ class Status(_Result):
     ignored_embeddings: int
     unknown_contexts: dict[str, int]
     languages_without_model: dict[str, int]
+    apparent_languages: dict[str, int]
+    """What the items that name no language look like, if many are plainly not in `default_language`."""
     overruled_takedowns: list[str]
     """Items whose unpublish lost to a publish with a later time; the latest 1,000."""
     overruled_erases: int
     """Readers who had done something after the time of their erase."""
     notes: list[str]
-    """The six fields above, in words."""
+    """The seven fields above, in words."""
     problems: list[str]
     """What an operator has to look at."""

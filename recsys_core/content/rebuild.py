@@ -31,6 +31,9 @@ class Rebuild:
         """Wait while an import is under way, so that the rarities are renewed once, after it."""
         self._held_until = time.monotonic() + _IMPORT_PATIENCE_SECONDS if importing else 0.0
 
+    def is_held(self) -> bool:
+        return time.monotonic() < self._held_until
+
     def lists_due(self) -> int:
         """About how many lists are waiting to be computed anew."""
         size = self._catalogue.index.size
@@ -42,7 +45,7 @@ class Rebuild:
 
     def step(self) -> bool:
         sharing = self._sharing
-        if time.monotonic() < self._held_until:
+        if self.is_held():
             return False
         if sharing and sharing.lexicon_waits():
             self._adopt(sharing.take_lexicon())

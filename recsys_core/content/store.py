@@ -5,6 +5,7 @@ from msgspec import Struct
 from recsys_core.catalogue.features import Item
 from recsys_core.catalogue.record import Record, Stamp
 from recsys_core.content.jobs import Job, Sweep
+from recsys_core.content.vector_queue import VectorJob
 from recsys_core.search.terms import ItemTerms
 from recsys_core.similarity.lists import ListKind, PackedList
 from recsys_core.store.tables import Cell, Table, Tables, Transaction
@@ -49,10 +50,15 @@ class ContentStore(Tables):
         )
         self.lexicon_adopted = Cell(transaction, "lexicon_adopted", bytes, b"")  # the id of a shared one
         self.lists = Table(transaction, "lists", tuple[ListKind, str, int], PackedList)
+        # What items that name no language look like, if it is not the default one, and how many do.
+        self.apparent_languages = Table(transaction, "apparent_languages", str, str)
+        self.apparent_counts = Cell(transaction, "apparent_counts", dict[str, int], dict[str, int]())
         self.split_since = Cell(transaction, "split_since", float, 0.0)
 
         # What is left to do.
         self.jobs = Table(transaction, "jobs", str, Job)
+        self.vector_jobs = Table(transaction, "vector_jobs", str, VectorJob)
+        self.lists_lack_vectors = Cell(transaction, "lists_lack_vectors", bool, False)  # that the index has
         self.schedule = Table(transaction, "turns", str, float)
         self.sweep: Cell[Sweep | None] = Cell(transaction, "sweep", Sweep | None, None)
         # What came in without Kafka, and is sent on when Kafka is next there.

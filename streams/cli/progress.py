@@ -21,6 +21,7 @@ _TELL_SECONDS = 30
 _STAGES = {
     "items": "Indexing items",
     "lists": "Making lists",
+    "vectors": "Embedding items",
     "readers": "Counting readers",
     "deliveries": "Delivering",
 }

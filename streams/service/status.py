@@ -59,5 +59,10 @@ def _pending(worker: Worker, outages: list[str]) -> Pending:
             outages.append(str(error))
         deliveries += worker.sink.waiting() or is_behind
     return Pending(
-        events=events, items=backlog.items, lists=backlog.lists, readers=readers, deliveries=deliveries
+        events=events,
+        items=backlog.items,
+        lists=backlog.lists,
+        vectors=backlog.vectors,
+        readers=readers,
+        deliveries=deliveries,
     )

@@ -126,7 +126,7 @@ class Team:
         self.health.up()
         if self._progress.has_merged():  # which includes sending on the readers that we hand over
             self._refuse_if_lacking()
-            if worker.content.backlog.all_parked:
+            if not worker.content.backlog.items:
                 self._sharing.backfill, self._may_join = self._sharing.stored_vectors(), True
 
     def _refuse_if_lacking(self) -> None:

@@ -5,6 +5,7 @@ const WAITING = {
   events: "events to merge",
   items: "items to index",
   lists: "lists to make",
+  vectors: "items to embed",
   readers: "readers to count",
   deliveries: "keys to deliver",
 };
