@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from xxhash import xxh3_128
 
+from recsys_core.text.model_files import ModelFiles
+from recsys_core.text.pooling import MEAN, pool, pooling_of
 from recsys_core.text.vectors import Vector, pooled
 from schemas.errors import UsageError
 
-CHUNK_TOKENS = 256
-CHUNKS = 4
+_CHUNK_TOKENS, _TOKENS = 256, 1_024  # a model with a lower limit reads as much, in more chunks
 # Far more than the chunks can hold; it only spares tokenising a whole book.
-EMBEDDED_CHARS = CHUNKS * CHUNK_TOKENS * 16
-_WEIGHT_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-# So that every machine gets the same files, whatever is pushed to the hub later.
-_REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
+EMBEDDED_CHARS = _TOKENS * 16
+_SHORTEST_CHUNK = 8
+_POOLED_OUTPUT = "sentence_embedding"
 
 
 class Embedder:
@@ -25,7 +25,7 @@ class Embedder:
         self._name = name
 
     def digest(self) -> str:
-        """Of the model's files. It loads them, and fails if the model cannot be had."""
+        """Of the model's files and how they are read. It loads them, and fails if they cannot be had."""
         return self._model.digest
 
     def embed(self, text: str) -> bytes | None:
@@ -50,14 +50,21 @@ class _Model:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        tokenizer, weights = _find(name, ("tokenizer.json",)), _find(name, _WEIGHT_FILES)
-        # A large model keeps its numbers in a file beside its graph.
-        self.digest = _digest([tokenizer, weights, *sorted(weights.parent.glob(f"{weights.name}[._]data*"))])
-        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+        files = ModelFiles(name)
+        contents = [files.tokenizer, files.graph, *files.tensors()]
+        self._tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(files.graph, options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
+        outputs = {given.name: len(given.shape) for given in self._session.get_outputs()}
+        first = next(iter(outputs))
+        self._output = _POOLED_OUTPUT if _POOLED_OUTPUT in outputs else first
+        is_pooled = self._output == _POOLED_OUTPUT or outputs[first] == 2
+        self._pooling, self._length = MEAN if is_pooled else pooling_of(files), _chunk_length(files)
+        # The same files give other vectors when they are read in another way than the usual one.
+        way = self._output, self._pooling, self._length
+        self.digest = _digest(contents, "" if way == (first, MEAN, _CHUNK_TOKENS) else repr(way))
         bare, marked = self._tokens("a"), self._tokens("a", marked=True)
         start = marked.index(bare[0])
         self._opening, self._closing = marked[:start], marked[start + len(bare) :]
@@ -65,8 +72,8 @@ class _Model:
 
     def embed_chunks(self, text: str) -> list[Vector]:
         tokens = self._tokens(text)
-        size = CHUNK_TOKENS - len(self._opening) - len(self._closing)
-        starts = range(0, len(tokens), size)[:CHUNKS]
+        size = self._length - len(self._opening) - len(self._closing)
+        starts = range(0, len(tokens), size)[: _TOKENS // self._length]
         # A few leftover words would count as much as a whole chunk.
         starts = starts[:-1] if len(starts) > 1 and len(tokens) - starts[-1] < size // 4 else starts
         # One chunk at a time: the output of a quantised model varies with the rest of its batch.
@@ -78,39 +85,28 @@ class _Model:
     def _embed_tokens(self, tokens: list[int]) -> Vector:
         ids = np.array([self._opening + tokens + self._closing], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        per_token = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
-        vector: Vector = np.atleast_2d(per_token).mean(axis=0)
-        return vector
+        inputs["position_ids"] = np.arange(ids.size, dtype=np.int64)[None]
+        output = self._session.run([self._output], {name: inputs[name] for name in self._inputs})[0][0]
+        return output if output.ndim == 1 else pool(output, self._pooling)
 
 
-def _digest(files: list[Path]) -> str:
-    total = xxh3_128()
+def _chunk_length(files: ModelFiles) -> int:
+    """A model reads poorly, or fails, past the length that it was trained on."""
+    for file, key in (
+        ("sentence_bert_config.json", "max_seq_length"),
+        ("tokenizer_config.json", "model_max_length"),
+    ):
+        if (most := (files.settings(file) or {}).get(key)) is not None:
+            if not isinstance(most, int | float) or most < _SHORTEST_CHUNK:
+                raise ValueError(f"{key} in {file} must be a number of at least {_SHORTEST_CHUNK}")
+            return int(min(most, _CHUNK_TOKENS))
+    return _CHUNK_TOKENS
+
+
+def _digest(files: list[Path], more: str) -> str:
+    total = xxh3_128(more.encode())
     for path in files:
         with path.open("rb") as file:
             while piece := file.read(2**20):
                 total.update(piece)
     return total.hexdigest()
-
-
-def _find(model: str, files: tuple[str, ...]) -> Path:
-    """The path of the first of these files that the model has. A copy on disk spares asking the hub."""
-    if Path(model).is_absolute() or model.startswith("."):
-        if not Path(model).is_dir():
-            raise FileNotFoundError("there is no such folder")
-        for file in files:
-            if (path := Path(model, file)).is_file():
-                return path
-    else:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-        from huggingface_hub.errors import RemoteEntryNotFoundError
-
-        revision = _REVISIONS.get(model)
-        for file in files:
-            if isinstance(cached := try_to_load_from_cache(model, file, revision=revision), str):
-                return Path(cached)
-        for file in files:
-            try:
-                return Path(hf_hub_download(model, file, revision=revision))
-            except RemoteEntryNotFoundError:
-                continue
-    raise FileNotFoundError(f"it has no {' or '.join(files)}")
