@@ -2,19 +2,20 @@
 
 import heapq
 import math
-from collections import deque
+from collections import defaultdict, deque
 from enum import IntEnum
 from itertools import count
-from time import monotonic
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from recsys_core.store.tables import Table
 
 _RECENT_SECONDS = 600
 _LATEST_JOBS = 16
+_BURST_JOBS, _BURST_SECONDS = 4, 1.0  # about as fast as the default model embeds long articles
+
+Lane = Literal["recent", "undated", "old"]
 
 
 class Urgency(IntEnum):
@@ -30,6 +31,12 @@ class Job(Struct, frozen=True, array_like=True):
     dated: float | None  # the time that the change speaks of, if it names one
     sent: float
     bulk: bool  # from an import, or a change of settings
+
+    @property
+    def lane(self) -> Lane:
+        if self.bulk or (self.dated is not None and self.dated < self.sent - _RECENT_SECONDS):
+            return "old"
+        return "undated" if self.dated is None else "recent"
 
 
 ROUTINE = Job(Urgency.USUAL, dated=0.0, sent=0.0, bulk=True)  # it comes after all others
@@ -55,12 +62,12 @@ class JobQueue:
     def __init__(self, table: Table[str, Job]) -> None:
         self._table = table
         self._jobs: dict[str, Job] = {}
-        self.parked: dict[str, float] = {}  # since when each has waited for another worker's vector
         self._urgent: _Heap = []
         self._recent: _Heap = []
         self._undated: _Heap = []
         self._old: _Heap = []
         self._latest: deque[tuple[str, Job]] = deque(maxlen=_LATEST_JOBS)
+        self._arrivals = defaultdict[Lane, deque[tuple[str, float]]](lambda: deque(maxlen=_BURST_JOBS))
         self._live = deque(
             [lambda: self._first(self._recent), lambda: self._first(self._undated), self._last]
         )
@@ -76,6 +83,7 @@ class JobQueue:
         return id in self._jobs
 
     def add(self, id: str, job: Job) -> None:
+        arrival = job.sent
         # A job never loses its place to a later, less urgent one.
         if old := self._jobs.get(id):
             dated = None if job.dated is None or old.dated is None else max(job.dated, old.dated)
@@ -89,6 +97,7 @@ class JobQueue:
         self._enter(id, job)
         if not job.bulk:
             self._latest.append((id, job))
+            self._arrivals[job.lane].append((id, arrival))
 
     def next(self) -> tuple[str, Job] | None:
         """It stays in the queue until it is finished."""
@@ -101,19 +110,14 @@ class JobQueue:
         # A stream of edits to one item must not starve the rest.
         return self._first(self._old) or self._first(self._recent) or self._first(self._undated)
 
-    def all_parked(self) -> bool:
-        return len(self.parked) == len(self._jobs)
+    def came_alone(self, id: str, job: Job) -> bool:
+        """Whether it is among the last of its lane to arrive, and those were not a burst."""
+        arrivals = self._arrivals[job.lane]
+        is_burst = len(arrivals) == _BURST_JOBS and abs(arrivals[-1][1] - arrivals[0][1]) < _BURST_SECONDS
+        return not (job.bulk or is_burst) and id in dict(arrivals)
 
     def has_urgent(self) -> bool:
         return bool(self._first(self._urgent))
-
-    def park(self, id: str) -> None:
-        self.parked[id] = monotonic()
-        self._jobs[id] = replace(self._jobs[id])  # a new object, which outdates its places in the queues
-
-    def resume(self, id: str) -> None:
-        if id in self.parked:
-            self._enter(id, self._jobs[id])
 
     def finish(self, id: str) -> None:
         del self._jobs[id], self._table[id]
@@ -131,13 +135,12 @@ class JobQueue:
 
     def _enter(self, id: str, job: Job) -> None:
         self._jobs[id] = job
-        self.parked.pop(id, None)
         if job.urgency:
             heap, rank = self._urgent, float(-job.urgency)
-        elif job.bulk or (job.dated is not None and job.dated < job.sent - _RECENT_SECONDS):
+        elif job.lane == "old":
             heap, rank = self._old, -(job.dated or 0)
         else:
-            heap, rank = self._undated if job.dated is None else self._recent, job.sent
+            heap, rank = self._undated if job.lane == "undated" else self._recent, job.sent
         heapq.heappush(heap, (rank, next(self._sequence), id, job))
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from recsys_core.catalogue.partitions import LEADING_PARTITION, partition_of_item
 from recsys_core.content.catalogue import LiveCatalogue
+from recsys_core.content.vector_queue import VectorQueue
 from recsys_core.store.database import Database
 from recsys_core.store.tables import Table, Transaction
 from recsys_core.tags.machine import Lexicon
@@ -50,18 +51,18 @@ class Sharing:
         self._partitions_seen, self._taken_on = self.partitions, ""
         self._offered_when_sent: bytes | None = None
 
-    def resume_jobs(self) -> None:
+    def resume(self, queue: VectorQueue) -> None:
         """When idle, also take on one that has waited long, from the end that its owner reaches last."""
-        jobs, long_ago = self._catalogue.jobs, time.monotonic() - _PATIENCE_SECONDS
         while self.arrived:
-            jobs.resume(self.arrived.popleft())
+            queue.resume(self.arrived.popleft())
         if self._partitions_seen != self.partitions:
             self._partitions_seen = self.partitions
-            for id in list(jobs.parked):
-                jobs.resume(id)
-        if jobs.all_parked():
-            self._taken_on = next((id for id, since in reversed(jobs.parked.items()) if since < long_ago), "")
-            jobs.resume(self._taken_on)
+            for id in list(queue.parked):
+                queue.resume(id)
+        if not (self._catalogue.jobs or queue.first()):
+            long_ago = time.monotonic() - _PATIENCE_SECONDS
+            self._taken_on = next((id for id, at in reversed(queue.parked.items()) if at < long_ago), "")
+            queue.resume(self._taken_on)
 
     def vector_of(self, id: str, text: bytes) -> SharedVector | None:
         found = self._received.vectors.get(id)
@@ -83,6 +84,7 @@ class Sharing:
             if (
                 (item := self._store.items.get(id))
                 and item.embedded
+                and not self._store.vector_jobs.get(id)  # or it would replace a newer one
                 and not self.vector_of(id, item.embedded)
             ):
                 self.send_vector(id, item.embedded, item.features.vector)

@@ -2,34 +2,27 @@
 
 from msgspec.structs import replace
 
-from recsys_core.catalogue.features import (
-    Item,
-    digest,
-    display_of,
-    features_of,
-    next_change,
-    text_to_embed,
-    wording_of,
-)
+from recsys_core.catalogue.features import Item, digest, display_of, features_of, next_change, wording_of
 from recsys_core.catalogue.link_terms import MOST_CITED, Links
 from recsys_core.catalogue.record import Record
 from recsys_core.content.catalogue import LiveCatalogue
+from recsys_core.content.item_vectors import ItemVectors
 from recsys_core.content.jobs import ROUTINE, Job, Sweep, Urgency
+from recsys_core.content.language_check import check_language
 from recsys_core.content.rebuild import Rebuild
 from recsys_core.content.search_terms import changed_terms
 from recsys_core.content.sharing import Sharing
 from recsys_core.tags.machine import with_stand_ins
 from recsys_core.text.embedding import Embedder
 from recsys_core.text.terms import Terms
-from recsys_core.text.vectors import as_vector
 from recsys_core.text.words import count_words
-from schemas.errors import UsageError
 
 
 class Upkeep:
     def __init__(self, catalogue: LiveCatalogue, embedder: Embedder, sharing: Sharing | None) -> None:
-        self._catalogue, self._store, self._embedder = catalogue, catalogue.store, embedder
+        self._catalogue, self._store = catalogue, catalogue.store
         self._sharing, self.rebuild = sharing, Rebuild(catalogue, sharing)
+        self.vectors = ItemVectors(catalogue, embedder, sharing)
 
     def queue_scheduled(self) -> None:
         """The items that the clock has shown, hidden or aged."""
@@ -42,7 +35,15 @@ class Upkeep:
     def step(self) -> bool:
         """Return whether there was anything to do."""
         did_job, did_refill = self._do_job(), self._refill_short_list()
-        return did_job or did_refill or self.rebuild.step() or bool(self._sharing and self._sharing.step())
+        did_live_vector = not self._catalogue.jobs.has_urgent() and self.vectors.step(only_live=True)
+        return (
+            did_job
+            or did_refill
+            or did_live_vector
+            or self.rebuild.step()
+            or bool(self._sharing and self._sharing.step())
+            or (not self.rebuild.is_held() and self.vectors.step())
+        )
 
     def _refill_short_list(self) -> bool:
         with self._catalogue.held() as catalogue:
@@ -57,9 +58,6 @@ class Upkeep:
         id, job = next_job
         record, old = self._store.records[id], self._store.items.get(id)
         is_hidden = record.why_hidden(now, zone)
-        if not is_hidden and not job.urgency and self._awaits_a_vector(id, record, old):
-            catalogue.jobs.park(id)
-            return True
         new, counts = (None, None) if is_hidden else self._prepare(id, record, old, job, now)
         terms = None if is_hidden else changed_terms(catalogue, id, record)
         with catalogue.held():
@@ -70,17 +68,10 @@ class Upkeep:
                 self._store.word_counts[id] = counts
             if old != new:
                 self._apply(id, old, new, job)
+        check_language(catalogue, id, record, old, new)
         catalogue.schedule.set(id, next_change(record, catalogue.settings, now))
         catalogue.jobs.finish(id)
         return True
-
-    def _awaits_a_vector(self, id: str, record: Record, old: Item | None) -> bool:
-        if not (self._sharing and self._sharing.leaves_to_others(id)):
-            return False
-        embedded = digest(text) if (text := text_to_embed(record, self._catalogue.settings)) else None
-        return bool(
-            embedded and not (old and old.embedded == embedded) and not self._sharing.vector_of(id, embedded)
-        )
 
     def _prepare(
         self, id: str, record: Record, old: Item | None, job: Job, now: float
@@ -91,17 +82,12 @@ class Upkeep:
             self._catalogue.settings,
             self._store.rarities.value,
         )
-        wording, text = wording_of(record, settings), text_to_embed(record, settings)
-        counted, embedded = digest(wording), digest(text) if text else None
+        wording = wording_of(record, settings)
+        counted = digest(wording)
         is_counted = old and old.counted == counted
         counts = self._store.word_counts[id] if is_counted else count_words(wording)
         written_under = old.written_under if old and is_counted else rarities.number
-        if settings.embedding.supplied:
-            vector = self._supplied_vector(record)
-        elif old and old.embedded == embedded:
-            vector = old.features.vector
-        else:
-            vector = self._computed_vector(id, text) if text else None
+        vector, embedded = self.vectors.vector_for(id, record, old, job)
         # A first import is weighed once, when the first rarities have been counted.
         known = None if job.bulk and not rarities.number else counts
         features, row = features_of(record, settings, known, rarities, vector, now), index.row_for(id)
@@ -110,37 +96,6 @@ class Upkeep:
         features = with_stand_ins(features, record, settings, self._store.lexicon)
         item = Item(row, features, display_of(record, settings), counted, embedded, written_under)
         return item, None if is_counted else counts
-
-    def _supplied_vector(self, record: Record) -> bytes | None:
-        if (vector := record.fields.embedding) is None or self._fits(vector):
-            return vector
-        # It came while a model was set, when lengths went unchecked.
-        ignored = self._store.ignored
-        ignored.value = replace(ignored.value, embeddings=ignored.value.embeddings + 1)
-        return None
-
-    def _computed_vector(self, id: str, text: str) -> bytes | None:
-        if given := self._sharing and self._sharing.vector_of(id, digest(text)):
-            vector = given.vector
-        elif self._store.model_files.value not in ("", self._embedder.digest()):
-            raise UsageError(
-                "embedding.model: its files have changed. Run `seealso import` or `seealso serve`, "
-                "which embed every item again."
-            )
-        else:
-            vector = self._embedder.embed(text)
-            if self._sharing:
-                self._sharing.send_vector(id, digest(text), vector)
-        if vector and not self._fits(vector):
-            raise UsageError("embedding.model: its vectors have changed in length; run `seealso import`")
-        return vector
-
-    def _fits(self, vector: bytes) -> bool:
-        """The first vector sets the length of all."""
-        length = self._store.vector_length
-        if not length.value:
-            length.value = len(as_vector(vector))
-        return len(as_vector(vector)) == length.value
 
     def _is_left_to_a_sweep(self, old: Item | None, new: Item, job: Job) -> bool:
         """Whether every list is about to be made again, so that repairing some now would be wasted."""
@@ -157,6 +112,7 @@ class Upkeep:
         catalogue = self._catalogue
         if new is None:
             catalogue.neighbours.remove(id)
+            self.vectors.queue.discard(id)
             if self._sharing:
                 self._sharing.withdraw_vector(id)
         elif old and old.features == new.features:

@@ -1,12 +1,15 @@
 """What the store holds, what is still to do, and what the events carried in vain."""
 
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from recsys_core.catalogue.incoming import with_ignored
 from recsys_core.content.catalogue import Catalogue
+from recsys_core.content.language_check import apparent_languages
 from recsys_core.counters.store import Totals
 from recsys_core.models.versions import Versions
+from recsys_core.text.language_guess import UNKNOWN
 from recsys_core.times.clock import Readings
 from schemas.errors import excerpt
 from schemas.results import Status, Training
@@ -39,12 +42,15 @@ def status(
             name: n for name, n in catalogue.named_contexts.items() if name not in settings.contexts
         },
         languages_without_model={name: n for name, n in catalogue.languages.items() if name not in embedded},
+        apparent_languages=apparent_languages(catalogue),
         overruled_takedowns=list(reversed(store.overruled_takedowns.value)),
         overruled_erases=totals.overruled_erases,
         notes=[],
         problems=[*problems, *filter(None, failures)],
     )
     result.notes = _notes(result, settings.embedding.supplied)
+    if result.apparent_languages:
+        result.notes.append(_language_note(catalogue, result.apparent_languages))
     return result
 
 
@@ -89,6 +95,21 @@ def _notes(status: Status, supplied: bool) -> list[str]:
             f"{_counted(status.languages_without_model)}."
         )
     return notes
+
+
+def _language_note(catalogue: Catalogue, counts: Mapping[str, int]) -> str:
+    some = ", ".join(excerpt(id) for id, _ in islice(catalogue.store.apparent_languages.items(), 3))
+    total, likeliest = (
+        sum(counts.values()),
+        max(counts.keys() - {UNKNOWN}, key=counts.__getitem__, default=""),
+    )
+    # A few chance matches say nothing about a language that we have no words of.
+    guess = f', which looks like "{likeliest}"' if 2 * counts.get(likeliest, 0) >= total else ""
+    return (
+        f"About {total:,} items, such as {some}, name no language and are read as "
+        f'"{catalogue.settings.default_language}", but are in another{guess}. '
+        "Set default_language in seealso.toml, or give each item its `language`."
+    )
 
 
 def _counted(counts: Mapping[str, int]) -> str:

@@ -41,8 +41,8 @@ _CLOCK_SAVED_SECONDS = 60
 class Backlog(NamedTuple):
     items: int
     lists: int
+    vectors: int
     has_urgent: bool
-    all_parked: bool  # no item can be worked on until another worker's vector comes
     next_scheduled: float
 
 
@@ -86,7 +86,7 @@ class Content(Processor):
 
     def at_rest(self) -> Catalogue | None:
         catalogue = self.catalogue
-        return None if any(self.backlog[:2]) else catalogue
+        return None if any(self.backlog[:3]) else catalogue
 
     def as_committed(self) -> LiveCatalogue | None:
         """None if its memory may be ahead of the store."""
@@ -155,7 +155,7 @@ class Content(Processor):
     def _keep_up(self) -> None:
         self.upkeep.queue_scheduled()
         if self.sharing:
-            self.sharing.resume_jobs()
+            self.sharing.resume(self.upkeep.vectors.queue)
         deadline = time.monotonic() + self.slice_seconds * max(1, self._live.index.size / _ITEMS_PER_SLICE)
         while (has_more := self.upkeep.step()) and time.monotonic() < deadline:
             pass
@@ -188,11 +188,11 @@ class Content(Processor):
 
     def _measure_backlog(self) -> Backlog:
         jobs, is_sending = self._live.jobs, bool(self.sharing and self.sharing.backfill)
-        lists = self.upkeep.rebuild.lists_due()
+        vectors = self.upkeep.vectors
         return Backlog(
             len(jobs) + is_sending,
-            lists,
+            max(self.upkeep.rebuild.lists_due(), vectors.lists_due()),
+            len(vectors.queue),
             jobs.has_urgent(),
-            jobs.all_parked(),
             self._live.schedule.next_time(),
         )

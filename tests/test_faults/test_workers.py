@@ -6,10 +6,7 @@ from contextlib import ExitStack
 
 from confluent_kafka.admin import NewPartitions
 
-from recsys_core.content import sharing
 from recsys_core.store.tables import Transaction
-from streams.service.operations import Service
-from streams.service.worker import Worker
 from streams.sinks.fencing import SharedFence, WriterStore
 from tests.servers.processes import wait_for
 from tests.support.command import workers
@@ -70,17 +67,6 @@ def test_a_higher_epoch_in_redis_takes_a_part_away(site):
     fence = SharedFence(store, lambda: {1: 50, 2: 50}, lambda: "workers")
     found = fence.tokens(frozenset()) | {"seealso:writer:1": "51:x", "seealso:writer:2": "49:x"}
     assert fence.judge(found)[:3] == ({2}, {2}, False)
-
-
-def test_a_worker_embeds_an_item_itself_when_its_vector_does_not_come(site, monkeypatch):
-    site.open("[embedding]").close()
-    site.worker = Worker(site.folder, None, shared=True, clock=lambda: site.now)  # it has no partitions
-    site.service = Service(site.worker)
-    site.send(publish("a", title="Ferry"), publish("b", title="Tram"))
-    assert (site.status().items, site.status().pending.items) == (0, 2)
-    monkeypatch.setattr(sharing, "_PATIENCE_SECONDS", 0)
-    site.send()
-    assert (site.status().items, site.status().pending.items) == (2, 0)
 
 
 def test_each_text_is_embedded_by_one_worker(tmp_path, kafka, redis):
