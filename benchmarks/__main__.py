@@ -5,11 +5,24 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import event_cost, feeds, importing, index, lists, peers, service, stream, workers
+from benchmarks import backfill, event_cost, feeds, importing, index, lists, peers, service, stream, workers
 from benchmarks.catalogue import Catalogue
 from benchmarks.timing import Result
 
-PARTS = ("import", "index", "peers", "service", "feeds", "lists", "event", "stream", "live", "workers")
+PARTS = (
+    "import",
+    "index",
+    "peers",
+    "import",
+    "service",
+    "feeds",
+    "lists",
+    "event",
+    "stream",
+    "live",
+    "backfill",
+    "workers",
+)
 _MOST_FOR_ALL_PARTS = 100_000  # a larger catalogue has only the index step, beside faiss flat
 
 
@@ -42,6 +55,8 @@ def results(options: argparse.Namespace, work: Path) -> Iterator[Result]:
         yield from stream.measure(catalogue, work, rates)
     if "live" in parts:
         yield from service.measure_live_publishes(catalogue, work)
+    if "backfill" in parts:
+        yield from backfill.measure(work)
     if "workers" in parts:
         yield from workers.measure(work)
 
