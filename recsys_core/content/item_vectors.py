@@ -12,7 +12,7 @@ from recsys_core.text.embedding import Embedder
 from recsys_core.text.vectors import as_vector
 from schemas.errors import UsageError
 
-# Repairing the lists for this share of the items costs about as much as making all lists again.
+# From about this share of a large catalogue, making all lists again costs less than repairing them.
 _LARGE_SHARE = 1 / 8
 
 
