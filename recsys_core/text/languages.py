@@ -43,7 +43,7 @@ def stemmer_of(language: str) -> Callable[[str], str]:
 
 def is_stop_word(word: str, language: str) -> bool:
     """Whether it is too general to be a subject. Scores never ask: there, rarity decides."""
-    return word in _stop_words(language)
+    return word in stop_words(language)
 
 
 def is_function_word(word: str, language: str) -> bool:
@@ -52,5 +52,5 @@ def is_function_word(word: str, language: str) -> bool:
 
 
 @cache
-def _stop_words(language: str) -> frozenset[str]:
+def stop_words(language: str) -> frozenset[str]:
     return frozenset(stopwords(_OTHER_NAMES.get(language, language)))
