@@ -26,8 +26,7 @@ class ItemVectors:
         self, id: str, record: Record, old: Item | None, job: Job
     ) -> tuple[bytes | None, bytes | None]:
         """The vector that the item has for now, and the digest of its text. A better one may be queued."""
-        settings = self._catalogue.settings
-        self.queue.discard(id)
+        settings, waiting = self._catalogue.settings, self.queue.discard(id)
         if settings.embedding.supplied:
             return self._supplied(record), None
         if not (text := text_to_embed(record, settings)):
@@ -39,7 +38,8 @@ class ItemVectors:
         is_live = self._catalogue.jobs.came_alone(id, job)
         if found := self._obtain(id, text, may_embed=is_live and not job.urgency):
             return found
-        self.queue.add(id, VectorJob.after(job, is_live))
+        due = VectorJob.after(job, is_live)
+        self.queue.add(id, min(due, waiting or due))  # it never loses its place to a later change
         return held
 
     def lists_due(self) -> int:
@@ -57,9 +57,9 @@ class ItemVectors:
         if not (first := self.queue.first()) or (only_live and not first[1].is_live):
             return False
         id, job = first
-        if id in catalogue.jobs:  # it has changed again, and that job asks for the vector
+        if not (text := text_to_embed(store.records[id], catalogue.settings)):  # it has just changed
             self.queue.discard(id)
-        elif found := self._obtain(id, text_to_embed(store.records[id], catalogue.settings), may_embed=True):
+        elif found := self._obtain(id, text, may_embed=True):
             self._attach(id, job, *found)
             self.queue.discard(id)
         else:

@@ -41,16 +41,17 @@ class VectorQueue:
         return len(self._jobs)
 
     def add(self, id: str, job: VectorJob) -> None:
-        self.discard(id)
+        """For an item that is not in the queue."""
         self._jobs[id] = self._table[id] = job
         self.backfill += not job.is_live
         heapq.heappush(self._order, (job, id))
 
-    def discard(self, id: str) -> None:
+    def discard(self, id: str) -> VectorJob | None:
         if job := self._jobs.pop(id, None):
             del self._table[id]
             self.backfill -= not job.is_live
             self.parked.pop(id, None)
+        return job
 
     def first(self) -> tuple[str, VectorJob] | None:
         """Of those that are not parked. It stays in the queue until it is discarded."""

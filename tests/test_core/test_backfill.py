@@ -7,6 +7,7 @@ import pytest
 
 from recsys_core.catalogue.features import digest
 from recsys_core.content import sharing
+from recsys_core.content.jobs import ROUTINE
 from recsys_core.content.sharing import SharedVector
 from recsys_core.similarity.neighbours import Neighbours
 from recsys_core.store.tables import Transaction
@@ -90,6 +91,14 @@ def test_takedowns_and_paywalls_wait_for_no_vector(site, embedded):
     assert not {"0", "1", "2"} & site.lists().keys()
     site.send()
     assert (len(embedded), embedded[0], site.faults()) == (SIZE - 2, "For members", [])
+
+
+def test_the_newest_are_embedded_first_even_after_an_older_change(site, embedded):
+    site.open(WITH_MODEL).import_part([publish(n, EARLIER + n, title=f"Ferry {n}") for n in range(3)])
+    until_listed(site)
+    site.live.jobs.add("2", ROUTINE)
+    site.send()
+    assert embedded == ["Ferry 2", "Ferry 1", "Ferry 0"]
 
 
 def test_an_edited_item_keeps_its_vector_until_the_new_one_comes(site, embedded):
