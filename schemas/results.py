@@ -94,6 +94,14 @@ class SignalPart(_Result):
     """The names or words that both items have, the most telling first. For `links`, how they are linked."""
 
 
+class BlendScore(_Result):
+    score: float
+    """The score by content plus `readers_part`."""
+    readers_part: float
+    readers: int
+    """At least so many have read both items. Fewer than three are given as 0."""
+
+
 class Explanation(_Result):
     score: float
     similarity: float
@@ -104,6 +112,8 @@ class Explanation(_Result):
     pick: Literal["pinned", "blocked"] | None
     """What an editor has decided about the other item."""
     signals: dict[Signal, SignalPart]
+    blend: BlendScore | None = None
+    """The other item's score in the blend."""
 
 
 class PreviewEntry(Entry):

@@ -99,6 +99,7 @@ class ContextSettings(_Section):
     teasers: list[str] = []
     rules: RuleSettings = RuleSettings()
     content_weight: float = Field(1.0, ge=0, le=1000)
+    readers_weight: float = Field(4.0, ge=0, le=1000)
     date_scale_days: float = Field(730.0, gt=0)
     type_preference: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     weights: Weights = DEFAULT_WEIGHTS

@@ -71,7 +71,8 @@ def _item_rules(settings: Settings) -> object:
 
 def _list_rules(settings: Settings) -> object:
     contexts = {
-        name: rules.model_dump(exclude={"public", "use_model"}) for name, rules in settings.contexts.items()
+        name: rules.model_dump(exclude={"public", "use_model", "readers_weight"})
+        for name, rules in settings.contexts.items()
     }
     return settings.top_k, settings.tags.top_k, settings.search, contexts
 

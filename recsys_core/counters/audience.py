@@ -70,6 +70,11 @@ class Audience:
 
         Item n has the rows and scores from `bounds[n]` to `bounds[n + 1]`.
         """
+        bounds, others, shared, scores = self.read_near(rows)
+        return bounds, others, scores * (shared + 1) / (shared + 1 + _TOGETHER_EVIDENCE)
+
+    def read_near(self, rows: Rows) -> tuple[Array, Rows, Values, Values]:
+        """The same bounds and rows, with their decayed co-occurrences and cosines."""
         index, get = self.index, self.cooccurrences.get
         found = [get(item) or _NOTHING_TOGETHER for item in index.hashes[rows].tolist()]
         hashes = np.frombuffer(bytearray().join(one.weights.packed_hashes for one in found), np.uint64)
@@ -79,14 +84,20 @@ class Audience:
         decays = np.exp2(np.minimum(np.array([one.at for one in found]) - self.now, 0) / POPULAR_HALF_LIFE)
         lengths, others = np.diff(bounds), others[kept]
         shared = weights[kept] * decays.repeat(lengths)
-        # Having fewer readers than the item itself is no advantage, or a handful could put anything first.
         own = self._readers(rows).repeat(lengths)
-        cosines = shared / np.sqrt(own * np.maximum(own, self._readers(others)))
-        return bounds, others, cosines * (shared + 1) / (shared + 1 + _TOGETHER_EVIDENCE)
+        return bounds, others, shared, cosines(shared, own, self._readers(others))
 
     def _readers(self, rows: Rows) -> Values:
-        readers: Values = np.exp2(self.levels[POPULAR].take(rows) - self.now / POPULAR_HALF_LIFE) + _SHRINK
+        readers: Values = np.exp2(self.levels[POPULAR].take(rows) - self.now / POPULAR_HALF_LIFE)
         return readers
+
+
+def cosines(shared: Array, own: Array, others: Array) -> Values:
+    """From how many readers an item shares with others, and how many each has."""
+    own, others = own + _SHRINK, others + _SHRINK
+    # Having fewer readers than the item itself is no advantage, or a handful could put anything first.
+    found: Values = shared / np.sqrt(own * np.maximum(own, others))
+    return found
 
 
 class Popularity:

@@ -50,6 +50,11 @@ def show_explanation(why: Explanation) -> None:
     )
     show_table(("Signal", "Value", "Weight", "Adds", "", "Shared"), rows)
     out.print(f"Score {why.score:.6f} = similarity {why.similarity:.6f} x {why.boost:g} for the item's type")
+    if why.blend and why.blend.readers_part:
+        out.print(
+            f"In the blend {why.blend.score:.6f}, with {why.blend.readers_part:.6f} "
+            f"for {why.blend.readers:,} readers of both"
+        )
     if why.pick:
         out.print(f"An editor has {why.pick} it.")
     elif not why.eligible:
