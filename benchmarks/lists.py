@@ -79,6 +79,7 @@ def _requests(
         "GET /similar": get("/similar", lambda: {"id": id()}),
         "GET /similar?url=": get("/similar", lambda: {"url": f"/articles/{id()}?utm_source=mail"}),
         "GET /similar?by=readers": get("/similar", lambda: {"id": id(), "by": "readers"}),
+        "GET /similar?by=blend": get("/similar", lambda: {"id": id(), "by": "blend"}),
         "GET /feed": get("/feed", lambda: {"reader": rng.choice(readership.regulars)}),
         "GET /trending?unread=true": get(
             "/trending", lambda: {"reader": rng.choice(readership.regulars), "unread": True}

@@ -13,6 +13,8 @@ from schemas.spelling import Id, fold, main_language
 ANY_LANGUAGE = "any"
 PAGE_LENGTH = 10
 
+SimilarBy = Literal["content", "tags", "readers", "blend"]
+
 _Limit = Annotated[int, Field(ge=1, le=limits.PAGE_SIZE)]
 _Folded = Annotated[list[Annotated[str, AfterValidator(fold)]], Field(max_length=limits.NAMES)]
 
@@ -90,7 +92,8 @@ class SearchQuery(ListQuery):
 
 
 class DraftQuery(ListQuery):
-    by: Literal["content", "tags"] = "content"
+    by: Literal["content", "tags", "blend"] = "content"
+    """A draft has no readers, so its blend is its list by content."""
     limit: _Limit | None = None
     """When left out 10, or by tags the setting `tags.top_k`."""
 
@@ -99,7 +102,8 @@ class SimilarQuery(ListQuery):
     id: str | None = None
     url: str | None = Field(None, max_length=limits.LINE_CHARS)
     """Finds the source in place of `id`."""
-    by: Literal["content", "tags", "readers"] = "content"
+    by: SimilarBy = "content"
+    """`readers` lists what is read together, and `blend` joins that with content."""
     limit: _Limit | None = None
     """When left out 10, or by tags the setting `tags.top_k`."""
 
@@ -125,7 +129,7 @@ class Draft(_Query):
 
 
 class PageList(Filters):
-    list: Literal["similar", "tags", "readers", "feed", "trending"]
+    list: Literal["similar", "tags", "readers", "blend", "feed", "trending"]
     limit: Annotated[int, Field(ge=1, le=limits.ENTRIES_ON_A_PAGE)] | None = None
     """When left out 10, or for `tags` the setting `tags.top_k`."""
     offset: int = Field(0, ge=0, le=limits.PAGE_SIZE)
@@ -212,12 +216,16 @@ class FeedsExport(Filters):
 class ExportQuery(FeedsExport):
     """The filters, `limit` and `readers` go with `feeds`."""
 
+    by: SimilarBy = "content"
+    """Which of each item's lists."""
     feeds: bool = False
     events: bool = False
 
     @model_validator(mode="after")
     def _filters_are_for_feeds(self) -> Self:
-        given = self.model_dump(exclude={"context", "feeds", "events"})
+        given = self.model_dump(exclude={"context", "by", "feeds", "events"})
+        if self.by != "content" and (self.feeds or self.events):
+            raise ValueError("by: goes with neither feeds nor events")
         if not self.feeds and (names := [name for name, value in given.items() if value]):
             raise ValueError(f"{names[0]}: goes with feeds=true")
         return self

@@ -8,20 +8,21 @@ import numpy as np
 from recsys_core.catalogue.features import Features
 from recsys_core.content.catalogue import AnyCatalogue, Catalogue, LiveCatalogue
 from recsys_core.counters.audience import Audience
+from recsys_core.feeds.view import View
 from recsys_core.queries.arranging import arranged
+from recsys_core.queries.blend import NO_READERS, ReadersParts, blended, readers_parts
 from recsys_core.queries.filtering import Selection
 from recsys_core.queries.listing import Listed, Listing, listed, listing_of
-from recsys_core.queries.sources import row_of
 from recsys_core.similarity.arrays import Mask, Points, Rows
 from recsys_core.similarity.lists import ListKind
 from recsys_core.similarity.ordering import in_order
 from recsys_core.similarity.plain import POINTS
 from recsys_core.similarity.scan import Scan, Similarities
 from recsys_core.similarity.tag_lists import points_of
-from schemas.queries import Filters
+from schemas.queries import Filters, SimilarBy
 from schemas.results import Scored, StoredList
 
-By = Literal["content", "tags"]
+By = Literal["content", "tags", "blend"]  # the blend is the list by content, with the readers' parts
 _T = TypeVar("_T")
 
 NO_FILTERS = Filters()
@@ -31,10 +32,11 @@ class NeedsScanError(Exception):
     pass
 
 
-def similar(catalogue: AnyCatalogue, id: str, by: By, selection: Selection, is_public: bool) -> Listing:
+def similar(
+    catalogue: AnyCatalogue, row: int, by: By, selection: Selection, parts: ReadersParts = NO_READERS
+) -> Listing:
     """On a snapshot, it raises NeedsScanError unless the stored list has the answer."""
-    row = row_of(catalogue, id, selection.context if is_public else None)
-    return listing_of(catalogue, _neighbours(catalogue, row, by, selection))
+    return listing_of(catalogue, _neighbours(catalogue, row, by, selection, parts))
 
 
 def similar_to_draft(
@@ -42,7 +44,7 @@ def similar_to_draft(
 ) -> Listing:
     allowed = selection.allowed(catalogue)
     ranking = _scanned(catalogue, draft, catalogue.index.rows.get(id), by, selection, allowed)
-    return listing_of(catalogue, _finished(catalogue, None, by, selection, *ranking, allowed))
+    return listing_of(catalogue, _finished(catalogue, None, by, selection, ranking, allowed, NO_READERS))
 
 
 def read_together(catalogue: Catalogue, audience: Audience, row: int, selection: Selection) -> Listed:
@@ -62,46 +64,72 @@ def scanning_if_needed(catalogue: Catalogue, answer: Callable[[AnyCatalogue], _T
             return answer(live)
 
 
-def all_lists(catalogue: Catalogue, context: str) -> Iterator[StoredList]:
-    """Every list of the context, by id."""
+def all_lists(view: View, context: str, by: SimilarBy) -> Iterator[StoredList]:
+    """Every list of the context, by id, as long as it is in Redis."""
+    catalogue, selection = view.catalogue, _whole(view.catalogue, context, by)
     catalogue.settings.context(context)
-    ids = sorted(catalogue.index.owners_in(context))
-    found = ((id, list_of(catalogue, id, context, catalogue.settings.top_k)) for id in ids)
+
+    def one(id: str) -> list[Scored] | None:
+        if by == "readers":
+            return _scored(read_together(catalogue, view.audience, catalogue.index.rows[id], selection))
+        parts = readers_parts(view.audience, view.panel, id, context) if by == "blend" else NO_READERS
+        return list_of(catalogue, id, context, selection.limit, by, parts)
+
+    found = ((id, one(id)) for id in sorted(catalogue.index.owners_in(context)))
     return (StoredList(id=id, items=items) for id, items in found if items is not None)
 
 
-def list_of(catalogue: Catalogue, id: str, context: str, limit: int) -> list[Scored] | None:
+def list_of(
+    catalogue: Catalogue,
+    id: str,
+    context: str,
+    limit: int,
+    by: By = "content",
+    parts: ReadersParts = NO_READERS,
+) -> list[Scored] | None:
     """None unless the item has a list in the context."""
 
     def answer(at: AnyCatalogue) -> list[Scored] | None:
         if not at.index.has_list(id, context):
             return None
-        found = _neighbours(at, at.index.rows[id], "content", Selection(NO_FILTERS, context, limit))
-        return [Scored(id=other, score=score) for other, score in found]
+        return _scored(_neighbours(at, at.index.rows[id], by, Selection(NO_FILTERS, context, limit), parts))
 
     return scanning_if_needed(catalogue, answer)
 
 
-def stored_list(catalogue: Catalogue, kind: ListKind, context: str, row: int) -> Listed | None:
+def stored_list(
+    catalogue: Catalogue, kind: ListKind, context: str, row: int, parts: ReadersParts = NO_READERS
+) -> Listed | None:
     """The list as it stands, which during a sweep may be stale. None while it waits for a scan."""
-    packed, settings = catalogue.store.lists.get((kind, context, row)), catalogue.settings
+    packed = catalogue.store.lists.get((kind, context, row))
     if not packed or (kind == "tagged" and not packed.rows and not packed.complete):
         return None
     rows, points = packed.unpacked()
     listable = catalogue.index.listed[context][rows]  # before a sweep, an item may have aged since
-    selection = Selection(NO_FILTERS, context, settings.tags.top_k if kind == "tagged" else settings.top_k)
     by: By = "tags" if kind == "tagged" else "content"
-    return _finished(catalogue, row, by, selection, rows[listable], points[listable], None)
+    ranking = rows[listable], points[listable]
+    return _finished(catalogue, row, by, _whole(catalogue, context, by), ranking, None, parts)
 
 
-def _neighbours(catalogue: AnyCatalogue, row: int, by: By, selection: Selection) -> Listed:
+def _whole(catalogue: Catalogue, context: str, by: SimilarBy) -> Selection:
+    settings = catalogue.settings
+    return Selection(NO_FILTERS, context, settings.tags.top_k if by == "tags" else settings.top_k)
+
+
+def _scored(entries: Listed) -> list[Scored]:
+    return [Scored(id=id, score=score) for id, score in entries]
+
+
+def _neighbours(
+    catalogue: AnyCatalogue, row: int, by: By, selection: Selection, parts: ReadersParts
+) -> Listed:
     allowed = selection.allowed(catalogue)
     if isinstance(catalogue, Catalogue):
         ranking = _stored(catalogue, row, by, selection, allowed)
     else:
         features = catalogue.store.items[catalogue.index.ids[row]].features
         ranking = _scanned(catalogue, features, row, by, selection, allowed)
-    return _finished(catalogue, row, by, selection, *ranking, allowed)
+    return _finished(catalogue, row, by, selection, ranking, allowed, parts)
 
 
 def _needed(catalogue: AnyCatalogue, by: By, selection: Selection) -> int:
@@ -156,11 +184,14 @@ def _finished(
     row: int | None,
     by: By,
     selection: Selection,
-    rows: Rows,
-    points: Points,
+    ranking: tuple[Rows, Points],
     allowed: Mask | None,
+    parts: ReadersParts,
 ) -> Listed:
+    context = selection.context
     if by == "tags":
-        return listed(catalogue, rows, points_of(points) / POINTS, selection)
-    rows, points = arranged(catalogue, row, selection.context, rows, points, allowed)
+        return listed(catalogue, ranking[0], points_of(ranking[1]) / POINTS, selection)
+    if row is not None and parts:
+        ranking = blended(catalogue, row, context, ranking, parts, allowed, _needed(catalogue, by, selection))
+    rows, points = arranged(catalogue, row, context, *ranking, allowed, parts)
     return listed(catalogue, rows, points / POINTS, selection)

@@ -28,6 +28,8 @@ app = Typer()
 
 _LINKS_IN_A_DATA_FILE = 5
 
+_By = Annotated[str, Option(help="content, tags, readers (read together), or blend (content and readers).")]
+
 
 @app.command()
 @with_filters
@@ -38,7 +40,7 @@ def similar(
     draft: Annotated[
         Path | None, Option(metavar="FILE", help="An unpublished text instead: JSON, HTML or text.")
     ] = None,
-    by: Annotated[str, Option(help="content, tags, or readers for what is read together.")] = "content",
+    by: _By = "content",
     context: Context = DEFAULT_CONTEXT,
     limit: Annotated[int | None, Option(help="How many items: 10, or 3 by tags.")] = None,
     offset: Offset = 0,
@@ -140,7 +142,7 @@ def export(
     to: Annotated[
         Path | None, Option(metavar="FILE", help="Write a data file for Hugo or Jekyll instead.")
     ] = None,
-    by: Annotated[str, Option(help="With --to: content, tags or readers.")] = "content",
+    by: _By = "content",
     limit: Annotated[
         int | None, Option(help="With --to or --feeds: how many entries each list gets.")
     ] = None,
@@ -153,8 +155,10 @@ def export(
     """Print every list of a context, as JSON Lines."""
     if feeds + events + bool(to) > 1:
         raise UsageError("give only one of --feeds, --events and --to")
-    if (by != "content" and not to) or (readers and not feeds):
-        raise UsageError("--by goes with --to, and --readers with --feeds")
+    if by != "content" and (feeds or events):
+        raise UsageError("--by goes with neither --feeds nor --events")
+    if readers and not feeds:
+        raise UsageError("--readers goes with --feeds")
     if (filters or limit is not None) and not (to or feeds):
         raise UsageError("--limit and the filters go with --to or --feeds")
     options = filters | {"context": context, "limit": limit}
@@ -166,4 +170,4 @@ def export(
         elif events:
             print_json(service.export_events())
         else:
-            print_json(service.export_feeds(of_feeds) if feeds else service.export(context))
+            print_json(service.export_feeds(of_feeds) if feeds else service.export(context, of_links.by))

@@ -1,4 +1,4 @@
-"""Ranks the lists that come from what readers do: feeds, also-read and trending.
+"""Ranks the lists that come from what readers do: feeds, also-read, blend and trending.
 
 It keeps nothing. These lists drift with every event, so all are made again at each start and from time to
 time. Which are due is known only in memory, where it leaves no trace of an erased reader.
@@ -22,10 +22,11 @@ from recsys_core.catalogue.partitions import (
 from recsys_core.content.catalogue import Catalogue, CatalogueChanges
 from recsys_core.feeds.ranking import BATCH
 from recsys_core.feeds.view import View
+from recsys_core.queries.blend import readers_parts
 from recsys_core.queries.feeds import feeds, trending
 from recsys_core.queries.filtering import Selection
 from recsys_core.queries.listing import Listed
-from recsys_core.queries.similar import NO_FILTERS, read_together
+from recsys_core.queries.similar import NO_FILTERS, read_together, stored_list
 from recsys_core.readers.history import hash_of
 from recsys_core.readers.store import Reader, ReaderStore
 from recsys_core.text.terms import hashed
@@ -44,6 +45,7 @@ _MANY_READERS, _CROWDED_SECONDS, _REST = 1_000, 3, 20
 
 Name = tuple[str, str, str]  # the kind of key, its context, and its id
 MODEL: Name = ("model", "", "")
+_OF_AN_ITEM = ("also-read", "blend")
 
 
 class Ranked(NamedTuple):
@@ -103,6 +105,9 @@ class Feeds:
     def items_changed(self, changes: CatalogueChanges) -> None:
         if changes.moved:
             self._inbox.append(partial(self._follow_items, changes.moved))
+        outdated = (*changes.routine, *changes.dirty)
+        if blends := [("blend", context, id) for kind, context, id in outdated if kind == "similar"]:
+            self._inbox.append(partial(self._queue, self._backfill, blends))
 
     def counts_changed(self, items: list[int]) -> None:
         self._counted.append(items)
@@ -123,7 +128,13 @@ class Feeds:
         )
 
     def awaits(self, name: Name) -> bool:
-        return name in self._live or name in self._backfill or bool(self._awaited_partitions)
+        (kind, context, id), catalogue = name, self._catalogue()
+        return (
+            name in self._live
+            or name in self._backfill
+            or bool(self._awaited_partitions)
+            or (kind == "blend" and _waits_for_a_scan(catalogue, context, id))
+        )
 
     def reader(self, id: str) -> Reader | None:
         """Raises ClosedStoreError if their partition has moved."""
@@ -150,7 +161,8 @@ class Feeds:
                         yield from self._in_every_context("feed", [reader.id])
         for context in self._contexts:
             ids = self._catalogue().index.owners_in(context)
-            yield from (("also-read", context, id) for id in ids if partition_of_item(id) in partitions)
+            own = (id for id in ids if partition_of_item(id) in partitions)
+            yield from ((kind, context, id) for id in own for kind in _OF_AN_ITEM)
 
     # Its own thread.
 
@@ -198,6 +210,12 @@ class Feeds:
                 elif kind == "also-read" and catalogue.index.has_list(id, context):
                     selection = Selection(NO_FILTERS, context, top_k)
                     entries = read_together(catalogue, view.audience, catalogue.index.rows[id], selection)
+                elif kind == "blend" and catalogue.index.has_list(id, context):
+                    parts = readers_parts(view.audience, view.panel, id, context)
+                    blend = stored_list(catalogue, "similar", context, catalogue.index.rows[id], parts)
+                    if blend is None:  # its list by content waits for a scan, which queues it again
+                        continue
+                    entries = blend
                 self.outbox.append(Ranked(name, entries))
         for context, some in readers.items():
             for reader, (entries, _) in zip(
@@ -216,7 +234,8 @@ class Feeds:
             queue.popitem(last=False)
 
     def _follow_items(self, ids: set[str]) -> None:
-        self._queue(self._live, self._in_every_context("also-read", ids))
+        for kind in _OF_AN_ITEM:
+            self._queue(self._live, self._in_every_context(kind, ids))
         for item in map(hashed, ids):
             found = self._statistics.store.cooccurrences.get(item)
             self._drifting.update([item, *(found.weights.hashes.tolist() if found else ())])
@@ -242,9 +261,8 @@ class Feeds:
             rows = catalogue.index.visible_rows(
                 item for item in self._drifting if item % PARTITIONS in partitions
             )
-            self._queue(
-                self._drifted, self._in_every_context("also-read", catalogue.index.ids[rows].tolist())
-            )
+            for kind in _OF_AN_ITEM:
+                self._queue(self._drifted, self._in_every_context(kind, catalogue.index.ids[rows].tolist()))
             self._queue(self._live, self._in_every_context("trending", catalogue.languages))
             self._drifting, self._drifted_at = set(), now
 
@@ -260,3 +278,8 @@ class Feeds:
 
     def _in_every_context(self, kind: str, ids: Iterable[str]) -> Iterator[Name]:
         return ((kind, context, id) for id in ids for context in self._contexts)
+
+
+def _waits_for_a_scan(catalogue: Catalogue, context: str, id: str) -> bool:
+    row = catalogue.index.rows.get(id)
+    return row is not None and not catalogue.store.lists.get(("similar", context, row))

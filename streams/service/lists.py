@@ -7,10 +7,10 @@ from typing import Literal
 
 from msgspec import json
 
-from recsys_core.content.catalogue import Catalogue
+from recsys_core.content.catalogue import AnyCatalogue, Catalogue
 from recsys_core.feeds.ranking import BATCH, Picks
 from recsys_core.feeds.view import View
-from recsys_core.queries import feeds, search, similar, sources
+from recsys_core.queries import blend, feeds, search, similar, sources
 from recsys_core.queries.drafts import features_of_draft
 from recsys_core.queries.filtering import Selection
 from recsys_core.queries.listing import Listed, Listing, listing_of
@@ -28,6 +28,7 @@ from schemas.queries import (
     PageList,
     PageQuery,
     SearchQuery,
+    SimilarBy,
     SimilarQuery,
     TrendingQuery,
 )
@@ -51,14 +52,12 @@ class Lists:
 
     def similar_at_once(self, query: SimilarQuery, trust: Trust) -> bytes | None:
         """None if it takes more than a look at the stored list."""
-        if query.unread or query.by == "readers":
+        if query.unread or query.by in ("readers", "blend"):
             return None
         catalogue, selection = self._worker.catalogue(), self._selection(query, query.limit, query.by)
-        id = _source(catalogue, query, selection.context, trust)
+        row = _row(catalogue, _source(catalogue, query, selection.context, trust), selection.context, trust)
         try:
-            return self._answer(
-                query, similar.similar(catalogue, id, query.by, selection, trust == "visitor")
-            )
+            return self._answer(query, similar.similar(catalogue, row, query.by, selection))
         except similar.NeedsScanError:
             return None
 
@@ -70,13 +69,13 @@ class Lists:
                 query, similar.similar_to_draft(live, features, draft.item.id, query.by, selection)
             )
 
-    def trending(self, query: TrendingQuery, trust: Trust) -> bytes:
+    def trending(self, query: TrendingQuery) -> bytes:
         view, selection = self._worker.view(), self._selection(query, query.limit)
         return self._answer(
             query, listing_of(view.catalogue, feeds.trending(view, selection, query.half_life_hours))
         )
 
-    def search(self, query: SearchQuery, trust: Trust) -> bytes:
+    def search(self, query: SearchQuery) -> bytes:
         selection = self._selection(query, query.limit)
         vector = query_vector(self._worker.embedder, self._settings, query.q)
         with self._worker.catalogue().live() as live:
@@ -154,21 +153,19 @@ class Lists:
         )
 
     def _similar(
-        self,
-        catalogue: Catalogue,
-        id: str,
-        by: Literal["content", "tags", "readers"],
-        selection: Selection,
-        trust: Trust,
+        self, catalogue: Catalogue, id: str, by: SimilarBy, selection: Selection, trust: Trust
     ) -> Listing:
-        is_public = trust == "visitor"
-        if by != "readers":
-            return similar.scanning_if_needed(
-                catalogue, lambda at: similar.similar(at, id, by, selection, is_public)
-            )
-        row = sources.row_of(catalogue, id, selection.context if is_public else None)
-        audience = self._worker.statistics.popularity.audience(catalogue.index)
-        return listing_of(catalogue, similar.read_together(catalogue, audience, row, selection))
+        index, context, statistics = catalogue.index, selection.context, self._worker.statistics
+        if by == "readers":
+            audience, row = statistics.popularity.audience(index), _row(catalogue, id, context, trust)
+            return listing_of(catalogue, similar.read_together(catalogue, audience, row, selection))
+        parts = blend.NO_READERS
+        if by == "blend":
+            audience, panel = statistics.popularity.audience(index), statistics.panel.graph(index)
+            parts = blend.readers_parts(audience, panel, id, context, selection.filters.language)
+        return similar.scanning_if_needed(
+            catalogue, lambda at: similar.similar(at, _row(at, id, context, trust), by, selection, parts)
+        )
 
     def _selection(self, query: ListQuery, limit: int | None, by: str = "") -> Selection:
         context = self._settings.context_for(query.context, query.reader)
@@ -190,21 +187,25 @@ class Lists:
 
 
 def _source(catalogue: Catalogue, query: SimilarQuery | PageQuery, context: str, trust: Trust) -> str:
+    if query.url is None:
+        return query.id or ""
+    return sources.id_at(catalogue, query.url, context, trust == "visitor")
+
+
+def _row(catalogue: AnyCatalogue, id: str, context: str, trust: Trust) -> int:
     """Why an item is hidden may be an embargo's time, which a page could pass on with the error."""
-    is_public = trust == "visitor"
-    id = query.id or "" if query.url is None else sources.id_at(catalogue, query.url, context, is_public)
-    sources.row_of(catalogue, id, context if is_public else None, tells_why=trust == "full")
-    return id
+    return sources.row_of(catalogue, id, context if trust == "visitor" else None, tells_why=trust == "full")
 
 
 def _own_item(catalogue: Catalogue, query: PageQuery, context: str, trust: Trust) -> str:
     """A page that is not an item can still have the lists that need none."""
     try:
-        return _source(catalogue, query, context, trust)
+        _row(catalogue, id := _source(catalogue, query, context, trust), context, trust)
     except UnknownItemError:
         if any(one.list not in ("feed", "trending") for one in query.lists):
             raise
         return ""
+    return id
 
 
 def _with_reasons(view: View, entries: Listed, picks: Picks, offset: int, trust: Trust) -> Listing:

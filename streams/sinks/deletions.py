@@ -9,7 +9,7 @@ from streams.sinks.strays import Strays
 
 _AT_ONCE = 500
 _REST_SECONDS, _REST_PER_SECOND_OF_WORK = 5, 50  # between two scans
-_ITEM_KINDS = ("item", "similar", "tagged", "also-read")
+_ITEM_KINDS = ("item", "similar", "tagged", "also-read", "blend")
 
 
 class Deletions:

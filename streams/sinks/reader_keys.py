@@ -1,4 +1,4 @@
-"""The keys that come from what readers do: `feed`, `also-read`, `trending` and `model`."""
+"""The keys that come from what readers do: `feed`, `also-read`, `blend`, `trending` and `model`."""
 
 import math
 import time
@@ -8,6 +8,8 @@ from itertools import islice
 
 from recsys_core.content.catalogue import Catalogue
 from recsys_core.models.versions import Versions
+from recsys_core.queries.listing import Listed
+from recsys_core.similarity.index import ContentIndex
 from schemas.errors import ClosedStoreError
 from streams.processors.feeds import MODEL, Feeds, Name, partition_of
 from streams.sinks.keys import Value, Values, key, scored_list
@@ -16,7 +18,7 @@ _AT_ONCE = 500
 
 
 class ReaderKeys:
-    kinds: tuple[str, ...] = ("feed", "also-read", "trending")
+    kinds: tuple[str, ...] = ("feed", "also-read", "blend", "trending")
 
     def __init__(self, catalogue: Callable[[], Catalogue], feeds: Feeds, versions: Versions) -> None:
         self.catalogue, self.feeds, self._versions = catalogue, feeds, versions
@@ -85,6 +87,13 @@ class ReaderKeys:
             )
         if not (is_wanted and context in self.contexts):
             return None
-        return scored_list(
-            (entry for entry in entries if catalogue.index.may_list(entry[0], context)), expires_at
-        )
+        return scored_list(listable(catalogue.index, name, list(entries)), expires_at)
+
+
+def listable(index: ContentIndex, name: Name, entries: Listed) -> Listed:
+    """Those that the list may still name. In a blend, pins are above the context's rules."""
+    kind, context, source = name
+    pins = index.traits[index.rows[source]].pinned if kind == "blend" and source in index.rows else ()
+    return [
+        (id, score) for id, score in entries if (index.holds if id in pins else index.may_list)(id, context)
+    ]

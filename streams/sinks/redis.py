@@ -125,7 +125,7 @@ class RedisSink:
         self._content.add(news)
         self._deletions.items_gone(news.left, news.languages_left)
         if news.left:
-            self._scrub.request()
+            self._scrub.request(news.left)
 
     def _deliver(self, transaction: Any, found: Tokens) -> bool:
         finding = self._judge(found)

@@ -72,10 +72,10 @@ class Ledger:
             active = {feed.reader for feed in judge.service.export_feeds(FeedsExport())}
             judge.close()
         assert values(redis, f"{prefix}:feed:default:").keys() == active
-        for kind in ("feed", "also-read", "trending"):
+        for kind in ("feed", "also-read", "blend", "trending"):
             for entries in values(redis, f"{prefix}:{kind}:default:").values():
                 assert {entry["id"] for entry in entries} <= expected.keys()
-        for kind in ("tagged", "also-read"):
+        for kind in ("tagged", "also-read", "blend"):
             assert values(redis, f"{prefix}:{kind}:default:").keys() == expected.keys()
         assert values(redis, f"{prefix}:item:default:").keys() <= expected.keys()  # some have expired
 

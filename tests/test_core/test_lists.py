@@ -35,6 +35,7 @@ LISTS = {
     "content": lambda site, **asked: site.similar("home", **asked),
     "tags": lambda site, **asked: site.similar("home", by="tags", **{"limit": 10} | asked),
     "readers": lambda site, **asked: site.similar("home", by="readers", **asked),
+    "blend": lambda site, **asked: site.similar("home", by="blend", **asked),
     "feed": lambda site, reader="me", **asked: site.feed(reader, **asked),
     "trending": lambda site, **asked: [id for id, _ in site.trending(**{"exclude": ["home"]} | asked)],
     "search": lambda site, **asked: [
@@ -131,16 +132,16 @@ def test_an_item_that_a_rule_keeps_out_has_a_list_and_can_be_pinned(site):
 
 def test_rules_hold_in_redis_and_age_turns_by_the_clock(site, redis, monkeypatch):
     def named():
-        kinds = ("similar", "tagged", "also-read", "feed", "trending")
+        kinds = ("similar", "tagged", "also-read", "blend", "feed", "trending")
         return [{id for ids in listed(redis, kind=kind).values() for id in ids} - {"home"} for kind in kinds]
 
     monkeypatch.setattr(feeds, "_DRIFT_SECONDS", 0)
     paper(site, RULES, Connections(redis=redis.url), ageing={"published_at": NOW - 30 * DAY + 60})
     site.send(did("fresh", "old"))
-    assert named() == [{"long", "match", "ageing"}] * 5
+    assert named() == [{"long", "match", "ageing"}] * 6
     site.now += 61
     site.send(edit("match", NOW, categories="Sponsored"))
-    assert named() == [{"long"}] * 5 and site.faults() == []
+    assert named() == [{"long"}] * 6 and site.faults() == []
     assert {*listed(redis)} == {*values(redis, "seealso:item:default:")} == {*STORIES, "ageing"}
 
 

@@ -7,7 +7,7 @@ import pytest
 from tests.support.events import BY_LABELS, NOW, did, edit, tagged, unpublish
 from tests.support.redis_keys import listed
 
-KINDS = ("feed", "trending", "also-read")
+KINDS = ("feed", "trending", "also-read", "blend")
 
 
 @pytest.mark.parametrize("while_stopped", [False, True])

@@ -30,7 +30,7 @@ def test_deleted_keys_of_every_kind_come_back(command, redis, restricted):
     with command.serve("--redis", url) as server:
         server.send(*tagged("a", "b", "gone"), did("ann", "a"), did("bob", "b"))
         server.send(unpublish("gone"))
-        kinds = ["item", "similar", "tagged", "also-read"]
+        kinds = ["item", "similar", "tagged", "also-read", "blend"]
         names = [*(f"{kind}:default:a" for kind in kinds), "feed:default:ann", "trending:default:en"]
         keys = [f"{command.prefix}:{name}" for name in names]
         wait_for(lambda: listed(redis, command.prefix, kind="trending").get("en"), "what is trending")

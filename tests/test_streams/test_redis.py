@@ -45,7 +45,9 @@ def test_an_item_that_goes_or_leaves_a_context_loses_its_keys_there(shelf, redis
     assert (listed(redis), listed(redis, context="paid")) == ({"a": []}, {"a": ["b:1"], "b:1": ["a"]})
     shelf.send(unpublish("a"))
     left = [key for key in sorted(redis.client.keys()) if key.endswith((":a", ":b:1"))]
-    assert left == [f"seealso:{kind}:paid:b:1" for kind in ("also-read", "item", "similar", "tagged")]
+    assert left == [
+        f"seealso:{kind}:paid:b:1" for kind in ("also-read", "blend", "item", "similar", "tagged")
+    ]
 
 
 def test_the_item_key_expires_by_itself(shelf, redis):
