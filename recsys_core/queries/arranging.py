@@ -1,6 +1,7 @@
 """From an item's ranking by content to the list that is shown: series are spread out, and pins come first."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -18,9 +19,13 @@ def arranged(
     context: str,
     rows: Rows,
     points: Points,
-    allowed: Mask | None = None,
+    allowed: Mask | None,
+    parts: Mapping[str, int],
 ) -> tuple[Rows, Points]:
-    """A draft has no row. `allowed` is what the filters of a request let through."""
+    """A draft has no row. `allowed` is what the filters of a request let through.
+
+    `parts` are the points that readers add in the blend, by id.
+    """
     index, settings = catalogue.index, catalogue.settings.contexts[context]
     if settings.rules.min_score:
         rows, points = rows[kept := points / plain.POINTS >= settings.rules.min_score], points[kept]
@@ -32,7 +37,7 @@ def arranged(
     items = catalogue.store.items
     own = items[index.ids[source]].features
     pins = [row for row in _pins(index, own, context) if row != source and (allowed is None or allowed[row])]
-    theirs = [plain.points(own, items[index.ids[row]].features, settings) for row in pins]
+    theirs = [plain.points(own, items[id].features, settings) + parts.get(id, 0) for id in index.ids[pins]]
     others = ~np.isin(rows, pins)
     rows, points = (
         np.append(np.array(pins, np.intp), rows[others]),

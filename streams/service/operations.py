@@ -11,6 +11,7 @@ from recsys_core.catalogue.incoming import Envelope
 from recsys_core.counters.rejects import ForgetAll
 from recsys_core.queries import (
     as_events,
+    blend,
     explain,
     holdings,
     item,
@@ -35,6 +36,7 @@ from schemas.queries import (
     PreviewQuery,
     ReportQuery,
     SearchQuery,
+    SimilarBy,
     SimilarQuery,
     TrendingQuery,
 )
@@ -141,12 +143,12 @@ class Service(KeyOperations):
     @operation("GET", "/trending")
     def trending(self, query: TrendingQuery) -> Page:
         """What is read most at present. A public context needs no key."""
-        return Page.model_validate_json(self.lists.trending(query, "full"))
+        return Page.model_validate_json(self.lists.trending(query))
 
     @operation("GET", "/search")
     def search(self, query: SearchQuery) -> Page:
         """The items that match, by words and meaning. A public context needs no key."""
-        return Page.model_validate_json(self.lists.search(query, "full"))
+        return Page.model_validate_json(self.lists.search(query))
 
     @operation("POST", "/page")
     def page(self, query: PageQuery) -> FrontPage:
@@ -170,8 +172,10 @@ class Service(KeyOperations):
 
     @operation("GET", "/explain")
     def explain(self, query: ExplainQuery) -> Explanation:
-        """The score of `other` in the list of `id`, signal by signal."""
-        return explain.explain(self._worker.catalogue(), query)
+        """The score of `other` in the list of `id`, signal by signal, and what readers add in the blend."""
+        view = self._worker.view()
+        why = explain.explain(view.catalogue, query)
+        return why.model_copy(update={"blend": blend.explained(view, query, why.score)})
 
     @operation("POST", "/preview")
     def preview(self, query: PreviewQuery) -> Preview:
@@ -203,8 +207,8 @@ class Service(KeyOperations):
     # Exports. The route `/export` chooses among them.
 
     @operation("GET", "/export/lists", documented=False)
-    def export(self, context: str) -> Iterator[StoredList]:
-        return similar.all_lists(self._worker.catalogue(), context)
+    def export(self, context: str, by: SimilarBy = "content") -> Iterator[StoredList]:
+        return similar.all_lists(self._worker.view(), context, by)
 
     @operation("POST", "/export/feeds")
     def export_feeds(self, query: FeedsExport) -> Iterator[StoredFeed]:

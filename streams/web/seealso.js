@@ -10,6 +10,7 @@
     similar: "similar",
     tags: "similar",
     readers: "similar",
+    blend: "similar",
     feed: "feed",
     trending: "trending",
   };

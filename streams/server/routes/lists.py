@@ -58,10 +58,10 @@ def list_handlers(service: Service, has_peers: bool) -> Handlers:
         answer = lists.similar_at_once(query, trust) or await run_in_threadpool(lists.similar, query, trust)
         return _reply(answer, is_shared=trust == "visitor" and query.reader is None)
 
-    def in_a_thread(kind: type[_Query], make: Callable[[_Query, Trust], bytes]) -> Handler:
+    def in_a_thread(kind: type[_Query], make: Callable[[_Query], bytes]) -> Handler:
         async def handler(request: Request) -> Response:
             trust = trust_in(request, query := query_of(request, kind))
-            answer = await run_in_threadpool(make, query, trust)
+            answer = await run_in_threadpool(make, query)
             return _reply(answer, is_shared=trust == "visitor" and query.reader is None)
 
         return handler

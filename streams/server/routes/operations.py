@@ -55,7 +55,9 @@ def operation_routes(service: Service) -> APIRouter:
         """Every list or feed of the context, as JSON Lines; or the whole store as events."""
         if query.events:
             return json_lines(service.export_events())
-        return json_lines(service.export_feeds(query) if query.feeds else service.export(query.context))
+        if query.feeds:
+            return json_lines(service.export_feeds(query))
+        return json_lines(service.export(query.context, query.by))
 
     @routes.get("/metrics", response_class=PlainTextResponse)
     def prometheus() -> Response:

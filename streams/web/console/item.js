@@ -6,11 +6,18 @@ import { facts } from "./items.js";
 import { labelsCard } from "./labels.js";
 import { weightsCard } from "./weights.js";
 
-const VIEWS = { content: "Related", tags: "By tags", readers: "Read together", weights: "Try weights" };
+const VIEWS = {
+  content: "Related",
+  tags: "By tags",
+  readers: "Read together",
+  blend: "Blend",
+  weights: "Try weights",
+};
 const EMPTY = {
   content: "No other item in this context and language has anything in common with it.",
   tags: "No other item has its first tag.",
   readers: "Its readers have not read anything else yet.",
+  blend: "No other item has anything in common with it, or three of its readers.",
 };
 
 function pickButton(item, other, text, done, change) {
@@ -65,7 +72,7 @@ async function listCard(item, by) {
   const whys = await Promise.all(items.map(explain));
   const longest = Math.max(...whys.map((why) => why.score)) || 1;
   const row = (entry, place) => {
-    const pinned = by === "content" && whys[place].pick === "pinned";
+    const pinned = ["content", "blend"].includes(by) && whys[place].pick === "pinned";
     const title = h("p", {}, itemLink(entry), pinned && badge("Pinned", "good"));
     const controls = h("div", { class: "controls" }, pinButton(item, entry), blockButton(item, entry));
     const score = h("span", { class: "score" }, entry.score.toFixed(3));
