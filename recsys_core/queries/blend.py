@@ -18,8 +18,8 @@ from schemas.results import BlendScore
 ReadersParts = Mapping[str, int]  # the points that readers add, by id
 NO_READERS: ReadersParts = {}
 
-# Each may need its score by content computed. More make the first ten of a list no better.
-_MOST_PARTS = 20
+# Each may need its score by content computed. More make the first ten of a list hardly better.
+_MOST_PARTS = 12
 _LARGEST_PART = 1_000.0  # with the largest score by content, it still fits into 32 bits
 
 

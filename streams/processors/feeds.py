@@ -37,6 +37,7 @@ from streams.processors.statistics import LiveStatistics
 
 FEED_DAYS = 30  # how long a reader may stay away before their feed expires
 _DRIFT_SECONDS, _REFRESH_SECONDS = 5, 600
+_BLEND_DELAY = 4  # times as long, since a blend costs several times as much as the other lists that drift
 # The longer a reader has been away, the fewer routine passes rank their feed: all, or one in 6 or 36.
 _PASSES_BY_ABSENCE = ((2 * HOUR, 1), (2 * DAY, 6), (math.inf, 36))
 _LIVE_SECONDS = 600
@@ -87,7 +88,8 @@ class Feeds:
         self._pass: Iterator[Name] | None = None
         self._awaited_partitions = frozenset[int]()  # of the pass
         self._drifting: set[int] = set()  # the hashes of items
-        self._drifted_at = self._refreshed_at = time.monotonic()
+        self._drifting_blends: set[str] = set()
+        self._drifted_at = self._blended_at = self._refreshed_at = time.monotonic()
         self._has_overflowed, self._passes, self._passes_due = False, 0, 0
         self._crowded_until = 0.0
         self._newest_feedback, self.feedback_moved_at = statistics.totals.newest_feedback, time.monotonic()
@@ -261,10 +263,13 @@ class Feeds:
             rows = catalogue.index.visible_rows(
                 item for item in self._drifting if item % PARTITIONS in partitions
             )
-            for kind in _OF_AN_ITEM:
-                self._queue(self._drifted, self._in_every_context(kind, catalogue.index.ids[rows].tolist()))
+            self._drifting_blends.update(ids := catalogue.index.ids[rows].tolist())
+            self._queue(self._drifted, self._in_every_context("also-read", ids))
             self._queue(self._live, self._in_every_context("trending", catalogue.languages))
             self._drifting, self._drifted_at = set(), now
+        if self._drifting_blends and now > self._blended_at + _BLEND_DELAY * _DRIFT_SECONDS:
+            self._queue(self._drifted, self._in_every_context("blend", self._drifting_blends))
+            self._drifting_blends, self._blended_at = set(), now
 
     def _is_due_in_this_pass(self, reader_hash: bytes, reader: Reader) -> bool:
         absence = (

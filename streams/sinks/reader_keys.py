@@ -94,6 +94,7 @@ def listable(index: ContentIndex, name: Name, entries: Listed) -> Listed:
     """Those that the list may still name. In a blend, pins are above the context's rules."""
     kind, context, source = name
     pins = index.traits[index.rows[source]].pinned if kind == "blend" and source in index.rows else ()
+    rows, listed, members = index.rows, index.listed[context], index.members[context]
     return [
-        (id, score) for id, score in entries if (index.holds if id in pins else index.may_list)(id, context)
+        (id, score) for id, score in entries if id in rows and (members if id in pins else listed)[rows[id]]
     ]
