@@ -10,7 +10,7 @@ from recsys_core.counters.tallies import READERS
 from recsys_core.kernels.shapes import Array
 from recsys_core.similarity.arrays import Rows, Values
 
-LEAST_READERS = 3  # fewer could put an item into a public list, or be revealed by it
+_LEAST_READERS = 3  # fewer could put an item into a public list, or be revealed by it
 # News is linked by what is read in a row, and a catalogue that does not age by whole histories.
 _NEAR_SHARE = 2 / 3
 _MOST_HISTORIES = 400  # the panel is ordered by a hash, so an item's first readers are a fair sample
@@ -26,9 +26,13 @@ class SharedReaders(NamedTuple):
 _NONE = SharedReaders(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
 
 
+def is_read_enough(audience: Audience, row: int) -> bool:
+    return bool(audience.totals[READERS, row] >= _LEAST_READERS)
+
+
 def shared_readers(audience: Audience, panel: Graph, row: int) -> SharedReaders:
     """The rows that enough of this one's readers have read, among which it may be itself."""
-    if audience.totals[READERS, row] < LEAST_READERS:
+    if not is_read_enough(audience, row):
         return _NONE
     size, bounds = audience.index.size, panel.by_item.bounds
     in_panel, scale = _in_histories(panel, row, size)
@@ -36,11 +40,11 @@ def shared_readers(audience: Audience, panel: Graph, row: int) -> SharedReaders:
     # The panel of a large site lacks most readers. Each of them adds at most 1 to a co-occurrence.
     counts = in_panel.copy()
     counts[near_rows] = np.maximum(counts[near_rows], np.ceil(near_weights - _NOISE))
-    rows = np.flatnonzero(counts >= LEAST_READERS)
+    rows = np.flatnonzero(counts >= _LEAST_READERS)
     near = np.zeros(size)
     near[near_rows] = near_cosines
     whole = cosines(in_panel[rows] * scale, _readers(bounds, np.array([row])), _readers(bounds, rows))
-    trust = 1 - (LEAST_READERS - 1) / counts[rows]
+    trust = 1 - (_LEAST_READERS - 1) / counts[rows]
     strengths = trust * (_NEAR_SHARE * near[rows] + (1 - _NEAR_SHARE) * whole)
     return SharedReaders(rows, counts[rows], np.minimum(strengths, 1))
 

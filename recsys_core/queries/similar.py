@@ -8,6 +8,7 @@ import numpy as np
 from recsys_core.catalogue.features import Features
 from recsys_core.content.catalogue import AnyCatalogue, Catalogue, LiveCatalogue
 from recsys_core.counters.audience import Audience
+from recsys_core.counters.tallies import READERS
 from recsys_core.feeds.view import View
 from recsys_core.queries.arranging import arranged
 from recsys_core.queries.blend import NO_READERS, ReadersParts, blended, readers_parts
@@ -49,6 +50,8 @@ def similar_to_draft(
 
 def read_together(catalogue: Catalogue, audience: Audience, row: int, selection: Selection) -> Listed:
     index, context = catalogue.index, selection.context
+    if not audience.totals[READERS, row]:  # as with most of a large catalogue
+        return []
     eligible = index.candidates(index.traits[row], row, context, selection.filters.language)
     _, rows, scores = audience.read_together(np.array([row]))
     scores = (scores * index.factors[context][rows]).round(6)

@@ -20,6 +20,7 @@ from recsys_core.catalogue.partitions import (
     partition_of_reader,
 )
 from recsys_core.content.catalogue import Catalogue, CatalogueChanges
+from recsys_core.counters.shared_readers import is_read_enough
 from recsys_core.feeds.ranking import BATCH
 from recsys_core.feeds.view import View
 from recsys_core.queries.blend import readers_parts
@@ -107,9 +108,8 @@ class Feeds:
     def items_changed(self, changes: CatalogueChanges) -> None:
         if changes.moved:
             self._inbox.append(partial(self._follow_items, changes.moved))
-        outdated = (*changes.routine, *changes.dirty)
-        if blends := [("blend", context, id) for kind, context, id in outdated if kind == "similar"]:
-            self._inbox.append(partial(self._queue, self._backfill, blends))
+        if changes.dirty or changes.routine:
+            self._inbox.append(partial(self._follow_lists, changes))
 
     def counts_changed(self, items: list[int]) -> None:
         self._counted.append(items)
@@ -241,6 +241,22 @@ class Feeds:
         for item in map(hashed, ids):
             found = self._statistics.store.cooccurrences.get(item)
             self._drifting.update([item, *(found.weights.hashes.tolist() if found else ())])
+
+    def _follow_lists(self, changes: CatalogueChanges) -> None:
+        """A blend with readers costs more and drifts anyway, so its changes are gathered for a while."""
+        index, at_once = self._catalogue().index, list(changes.routine)
+        audience = self._statistics.popularity.audience(index)
+        for key in changes.dirty:
+            if (
+                key.kind == "similar"
+                and key.id in index.rows
+                and is_read_enough(audience, index.rows[key.id])
+            ):
+                self._drifting_blends.add(key.id)
+            else:
+                at_once.append(key)
+        if blends := [("blend", context, id) for kind, context, id in at_once if kind == "similar"]:
+            self._queue(self._backfill, blends)
 
     def _begin_pass(self, partitions: frozenset[int]) -> None:
         self._awaited_partitions |= partitions
