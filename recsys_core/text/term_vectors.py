@@ -58,10 +58,13 @@ class TermVector(Struct, frozen=True, array_like=True, gc=False):
         """For each term that both have, the product of its two levels."""
         if not (self and other):
             return {}
-        places = other.hashes.searchsorted(self.hashes)
-        shared = other.hashes.take(places, mode="clip") == self.hashes
+        ours, theirs = self.hashes, other.hashes
+        places = theirs.searchsorted(ours)
+        (shared,) = (theirs.take(places, mode="clip") == ours).nonzero()
+        if not len(shared):
+            return {}
         products = self.levels[shared].astype(np.int64) * other.levels[places[shared]]
-        return dict(zip(self.hashes[shared].tolist(), products.tolist(), strict=True))
+        return dict(zip(ours[shared].tolist(), products.tolist(), strict=True))
 
     def cosine(self, other: "TermVector") -> float:
         """Words that no other item had are left out of a length, so the product may pass 1."""
