@@ -111,6 +111,7 @@ class Catalogue:
         return {
             "keywords": rarities.keywords(Terms.of(hashes, counts)),
             "title": rarities.keywords(Terms.of(hashes[title], counts[title])),
+            "has_text": True,
             "length": rng.integers(64, 256) / 256,
             "links": replace(links, outgoing=Rarities(self.size).links(links.outgoing.hashes)),
             "cited": int(rng.choice([0, 1, 2, 4, 8])),

@@ -28,7 +28,7 @@ OVERLAP_SIGNALS: tuple[OverlapSignal, ...] = get_args(OverlapSignal)
 _SHORT, _LONG = 100, 10_000  # in counted words
 
 
-class Features(Struct, frozen=True):
+class Features(Struct, frozen=True, gc=False):
     """All that decides an item's scores and where it may appear. Names are folded."""
 
     language: str
@@ -41,6 +41,7 @@ class Features(Struct, frozen=True):
     contexts: tuple[str, ...] = ()
     keywords: TermVector = TermVector()
     title: TermVector = TermVector()
+    has_text: bool = False
     length: float = 0.0  # of its text, from 0 to 1
     links: Links = Links()
     cited: int = 0  # how many other visible items link to it, rounded down to a power of two
@@ -55,6 +56,11 @@ class Features(Struct, frozen=True):
     @property
     def tags(self) -> tuple[str, ...]:
         return self.labels or self.stand_ins
+
+    @property
+    def body(self) -> TermVector:
+        """What another item's title is matched against. Two bare titles meet in `keywords` alone."""
+        return self.keywords if self.has_text else TermVector()
 
     @property
     def prominence(self) -> float:
@@ -122,6 +128,7 @@ def features_of(
         labels=record.labels(),
         collections=_folded(fields.collections),
         contexts=record.contexts(),
+        has_text=bool(fields.text),
         links=link_terms(fields),
         vector=vector,
         pinned=record.picks.pinned,
@@ -138,9 +145,9 @@ def weighed(features: Features, title: str | None, counts: Terms, rarities: Rari
     own, links = rarities.of(features.language), features.links
     return replace(
         features,
-        keywords=own.keywords(counts),
+        keywords=own.keywords(counts, features.has_text),
         title=own.keywords(count_words(Wording(features.language, [title or ""], ""))),
-        length=_scaled(float(counts.weights.sum()), _SHORT, _LONG),
+        length=_scaled(float(counts.weights.sum()), _SHORT, _LONG) if features.has_text else 0.0,
         links=replace(links, outgoing=rarities.links.links(links.outgoing.hashes)),
     )
 

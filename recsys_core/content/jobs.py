@@ -24,7 +24,7 @@ class Urgency(IntEnum):
     TAKEDOWN = 2
 
 
-class Job(Struct, frozen=True, array_like=True):
+class Job(Struct, frozen=True, array_like=True, gc=False):
     """Why an item is due for upkeep, as far as that decides its place in the queue."""
 
     urgency: Urgency

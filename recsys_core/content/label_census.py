@@ -11,7 +11,7 @@ from recsys_core.text.terms import Terms, hashed
 from recsys_core.text.words import Wording, count_words
 
 _MOST_LABELS, _MOST_PROFILES = 50_000, 2_000  # of each language, the most used first
-_MOST_EXAMPLES = 50  # items for a profile
+_MOST_EXAMPLES = 30  # items for a profile
 # The keywords of the examples that serve most often are kept. Any other serves 12 times at most.
 _KEPT_EXAMPLES = _MOST_PROFILES * _MOST_EXAMPLES // 12
 _AT_ONCE = 50  # items or labels
@@ -78,6 +78,5 @@ def _keywords_without_labels(catalogue: LiveCatalogue, id: str, rarities: Rarity
     """With them, a label would be suggested wherever one that often goes with it is mentioned."""
     traits = catalogue.index.traits[catalogue.index.rows[id]]
     labels = count_words(Wording(traits.language, traits.labels, ""))
-    return rarities.keywords(
-        traits.language, Terms.added_up([catalogue.store.word_counts[id], labels], [1, -1])
-    ).as_terms()
+    counts = Terms.added_up([catalogue.store.word_counts[id], labels], [1, -1])
+    return rarities.of(traits.language).keywords(counts, traits.has_text).as_terms()

@@ -120,6 +120,7 @@ class Rebuild:
     def _reweigh(self, id: str) -> None:
         store, neighbours, item = self._store, self._catalogue.neighbours, self._store.items[id]
         features = weighed(item.features, item.display.title, store.word_counts[id], store.rarities.value)
+        features = replace(features, cited=neighbours.index.terms.cited(features.links, item.row))
         if not features.labels:
             features = with_stand_ins(features, store.records[id], self._catalogue.settings, store.lexicon)
         if features == item.features:

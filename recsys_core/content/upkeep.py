@@ -77,25 +77,25 @@ class Upkeep:
         self, id: str, record: Record, old: Item | None, job: Job, now: float
     ) -> tuple[Item, Terms | None]:
         """The item as it should stand in the index, and its word counts if they changed."""
-        index, settings, rarities = (
-            self._catalogue.index,
-            self._catalogue.settings,
-            self._store.rarities.value,
-        )
-        wording = wording_of(record, settings)
+        index, settings = self._catalogue.index, self._catalogue.settings
+        wording, rarities = wording_of(record, settings), self._store.rarities.value
         counted = digest(wording)
         is_counted = old and old.counted == counted
         counts = self._store.word_counts[id] if is_counted else count_words(wording)
         written_under = old.written_under if old and is_counted else rarities.number
         vector, embedded = self.vectors.vector_for(id, record, old, job)
-        # A first import is weighed once, when the first rarities have been counted.
-        known = None if job.bulk and not rarities.number else counts
+        known = None if self._awaits_rarities(job) else counts
         features, row = features_of(record, settings, known, rarities, vector, now), index.row_for(id)
-        with self._catalogue.held():
-            features = replace(features, cited=index.terms.cited(features.links, row))
-        features = with_stand_ins(features, record, settings, self._store.lexicon)
+        if known is not None:
+            with self._catalogue.held():
+                features = replace(features, cited=index.terms.cited(features.links, row))
+            features = with_stand_ins(features, record, settings, self._store.lexicon)
         item = Item(row, features, display_of(record, settings), counted, embedded, written_under)
         return item, None if is_counted else counts
+
+    def _awaits_rarities(self, job: Job) -> bool:
+        """A first import's words and links are weighed once, in the sweep after the first count."""
+        return job.bulk and not self._store.rarities.value.number
 
     def _is_left_to_a_sweep(self, old: Item | None, new: Item, job: Job) -> bool:
         """Whether every list is about to be made again, so that repairing some now would be wasted."""
@@ -123,7 +123,8 @@ class Upkeep:
         else:
             catalogue.neighbours.put(id, new.features)
         catalogue.replace_item(id, old, new)
-        self._queue_linked(*(item.features.links if item else Links() for item in (old, new)))
+        if not self._awaits_rarities(job):
+            self._queue_linked(*(item.features.links if item else Links() for item in (old, new)))
         if not job.bulk:
             catalogue.changes.sent[id] = job.sent
 

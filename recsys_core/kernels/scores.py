@@ -65,10 +65,10 @@ def upper_bounds(columns: Columns, probe: Probe, rules: Rules) -> Array:
         if shares[_TITLE] and (len(probe.own_title) or len(probe.their_title)):
             own = probe.own_title[piece] if len(probe.own_title) else zeros
             theirs = probe.their_title[piece] if len(probe.their_title) else zeros
-            by_own, by_theirs = shares[_TITLE] * probe.term_steps[1], shares[_TITLE] * probe.term_steps[0]
-            word_steps, title_steps = columns.term_steps[0][piece], columns.term_steps[1][piece]
+            by_own, by_theirs = shares[_TITLE] * probe.term_steps[1], shares[_TITLE] * probe.term_steps[3]
+            body_steps, title_steps = columns.term_steps[3][piece], columns.term_steps[1][piece]
             for row in range(len(sums)):
-                one = by_own * np.float32(own[row]) * word_steps[row]
+                one = by_own * np.float32(own[row]) * body_steps[row]
                 other = by_theirs * np.float32(theirs[row]) * title_steps[row]
                 sums[row] += one if one > other else other
         if shares[_LINKS] and len(probe.shared_links):
@@ -138,8 +138,8 @@ def _similarities(columns: Columns, probe: Probe, rules: Rules, rows: Array, are
             totals[place] += shares[_SEMANTIC] * max(0.0, _cosine(columns.vectors[row], probe.vector))
     for place, row in enumerate(rows):
         title = max(
-            _term_cosine(probe.own_title, row, own[1], steps[0, row]),
-            _term_cosine(probe.their_title, row, own[0], steps[1, row]),
+            _term_cosine(probe.own_title, row, own[1], steps[3, row]),
+            _term_cosine(probe.their_title, row, own[3], steps[1, row]),
         )
         prominence = np.float64(columns.standing[0, row] if are_candidates else probe.standing[0])
         length = np.float64(columns.standing[1, row] if are_candidates else probe.standing[1])
@@ -203,27 +203,34 @@ def _select(
         for place in range(_BLOCK):
             peak = max(peak, blocks[block, place])
         peaks[block] = peak
-    found, ranks = np.empty(0, np.intp), np.empty(0, np.int32)
-    low, high, (a, b) = _highest(peaks, count + count // 2), 2**31, _standing_shares(rules)
-    while low < high:
-        places = _between(ceilings, peaks, low, high)
-        if len(ranks) >= count:
-            more, kept = rows[places] if len(rows) else places, 0
-            tighter = _tighter(columns, probe, rules, bounds, more)
-            for place, row in enumerate(more):
-                bound = tighter[place] + a * columns.standing[0, row] + b * columns.standing[1, row]
-                ceiling = _ceiling(bound, rules.boosts[row]) + (bonuses[places[place]] if len(rows) else 0)
-                places[kept] = places[place]
-                kept += 1 if ceiling >= low else 0
-            places = places[:kept]
-        more = rows[places] if len(rows) else places
-        similarities, points = _similarities(columns, probe, rules, more, True), np.empty(len(more), np.int32)
-        for place, row in enumerate(more):
-            points[place] = np.rint(similarities[place] * rules.boosts[row] * _POINTS)
-            points[place] += bonuses[places[place]] if len(rows) else 0
-        found, ranks = np.concatenate((found, more)), np.concatenate((ranks, points))
-        low, high = _highest(ranks, count), low
-    return found[ranks >= low], ranks[ranks >= low]
+
+    def tightened(places: Array) -> Array:
+        some, (a, b) = rows[places] if len(rows) else places, _standing_shares(rules)
+        tighter, lower = _tighter(columns, probe, rules, bounds, some), np.empty(len(some), np.int32)
+        for place, row in enumerate(some):
+            bound = tighter[place] + a * columns.standing[0, row] + b * columns.standing[1, row]
+            lower[place] = _ceiling(bound, rules.boosts[row]) + (bonuses[places[place]] if len(rows) else 0)
+        return lower
+
+    def ranks_of(places: Array) -> Array:
+        some = rows[places] if len(rows) else places
+        similarities, ranks = _similarities(columns, probe, rules, some, True), np.empty(len(some), np.int32)
+        for place, row in enumerate(some):
+            ranks[place] = np.rint(similarities[place] * rules.boosts[row] * _POINTS)
+            ranks[place] += bonuses[places[place]] if len(rows) else 0
+        return ranks
+
+    high = _highest(peaks, 2 * count)
+    likely = _between(ceilings, peaks, high, 2**31)
+    lower = tightened(likely)
+    is_first = lower >= _highest(lower, count)
+    first = ranks_of(likely[is_first])
+    low = _highest(first, count)
+    others = _between(ceilings, peaks, low, high)
+    others = np.concatenate((likely[~is_first & (lower >= low)], others[tightened(others) >= low]))
+    places, ranks = np.concatenate((likely[is_first], others)), np.concatenate((first, ranks_of(others)))
+    is_kept = ranks >= _highest(ranks, count)
+    return rows[places[is_kept]] if len(rows) else places[is_kept], ranks[is_kept]
 
 
 @compiled

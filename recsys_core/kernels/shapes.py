@@ -64,7 +64,7 @@ class Columns(NamedTuple):
     counts: Array  # of categories, labels and collections
     sketch: Array  # bytes that do for a bound: each code's lowest, then 255 / sqrt(count), rounded up
     dates: Array
-    term_steps: Array  # those of the keywords, the title and the links
+    term_steps: Array  # those of the keywords, the title, the links and the body
     standing: Array  # what a row has as a candidate for anyone: its prominence and its length
     vectors: Array
     steps: Array  # what one unit of a row's int8 vector stands for
@@ -83,8 +83,8 @@ class Probe(NamedTuple):
     date: float
     # Exact products of levels, by row.
     keywords: Array
-    own_title: Array  # against the row's keywords
-    their_title: Array  # against the item's keywords
+    own_title: Array  # against the row's body
+    their_title: Array  # against the item's body
     shared_links: Array
     direct_links: Array
     term_steps: Array

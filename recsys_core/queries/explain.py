@@ -25,9 +25,9 @@ def explain(catalogue: Catalogue, query: ExplainQuery) -> Explanation:
     shared: dict[Signal, list[str]] = {
         "keywords": reasons(a.keywords.products(b.keywords), wording),
         "title": reasons(
-            a.title.products(b.keywords)
-            if a.title.cosine(b.keywords) == values["title"]
-            else b.title.products(a.keywords),
+            a.title.products(b.body)
+            if a.title.cosine(b.body) == values["title"]
+            else b.title.products(a.body),
             wording,
         ),
         "links": _link_reasons(a, b, ours, theirs),

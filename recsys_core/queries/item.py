@@ -69,7 +69,11 @@ def _labels(catalogue: LiveCatalogue, record: Record, votes: dict[str, int]) -> 
 
 def _suggestions(catalogue: LiveCatalogue, record: Record) -> list[str]:
     store, wording = catalogue.store, wording_of(record, catalogue.settings, with_labels=False)
-    keywords = store.rarities.value.keywords(wording.language, count_words(wording)).as_terms()
+    keywords = (
+        store.rarities.value.of(wording.language)
+        .keywords(count_words(wording), bool(wording.text))
+        .as_terms()
+    )
     learned = store.vocabularies.value.get(wording.language, LabelVocabulary()).labels
     found = machine_labels(record, catalogue.settings, keywords, store.lexicon)
     labels = [

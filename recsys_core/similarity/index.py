@@ -131,7 +131,8 @@ class ContentIndex:
             self._place(row, features)
             for pickers in self._pickers(features):
                 pickers.add(row)
-            self._add_terms(row, features)
+            self.terms.add(row, features)
+            self.standing[:, row] = features.prominence, features.length
         rows = list(items)
         roots = np.ceil(255 / np.sqrt(np.maximum(self.counts[:, rows], 1)))
         self._sketch[:, rows] = np.vstack([self.codes[:, rows] % 256, roots])
@@ -141,9 +142,12 @@ class ContentIndex:
             self.vectors.put(list(vectors), np.array(list(vectors.values())))
 
     def reweigh(self, row: int, features: Features) -> None:
-        """For features that differ only in what `weighed` gives."""
-        self.terms.remove(row)
-        self._add_terms(row, features)
+        """For features that differ only in what `weighed` gives, and in `cited`."""
+        if features.cited != self.traits[row].cited:
+            self.traits[row] = replace(self.traits[row], cited=features.cited)
+            self.revision += 1
+        self.terms.reweigh(row, features)
+        self.standing[:, row] = features.prominence, features.length
 
     def remove(self, id: str) -> None:
         row = self.rows.pop(id)
@@ -304,10 +308,6 @@ class ContentIndex:
             vectors.tails,
             vectors.tail_lengths,
         )
-
-    def _add_terms(self, row: int, item: Features) -> None:
-        self.terms.add(row, item)
-        self.standing[:, row] = item.prominence, item.length
 
     def _masks(self) -> tuple[dict[str, Mask], ...]:
         return self.members, self.owners, self.listed

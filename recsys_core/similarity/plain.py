@@ -34,7 +34,7 @@ def signals(a: Features, b: Features, context: ContextSettings) -> dict[Signal, 
     values["keywords"] = a.keywords.cosine(b.keywords)
     cosine = as_vector(a.vector).astype(np.float64) @ as_vector(b.vector) if a.vector and b.vector else 0
     values["semantic"] = max(0.0, float(cosine))
-    values["title"] = max(a.title.cosine(b.keywords), b.title.cosine(a.keywords))
+    values["title"] = max(a.title.cosine(b.body), b.title.cosine(a.body))
     direct, shared, prominence = link_parts(a, b)
     values["links"] = LINK_SHARES[0] * direct + LINK_SHARES[1] * shared + LINK_SHARES[2] * prominence
     values["length"] = b.length

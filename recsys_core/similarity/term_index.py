@@ -29,19 +29,28 @@ class TermSums(NamedTuple):
 class TermIndex:
     def __init__(self) -> None:
         self._all = self._keywords, self._titles, self._outgoing, self._ends = [Postings() for _ in range(4)]
-        self.steps = np.zeros((3, 0), np.float32)
+        self.steps = np.zeros((4, 0), np.float32)
         self._with_links: set[int] = set()
 
     def make_room(self, size: int) -> None:
         self.steps = with_columns(self.steps, size)
 
     def add(self, row: int, item: Features) -> None:
-        vectors = item.keywords, item.title, item.links.outgoing, item.links.ends
-        for postings, terms in zip(self._all, vectors, strict=True):
-            postings.add(row, terms)
-        self.steps[:, row] = steps_of(item)
+        self._ends.add(row, item.links.ends)
+        self.reweigh(row, item)
         if item.links.outgoing:
             self._with_links.add(row)
+
+    def reweigh(self, row: int, item: Features) -> None:
+        weighted = (
+            (self._keywords, item.keywords),
+            (self._titles, item.title),
+            (self._outgoing, item.links.outgoing),
+        )
+        for postings, terms in weighted:
+            postings.remove(row)
+            postings.add(row, terms)
+        self.steps[:, row] = steps_of(item)
 
     def remove(self, row: int) -> None:
         for postings in self._all:
@@ -65,7 +74,7 @@ class TermIndex:
         return TermSums(
             keywords,
             *self._keywords.sums([item.title if by_title else _NONE]),
-            *self._titles.sums([item.keywords if by_title else _NONE]),
+            *self._titles.sums([item.body if by_title else _NONE]),
             *self._outgoing.sums([item.links.outgoing if by_links else _NONE]),
             *self._ends.sums([item.links.counterparts() if by_links else _NONE]),
         )
@@ -88,5 +97,5 @@ class TermIndex:
         return self._ends.rows_with(TermVector.present(before ^ after), self.steps.shape[1])
 
 
-def steps_of(item: Features) -> tuple[float, float, float]:
-    return item.keywords.step, item.title.step, item.links.outgoing.step
+def steps_of(item: Features) -> tuple[float, float, float, float]:
+    return item.keywords.step, item.title.step, item.links.outgoing.step, item.body.step

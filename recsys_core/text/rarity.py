@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -11,7 +12,8 @@ from recsys_core.text.term_vectors import TOP_LEVEL, TermVector, levels_of
 from recsys_core.text.terms import Hashes, Terms
 
 KEYWORDS_PER_ITEM = 512
-_COUNT_POWER, _RARITY_POWER = 0.6, 1.4
+# Of a word's count and of its rarity. A text is full of common words, while in a bare title each is meant.
+_POWERS, _POWERS_WITHOUT_TEXT = (0.6, 1.4), (0.5, 0.8)
 _NEGLIGIBLE = 0.01  # of a squared length; the lightest words are the commonest, and most of a scan's work
 _UNSEEN_LINKS = 3  # added to a length, so that two items with one link each are not alike for it
 # Rarities from this many items of a language are as good as from all, and counting takes bounded memory.
@@ -28,16 +30,17 @@ class Rarities(Struct, frozen=True):
     def frequency(self, hashes: Hashes) -> NDArray[np.float64]:
         known, frequency = self.frequencies.hashes, np.ones(len(hashes))
         if len(known):
-            at = np.minimum(np.searchsorted(known, hashes), len(known) - 1)
-            frequency = np.where(known[at] == hashes, self.frequencies.weights[at], frequency)
+            at = known.searchsorted(hashes)
+            is_known = known.take(at, mode="clip") == hashes
+            frequency[is_known] = self.frequencies.weights[at[is_known]]
         return frequency
 
-    def keywords(self, counts: Terms) -> TermVector:
+    def keywords(self, counts: Terms, has_text: bool = True) -> TermVector:
         """An item's heaviest terms. docs/scoring.md gives the reasons for each step."""
         if not counts:
             return TermVector()
-        frequency = self.frequency(counts.hashes)
-        weights = counts.weights**_COUNT_POWER * self._rarity(frequency) ** _RARITY_POWER
+        frequency, powers = self.frequency(counts.hashes), _POWERS if has_text else _POWERS_WITHOUT_TEXT
+        weights = counts.weights.astype(np.float64) ** powers[0] * self._rarity(frequency) ** powers[1]
         is_known = frequency > 1
         known, new = np.sort(weights[is_known])[-KEYWORDS_PER_ITEM:], weights[~is_known]
         least_known = least_new = 0.0
@@ -57,11 +60,11 @@ class Rarities(Struct, frozen=True):
         """The pages that an item links to, by ascending hash."""
         if not len(hashes):
             return TermVector()
-        rarities = self._rarity(self.frequency(hashes)) / self._rarity(np.ones(1))
+        rarities = self._rarity(self.frequency(hashes)) / self._rarity(np.float64(1))
         levels = np.ceil(rarities * (TOP_LEVEL - 0.5))
         return TermVector.of(hashes, levels, math.sqrt(levels @ levels + _UNSEEN_LINKS * TOP_LEVEL**2))
 
-    def _rarity(self, frequency: NDArray[np.float64]) -> NDArray[np.float64]:
+    def _rarity(self, frequency: Any) -> Any:
         return np.log((max(self.items, 1) + 1) / (frequency + 0.5))
 
 
@@ -74,9 +77,6 @@ class RarityTable(Struct, frozen=True):
 
     def of(self, language: str) -> Rarities:
         return self.languages.get(language, Rarities())
-
-    def keywords(self, language: str, counts: Terms) -> TermVector:
-        return self.of(language).keywords(counts)
 
 
 class Census:

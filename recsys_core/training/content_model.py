@@ -96,6 +96,7 @@ class _ContentModel(tf.Module):  # type: ignore[misc]
         )
         self.outgoing = _Sparse([one.outgoing for one in links])
         self.prominence = _held([f.prominence for f in features], tf.float64)
+        self.has_text = _held([float(f.has_text) for f in features], tf.float64)
         self.lengths = _held([f.length for f in features], tf.float64)
         self.dates = _held([f.date for f in features], tf.float64)
         none = bytes(max([4, *(len(f.vector or b"") for f in features)]))
@@ -159,7 +160,8 @@ class _ContentModel(tf.Module):  # type: ignore[misc]
             "date": tf.exp(-tf.abs(self.dates - self.dates[row]) / self.scales[place]),
             "keywords": self.keywords.cosine(row, self.keywords),
             "title": tf.maximum(
-                self.keywords.cosine(row, self.titles), self.titles.cosine(row, self.keywords)
+                self.keywords.cosine(row, self.titles) * self.has_text,
+                self.titles.cosine(row, self.keywords) * self.has_text[row],
             ),
             "links": LINK_SHARES[0] * self.ends.cosine(row, self.counterparts)
             + LINK_SHARES[1] * self.outgoing.cosine(row, self.outgoing)

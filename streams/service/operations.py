@@ -80,6 +80,9 @@ class ImportPart(Struct, frozen=True):
     more: bool  # whether another part follows
 
 
+_SLICE_WITHOUT_A_SERVER = 1.0  # seconds; no live event waits, and each commit copies part of the index
+
+
 class Service(KeyOperations):
     def __init__(self, worker: Worker, has_server: bool = False) -> None:
         self._worker, self.has_server = worker, has_server  # without one, work waits for `let_work`
@@ -89,6 +92,7 @@ class Service(KeyOperations):
         if self.has_server:
             time.sleep(seconds)
         else:
+            self._worker.content.slice_seconds = _SLICE_WITHOUT_A_SERVER
             self._worker.catch_up(seconds)
 
     # Events.

@@ -166,6 +166,7 @@ def test_bounds_lose_no_row_where_most_are_passed_over(monkeypatch, seed):
             labels=tuple(sorted(rng.sample("pqrstu", rng.randrange(4)))),
             keywords=random_terms(rng, 9),
             title=random_terms(rng, rng.randrange(3)),
+            has_text=rng.random() < 0.7,
             length=rng.randrange(257) / 256,
             links=replace(links, outgoing=Rarities(9).links(links.outgoing.hashes)),
             cited=rng.choice([0, 1, 64]),
