@@ -127,6 +127,6 @@ class Rebuild:
             return
         store.items[id] = replace(item, features=features)
         if features.stand_ins == item.features.stand_ins:
-            neighbours.index.reweigh(item.row, features)
+            neighbours.reweigh(item.row, features)
         else:
             neighbours.put_unlisted(id, features)

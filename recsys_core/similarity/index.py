@@ -142,7 +142,6 @@ class ContentIndex:
             self.vectors.put(list(vectors), np.array(list(vectors.values())))
 
     def reweigh(self, row: int, features: Features) -> None:
-        """For features that differ only in what `weighed` gives, and in `cited`."""
         if features.cited != self.traits[row].cited:
             self.traits[row] = replace(self.traits[row], cited=features.cited)
             self.revision += 1

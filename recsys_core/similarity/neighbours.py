@@ -1,6 +1,6 @@
 """The index and the lists together: every change to one is carried into the other."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 
@@ -29,6 +29,9 @@ class Neighbours:
             **{("similar", context): lists for context, lists in self.lists.items()},
             **{("tagged", context): lists for context, lists in self.tags.lists.items()},
         }
+        self._latest: dict[
+            Hashable, dict[str, _Own]
+        ] = {}  # what `refill_many` found, until the index changes
 
     def put(self, id: str, features: Features) -> None:
         """Add or change an item. One scan gives its own list, and those that it enters."""
@@ -58,8 +61,14 @@ class Neighbours:
         self.load({row: (id, features)})
         self.tags.weights.settle()
 
+    def reweigh(self, row: int, features: Features) -> None:
+        """As `put_unlisted`, for features that differ only in what `weighed` gives, and in `cited`."""
+        self.index.reweigh(row, features)
+        self._latest = {}
+
     def load(self, items: Mapping[int, tuple[str, Features]]) -> None:
         self.index.add(items)
+        self._latest = {}
         for row, (_, features) in items.items():
             self.tags.weights.add(row, features.tags)
         for lists in self.all_lists.values():
@@ -83,12 +92,39 @@ class Neighbours:
         return False
 
     def refill_many(self, sources: Sequence[tuple[int, Features]]) -> None:
-        """The same in all their contexts, on two cores."""
-        index, half = self.index, len(sources) // 2
+        """The same in all their contexts, on two cores. Items alike in all that counts share a scan."""
+        index, keys = self.index, [self._all_that_counts(*source) for source in sources]
         index.terms.settle()
-        others = meanwhile(partial(self._compute, sources[:half]), half * index.size)
-        for row, context, own in [*self._compute(sources[half:]), *others()]:
-            self._keep(row, context, own)
+        due = {key: source for key, source in zip(keys, sources, strict=True) if key not in self._latest}
+        distinct, half = list(due.values()), len(due) // 2
+        others = meanwhile(partial(self._compute, distinct[:half]), half * index.size)
+        ours = self._compute(distinct[half:])
+        found = self._latest | dict(zip(due, others() + ours, strict=True))
+        self._latest = {key: found[key] for key in keys}
+        for key, (row, _) in zip(keys, sources, strict=True):
+            for context, own in found[key].items():
+                self._keep(row, context, own)
+
+    def _all_that_counts(self, row: int, item: Features) -> Hashable:
+        index = self.index
+        signals = [signal for signal in index.settings.signals_in_use if signal not in ("links", "length")]
+        compared = [getattr(item, "vector" if signal == "semantic" else signal) for signal in signals]
+        body = item.body if "title" in signals else None
+        links = (
+            item.links
+            if "links" in index.settings.signals_in_use and index.terms.has_links(item.links)
+            else None
+        )
+        return (
+            *compared,
+            body,
+            links,
+            item.language,
+            item.contexts,
+            item.blocked,
+            item.group,
+            self.tags.leading(row),
+        )
 
     def _refill(self, row: int, features: Features, context: str) -> None:
         self._keep(row, context, self._own(row, context, Similarities(Scan(self.index, features), context)))
@@ -104,7 +140,7 @@ class Neighbours:
         lists.replace(row, rows, ranks)
         self.tags.note_leading(row)
 
-    def _compute(self, sources: Sequence[tuple[int, Features]]) -> list[tuple[int, str, _Own]]:
+    def _compute(self, sources: Sequence[tuple[int, Features]]) -> list[dict[str, _Own]]:
         index, computed, rough = self.index, [], {}
         rows = [row for row, features in sources if features.vector]
         if rows and "semantic" in index.settings.signals_in_use:
@@ -114,10 +150,8 @@ class Neighbours:
         sums = index.terms.keyword_sums([features for _, features in sources], index.settings.signals_in_use)
         for (row, features), keywords in zip(sources, sums, strict=True):
             scan = Scan(index, features, partial(rough.get, row), keywords)
-            computed += [
-                (row, name, self._own(row, name, Similarities(scan, name)))
-                for name in index.contexts_with_a_list(row)
-            ]
+            contexts = index.contexts_with_a_list(row)
+            computed.append({name: self._own(row, name, Similarities(scan, name)) for name in contexts})
         return computed
 
     def _withdraw(self, id: str) -> None:
@@ -136,6 +170,7 @@ class Neighbours:
         row = self.index.rows[id]
         self.tags.weights.remove(row, self.index.traits[row].tags)
         self.index.remove(id)
+        self._latest = {}
 
     def _touch_pinners(self, id: str) -> None:
         for row in self.index.pinned_by.get(id, ()):
@@ -143,13 +178,14 @@ class Neighbours:
                 lists.touch(row)
 
     def _own(self, row: int, context: str, similarities: Similarities) -> _Own:
-        others = self.index.candidates(source := self.index.traits[row], row, context)
-        similar = similarities.best(others, self.lists[context].depth + 1)
-        return similar, self.tags.best(source, similarities, others, self.tags.lists[context].depth + 1)
+        """They may hold the item itself, so that they serve its like as well."""
+        eligible = self.index.candidates(source := self.index.traits[row], None, context)
+        similar = similarities.best(eligible, self.lists[context].depth + 2)
+        return similar, self.tags.best(source, similarities, eligible, self.tags.lists[context].depth + 2)
 
     def _keep(self, row: int, context: str, own: _Own) -> None:
         for lists, (rows, points) in zip((self.lists[context], self.tags.lists[context]), own, strict=True):
-            lists.replace(row, rows, points)
+            lists.replace(row, rows[rows != row], points[rows != row])
         if self.index.traits[row].pinned:  # their scores may have moved
             self.lists[context].touch(row)
         self.tags.note_leading(row)
