@@ -110,6 +110,18 @@ class JobQueue:
         # A stream of edits to one item must not starve the rest.
         return self._first(self._old) or self._first(self._recent) or self._first(self._undated)
 
+    def backlog(self) -> int:
+        """About how many imports and changes with old dates wait."""
+        return len(self._old)
+
+    def next_in_backlog(self, count: int) -> list[str]:
+        taken: _Heap = []
+        while len(taken) < count and self._first(self._old):
+            taken.append(heapq.heappop(self._old))
+        for entry in taken:
+            heapq.heappush(self._old, entry)
+        return [id for _, _, id, _ in taken]
+
     def came_alone(self, id: str, job: Job) -> bool:
         """Whether it is among the last of its lane to arrive, and those were not a burst."""
         arrivals = self._arrivals[job.lane]

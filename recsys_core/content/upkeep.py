@@ -9,6 +9,7 @@ from recsys_core.content.catalogue import LiveCatalogue
 from recsys_core.content.item_vectors import ItemVectors
 from recsys_core.content.jobs import ROUTINE, Job, Sweep, Urgency
 from recsys_core.content.language_check import check_language
+from recsys_core.content.read_ahead import ReadAhead, Words
 from recsys_core.content.rebuild import Rebuild
 from recsys_core.content.search_terms import changed_terms
 from recsys_core.content.sharing import Sharing
@@ -23,6 +24,7 @@ class Upkeep:
         self._catalogue, self._store = catalogue, catalogue.store
         self._sharing, self.rebuild = sharing, Rebuild(catalogue, sharing)
         self.vectors = ItemVectors(catalogue, embedder, sharing)
+        self._read_ahead = ReadAhead(catalogue)
 
     def queue_scheduled(self) -> None:
         """The items that the clock has shown, hidden or aged."""
@@ -58,8 +60,9 @@ class Upkeep:
         id, job = next_job
         record, old = self._store.records[id], self._store.items.get(id)
         is_hidden = record.why_hidden(now, zone)
-        new, counts = (None, None) if is_hidden else self._prepare(id, record, old, job, now)
-        terms = None if is_hidden else changed_terms(catalogue, id, record)
+        words = self._read_ahead.words_of(id, record)
+        new, counts = (None, None) if is_hidden else self._prepare(id, record, old, job, words, now)
+        terms = None if is_hidden else words.search_terms if words else changed_terms(catalogue, id, record)
         with catalogue.held():
             if new and terms:
                 self._store.search_terms[id] = terms
@@ -71,17 +74,20 @@ class Upkeep:
         check_language(catalogue, id, record, old, new)
         catalogue.schedule.set(id, next_change(record, catalogue.settings, now))
         catalogue.jobs.finish(id)
+        self._read_ahead.follow()
         return True
 
     def _prepare(
-        self, id: str, record: Record, old: Item | None, job: Job, now: float
+        self, id: str, record: Record, old: Item | None, job: Job, words: Words | None, now: float
     ) -> tuple[Item, Terms | None]:
         """The item as it should stand in the index, and its word counts if they changed."""
         index, settings = self._catalogue.index, self._catalogue.settings
         wording, rarities = wording_of(record, settings), self._store.rarities.value
         counted = digest(wording)
         is_counted = old and old.counted == counted
-        counts = self._store.word_counts[id] if is_counted else count_words(wording)
+        counts = (
+            self._store.word_counts[id] if is_counted else words.counts if words else count_words(wording)
+        )
         written_under = old.written_under if old and is_counted else rarities.number
         vector, embedded = self.vectors.vector_for(id, record, old, job)
         known = None if self._awaits_rarities(job) else counts

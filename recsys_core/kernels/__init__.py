@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from recsys_core.kernels import (
         candidates,
         dots,
+        keywords,
         lists,
         postings,
         readers,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 __all__ = [
     "candidates",
     "dots",
+    "keywords",
     "lists",
     "postings",
     "readers",

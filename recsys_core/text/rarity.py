@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Generator
-from typing import Any
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from recsys_core.text.term_vectors import TOP_LEVEL, TermVector, levels_of
+from recsys_core import kernels
+from recsys_core.text.term_vectors import TOP_LEVEL, TermVector
 from recsys_core.text.terms import Hashes, Terms
 
 KEYWORDS_PER_ITEM = 512
 # Of a word's count and of its rarity. A text is full of common words, while in a bare title each is meant.
 _POWERS, _POWERS_WITHOUT_TEXT = (0.6, 1.4), (0.5, 0.8)
-_NEGLIGIBLE = 0.01  # of a squared length; the lightest words are the commonest, and most of a scan's work
 _UNSEEN_LINKS = 3  # added to a length, so that two items with one link each are not alike for it
 # Rarities from this many items of a language are as good as from all, and counting takes bounded memory.
 SAMPLE_ITEMS = 50_000
@@ -28,44 +27,27 @@ class Rarities(Struct, frozen=True):
     frequencies: Terms = Terms()
 
     def frequency(self, hashes: Hashes) -> NDArray[np.float64]:
-        known, frequency = self.frequencies.hashes, np.ones(len(hashes))
-        if len(known):
-            at = known.searchsorted(hashes)
-            is_known = known.take(at, mode="clip") == hashes
-            frequency[is_known] = self.frequencies.weights[at[is_known]]
-        return frequency
+        known = self.frequencies
+        return kernels.keywords.frequencies(
+            known.hashes, known.weights, hashes.copy()
+        )  # of one type for numba
 
     def keywords(self, counts: Terms, has_text: bool = True) -> TermVector:
-        """An item's heaviest terms. docs/scoring.md gives the reasons for each step."""
         if not counts:
             return TermVector()
-        frequency, powers = self.frequency(counts.hashes), _POWERS if has_text else _POWERS_WITHOUT_TEXT
-        weights = counts.weights.astype(np.float64) ** powers[0] * self._rarity(frequency) ** powers[1]
-        is_known = frequency > 1
-        known, new = np.sort(weights[is_known])[-KEYWORDS_PER_ITEM:], weights[~is_known]
-        least_known = least_new = 0.0
-        if len(known):
-            squares = (known * known).cumsum()
-            least_known = known[squares.searchsorted(squares[-1] * _NEGLIGIBLE)]
-        if len(new) > KEYWORDS_PER_ITEM:
-            least_new = np.partition(new, -KEYWORDS_PER_ITEM)[-KEYWORDS_PER_ITEM]
-        kept = np.flatnonzero(weights >= np.where(is_known, least_known, least_new))
-        if len(kept) > 2 * KEYWORDS_PER_ITEM:  # through ties
-            kept = np.sort(kept[np.argsort(-weights[kept], kind="stable")[: 2 * KEYWORDS_PER_ITEM]])
-        levels = levels_of(weights[kept])
-        square = max(levels @ (levels * is_known[kept]), levels @ levels / 2)
-        return TermVector.of(counts.hashes[kept], levels, math.sqrt(square))
+        hashes, powers = counts.hashes, _POWERS if has_text else _POWERS_WITHOUT_TEXT
+        given = hashes, counts.weights, self.frequency(hashes), max(self.items, 1)
+        return TermVector.of(*kernels.keywords.keywords(*given, powers, KEYWORDS_PER_ITEM, TOP_LEVEL))
 
     def links(self, hashes: Hashes) -> TermVector:
         """The pages that an item links to, by ascending hash."""
         if not len(hashes):
             return TermVector()
-        rarities = self._rarity(self.frequency(hashes)) / self._rarity(np.float64(1))
-        levels = np.ceil(rarities * (TOP_LEVEL - 0.5))
+        items = max(self.items, 1) + 1
+        levels = np.ceil(
+            np.log(items / (self.frequency(hashes) + 0.5)) * ((TOP_LEVEL - 0.5) / math.log(items / 1.5))
+        )
         return TermVector.of(hashes, levels, math.sqrt(levels @ levels + _UNSEEN_LINKS * TOP_LEVEL**2))
-
-    def _rarity(self, frequency: Any) -> Any:
-        return np.log((max(self.items, 1) + 1) / (frequency + 0.5))
 
 
 class RarityTable(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """Sparse vectors with whole-number weights. Their dot products are the same in any order of adding."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from msgspec import Struct
@@ -22,7 +22,7 @@ class TermVector(Struct, frozen=True, array_like=True, gc=False):
     step: float = 0.0  # a float32
 
     @classmethod
-    def of(cls, hashes: Hashes, levels: NDArray[np.float64], length: float) -> Self:
+    def of(cls, hashes: Hashes, levels: NDArray[Any], length: float) -> Self:
         """The levels are whole numbers, and `length` in levels becomes 1."""
         step = float(np.float32(_ROUNDED_UP / length))
         return cls(hashes.tobytes(), levels.astype(np.uint8).tobytes(), step)

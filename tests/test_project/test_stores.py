@@ -11,6 +11,7 @@ import pytest
 
 from recsys_core.content.header import FORMAT
 from recsys_core.store.database import Database
+from schemas.settings import DEFAULT_WEIGHTS
 from streams.service import migration
 from streams.service.folder import STORE
 from streams.service.worker import Connections
@@ -64,9 +65,18 @@ def test_a_store_gives_its_old_answers_and_goes_on(site, tmp_path, number):
     if number == 1:  # which counted each label over all contexts
         del old["reports"][2]["labels"]
         old["events"], new["events"] = by_reader(old["events"]), by_reader(new["events"])
+    if number < 4:  # the default weights have changed, and with them these lists; `paid` has its own
+        paid = len(site.catalogue.index.owners_in("paid"))
+        assert paid and old["lists"][-paid:] == new["lists"][-paid:]
+        assert site.catalogue.settings.contexts["default"].weights == DEFAULT_WEIGHTS
+        for given in (old, new):
+            given["lists"] = [(stored["id"], len(stored["items"])) for stored in given["lists"]]
+            for item in given["items"]:  # machine labels follow the words' weights
+                item["labels"] = [one["label"] for one in item["labels"] if one["sources"] != ["machine"]]
+            given["by tags"] = {id: len(ids) for id, ids in given["by tags"].items()}
+            given["feeds"] = {reader: len(feed) for reader, feed in given["feeds"].items()}
     if number < 3:  # these lists were ranked otherwise, from the same histories
         for given in (old, new):
-            given["feeds"] = {reader: len(feed) for reader, feed in given["feeds"].items()}
             given["trending"], given["by readers"] = (
                 len(given["trending"]),
                 {id: len(ids) for id, ids in given["by readers"].items()},
