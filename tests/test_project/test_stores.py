@@ -62,13 +62,13 @@ def test_a_store_gives_its_old_answers_and_goes_on(site, tmp_path, number):
     new["events"] = [event for event in new["events"] if event in old["events"] or event not in erases]
     for query in old["reports"][2]["queries"]:  # its nearest article follows the ranking of search
         del query["id"], query["title"]
-    if number == 1:  # which counted each label over all contexts
-        del old["reports"][2]["labels"]
+    if number == 1:
         old["events"], new["events"] = by_reader(old["events"]), by_reader(new["events"])
     if number < 4:  # the default weights have changed, and with them these lists; `paid` has its own
         paid = len(site.catalogue.index.owners_in("paid"))
         assert paid and old["lists"][-paid:] == new["lists"][-paid:]
         assert site.catalogue.settings.contexts["default"].weights == DEFAULT_WEIGHTS
+        del old["reports"][2]["labels"]  # which include machine labels
         for given in (old, new):
             given["lists"] = [(stored["id"], len(stored["items"])) for stored in given["lists"]]
             for item in given["items"]:  # machine labels follow the words' weights

@@ -41,7 +41,7 @@ def test_search_explain_pin_and_block_reach_redis(server, page, command, redis):
     expect(page.get_by_role("listitem")).to_have_count(1)
     page.get_by_role("link", name="Storm stops").click()
     expect(titles(page)).to_have_text(["Island ferry timetable", MARKUP])
-    page.get_by_role("img", name=re.compile(r"Words 0\.\d+, Labels")).click()
+    page.get_by_role("img", name=re.compile(r"Words 0\.\d+, .*Labels")).click()
     expect(page.get_by_role("row", name=re.compile("^Words")).first).to_contain_text("ferry")
 
     page.get_by_role("button", name=f"Pin {MARKUP}").click()
