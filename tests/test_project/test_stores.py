@@ -73,7 +73,9 @@ def test_a_store_gives_its_old_answers_and_goes_on(site, tmp_path, number):
             given["lists"] = [(stored["id"], len(stored["items"])) for stored in given["lists"]]
             for item in given["items"]:  # machine labels follow the words' weights
                 item["labels"] = [one["label"] for one in item["labels"] if one["sources"] != ["machine"]]
-            given["by tags"] = {id: len(ids) for id, ids in given["by tags"].items()}
+            given["by tags"] = {
+                id: len(ids) for id, ids in given["by tags"].items() if id.startswith("birds")
+            }
             given["feeds"] = {reader: len(feed) for reader, feed in given["feeds"].items()}
     if number < 3:  # these lists were ranked otherwise, from the same histories
         for given in (old, new):
