@@ -26,8 +26,8 @@ from recsys_core.store.database import Database
 from recsys_core.store.tables import Transaction
 from recsys_core.text.rarity import Rarities
 from recsys_core.text.term_vectors import TermVector
-from recsys_core.text.terms import Terms
 from recsys_core.text.vectors import pooled
+from recsys_core.text.words import Wording, count_words
 from schemas.settings import DEFAULT_CONTEXT, Settings
 
 
@@ -40,7 +40,7 @@ def warm_up() -> None:
         for id in "aba":
             live.neighbours.put(id, features)
         live.index.terms.linked_from_one(Links(), link_terms(Fields(links=("/a",))))
-        Rarities().keywords(Terms.present(("a",)))
+        Rarities().keywords(count_words(Wording("en", ["a"], "")))
         live.neighbours.refill_many([(0, features)])
         live.index.start_scan(features, only=np.zeros(0, np.int32))
         live.languages["en"] += 1

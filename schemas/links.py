@@ -28,7 +28,7 @@ def _links(value: object) -> tuple[str, ...] | None:
     if value is False or value == "":
         return None
     urls: list[Any] = [url for url in (value if isinstance(value, list) else [value]) if url is not None]
-    if not all(isinstance(url, str) for url in urls):
+    if not all(isinstance(url, str) and not url.strip().isdigit() for url in urls):  # a table may count them
         raise ValueError("must be a list of urls")
     return page_links(urls)
 

@@ -91,7 +91,7 @@ class Item(Struct, frozen=True):
     # Digests of what was counted and embedded, so that unchanged text is not worked on again.
     counted: bytes
     embedded: bytes | None
-    written_under: int  # the rarity table's number when its words last changed
+    written_under: int  # the rarity table's number when its words or links last changed
 
     def card(self) -> Card:
         shown, features = self.display, self.features

@@ -42,8 +42,8 @@ def link_terms(fields: Fields) -> Links:
         outgoing.add(term := _term(LINKS_TO, link.host or _ANY_HOST, link.path))
         ends.add(term)
         is_internal = link.host in ("", host)
-        # With no host to compare, any link may be to this site. Home pages would all match, though.
-        if is_internal or (not host and link.path):
+        # With no host to compare, any link may be to this site. But many sites have an /about.
+        if is_internal or (not host and "/" in link.path):
             ends.add(_term(LINKS_TO, _NO_HOST, link.path))
         internal += is_internal
     return Links(TermVector.present(outgoing), TermVector.present(ends), internal)

@@ -195,7 +195,10 @@ class LiveCatalogue:
 
     def rarities_outdated(self, coming: int = 0) -> bool:
         """Whether a quarter of the items are newer than the table, or will be with that many more."""
-        rewritten = self._written_under[self.store.rarities.value.number] + coming
+        table = self.store.rarities.value
+        if self.index.rows and not table.links.items:  # it has counted nothing, or words of an earlier format
+            return True
+        rewritten = self._written_under[table.number] + coming
         return rewritten > 0 and 4 * rewritten >= len(self.index.rows) + coming
 
     def _contexts(self, item: Item | None) -> tuple[set[str], set[str], set[str]]:

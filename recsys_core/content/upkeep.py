@@ -60,7 +60,7 @@ class Upkeep:
         id, job = next_job
         record, old = self._store.records[id], self._store.items.get(id)
         is_hidden = record.why_hidden(now, zone)
-        words = self._read_ahead.words_of(id, record)
+        words = None if is_hidden else self._read_ahead.words_of(id, record)
         new, counts = (None, None) if is_hidden else self._prepare(id, record, old, job, words, now)
         terms = None if is_hidden else words.search_terms if words else changed_terms(catalogue, id, record)
         with catalogue.held():
@@ -83,7 +83,7 @@ class Upkeep:
         """The item as it should stand in the index, and its word counts if they changed."""
         index, settings = self._catalogue.index, self._catalogue.settings
         wording, rarities = wording_of(record, settings), self._store.rarities.value
-        counted = digest(wording)
+        counted = digest((wording, record.fields.links, record.fields.body_links))
         is_counted = old and old.counted == counted
         counts = (
             self._store.word_counts[id] if is_counted else words.counts if words else count_words(wording)
@@ -101,7 +101,7 @@ class Upkeep:
 
     def _awaits_rarities(self, job: Job) -> bool:
         """A first import's words and links are weighed once, in the sweep after the first count."""
-        return job.bulk and not self._store.rarities.value.number
+        return job.bulk and job != ROUTINE and not self._sharing and not self._store.rarities.value.number
 
     def _is_left_to_a_sweep(self, old: Item | None, new: Item, job: Job) -> bool:
         """Whether every list is about to be made again, so that repairing some now would be wasted."""
@@ -139,7 +139,9 @@ class Upkeep:
         index, jobs = self._catalogue.index, self._catalogue.jobs
         for row in index.terms.linked_from_one(old, new):
             if index.ids[row] not in jobs and (old.outgoing or index.traits[row].cited < MOST_CITED):
-                jobs.add(index.ids[row], ROUTINE)
+                links = self._store.items[index.ids[row]].features.links
+                if index.terms.cited(links, row) != index.traits[row].cited:
+                    jobs.add(index.ids[row], ROUTINE)
 
 
 def _placing(item: Item) -> object:

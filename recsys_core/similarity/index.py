@@ -65,7 +65,7 @@ class ContentIndex:
         self.names = {signal: Members() for signal in OVERLAP_SIGNALS}
         self.standing = np.zeros((2, 0), np.float32)
         self.terms, self.vectors = TermIndex(), Vectors()
-        self.traits: dict[int, Features] = {}  # without words, links and vector
+        self.traits: dict[int, Features] = {}  # without what `weighed` gives, links and vector
         # For any id, visible or not, the rows that pin or block it.
         self.pinned_by: defaultdict[str, set[int]] = defaultdict(set)
         self.blocked_by: defaultdict[str, set[int]] = defaultdict(set)
@@ -166,7 +166,10 @@ class ContentIndex:
         self.vectors.clear(row)
 
     def forget_removed(self) -> None:
-        """A type that no row has any more loses its name. Its number stays taken."""
+        """Ids that no row picks any more go. A type that no row has loses its name, and keeps its number."""
+        for pickers in (self.pinned_by, self.blocked_by):
+            for id in [id for id, rows in pickers.items() if not rows]:
+                del pickers[id]
         used = {0, *np.unique(self.codes[:, list(self.traits)]).tolist()}
         self._numbers = {name if n in used else n: n for name, n in self._numbers.items()}
 

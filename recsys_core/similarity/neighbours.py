@@ -110,11 +110,7 @@ class Neighbours:
         signals = [signal for signal in index.settings.signals_in_use if signal not in ("links", "length")]
         compared = [getattr(item, "vector" if signal == "semantic" else signal) for signal in signals]
         body = item.body if "title" in signals else None
-        links = (
-            item.links
-            if "links" in index.settings.signals_in_use and index.terms.has_links(item.links)
-            else None
-        )
+        links = index.terms.all_that_counts(item.links) if "links" in index.settings.signals_in_use else None
         return (
             *compared,
             body,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features
-from recsys_core.catalogue.link_terms import LINKS_TO, cited_level
+from recsys_core.catalogue.link_terms import LINKS_TO, MOST_CITED, cited_level
 from recsys_core.catalogue.rules import boost_of
 from recsys_core.text.vectors import as_vector
 from schemas.settings import SIGNALS, ContextSettings, Signal
@@ -58,7 +58,14 @@ def cited(items: Mapping[str, Features]) -> dict[str, int]:
             citing[address].append(id)
     return {
         id: cited_level(
-            len({other for end in item.links.ends.hashes.tolist() for other in citing.get(end, ())} - {id})
+            len(
+                {
+                    other
+                    for end in item.links.ends.hashes.tolist()
+                    for other in citing.get(end, ())[: MOST_CITED + 1]
+                }
+                - {id}
+            )
         )
         for id, item in items.items()
     }

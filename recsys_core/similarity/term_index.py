@@ -1,6 +1,6 @@
 """The words and links of all rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,7 @@ class TermIndex:
             self._with_links.add(row)
 
     def reweigh(self, row: int, item: Features) -> None:
+        """The ends of its links stay as they are."""
         weighted = (
             (self._keywords, item.keywords),
             (self._titles, item.title),
@@ -82,6 +83,12 @@ class TermIndex:
     def has_links(self, links: Links) -> bool:
         """Whether that item or any row links to anything."""
         return bool(self._with_links or links.outgoing)
+
+    def all_that_counts(self, links: Links) -> Hashable:
+        """In a scan. An item's own url does only if something links to it."""
+        if not self.has_links(links):
+            return None
+        return links if self.cited(links, -1) else (links.outgoing, links.counterparts(LINKS_TO))
 
     def cited(self, links: Links, row: int) -> int:
         """`Features.cited` for the item that has or gets this row."""

@@ -54,7 +54,7 @@ def _phrases(products: Mapping[int, float], wording: Wording) -> Iterator[str]:
         return is_long and (word in names or not is_function_word(word, language))
 
     def is_reason(phrase: str) -> bool:
-        first, _, second = phrase.partition(" ")
+        first, _, second = (phrase := phrase.casefold()).partition(" ")
         return is_telling(first) and (
             not second or (second != first and (second.isdigit() or is_telling(second)) and phrase in folded)
         )
@@ -73,5 +73,5 @@ def _written(reading: Reading, terms: list[int], language: str) -> dict[int, str
     for chunk in reversed(dict.fromkeys(with_variants(reading.chunks, language))):
         written.update((hashed(form), spelling) for form, spelling in variants(chunk, language))
     for number, place in zip(*spellings.first_places(np.array(terms, np.uint64)), strict=True):
-        written[terms[number]] = " ".join(map(spellings.word, spellings.rows(int(place))))
+        written[terms[number]] = " ".join(map(spellings.as_written, spellings.rows(int(place))))
     return {term: written[term] for term in terms if term in written}

@@ -14,8 +14,8 @@ _WORD = regex.compile(rf"(?V1){_SPACED}[{_SPACED}\p{{M}}_]*(?:(?:\+\+|#)(?!{_SPA
 _RUN = regex.compile(rf"(?V1){_UNSPACED}[{_UNSPACED}\p{{M}}]*")
 _WHOLE_WORD = regex.compile(rf"(?V1)[{_SPACED}+#][{_SPACED}\p{{M}}+#]*|{_UNSPACED}\p{{M}}*")
 _CHARACTER = regex.compile(r"\P{M}\p{M}*")
-# Soft hyphens, word joiners, variation selectors, and the optional vowel marks of Hebrew and Arabic.
-_IGNORED = regex.compile(r"(?V1)[\u00ad\u2060\ufe00-\ufe0f[[\u0591-\u05c7\u064b-\u0652]&&\p{M}]]")
+# Soft hyphens, word joiners, ™, variation selectors, and the optional vowel marks of Hebrew and Arabic.
+_IGNORED = regex.compile(r"(?V1)[\u00ad\u2060\u2120\u2122\ufe00-\ufe0f[[\u0591-\u05c7\u064b-\u0652]&&\p{M}]]")
 # No script has them, and normalising them takes quadratic time.
 _PILED_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{30,}")
 _LONG_NUMBER = regex.compile(r"&#\d{8,}")  # names no character, and int() refuses the longest
@@ -32,13 +32,13 @@ def normalised(text: str) -> str:
     return normal if normal == text else _IGNORED.sub("", normal)
 
 
-def words_in(text: str, language: str) -> list[str]:
-    """Those of scripts with spaces, in lower case."""
+def words_in(text: str, language: str, folded: bool = True) -> list[str]:
+    """Those of scripts with spaces, in lower case. Folding also turns ß into ss."""
     if not text.isascii():
         text = normalised(text).replace("İ", "i")
     if language in ("tr", "az"):
         text = text.replace("I", "\u0131")
-    text = text.casefold()
+    text = text.casefold() if folded else text.lower()
     if text.isascii() and text.isalnum() and len(text) <= _LONGEST_WORD:
         return [text]
     return [word for word in _WORD.findall(text) if len(word) <= _LONGEST_WORD]

@@ -35,3 +35,8 @@ class Spellings:
     def word(self, row: int) -> str:
         chunk = bisect(self._starts, row * ROW_BYTES) - 1
         return words_in(self._chunks[chunk], self._language)[row - self._starts[chunk] // ROW_BYTES]
+
+    def as_written(self, row: int) -> str:
+        """In lower case, but with its ß or its final sigma."""
+        word, chunk = self.word(row), self._chunks[bisect(self._starts, row * ROW_BYTES) - 1]
+        return next((one for one in words_in(chunk, self._language, False) if one.casefold() == word), word)

@@ -68,11 +68,6 @@ class Terms(Struct, frozen=True, array_like=True):
         is_kept = sums.weights > 0
         return sums if is_kept.all() else cls(sums.hashes[is_kept].tobytes(), sums.weights[is_kept].tobytes())
 
-    @classmethod
-    def present(cls, names: tuple[str, ...]) -> Self:
-        """Weight 1 for each name, so that a dot product counts the shared ones."""
-        return cls.of(hashes_of(names), np.ones(len(names))) if names else cls()
-
     @property
     def hashes(self) -> Hashes:
         return np.frombuffer(self.packed_hashes, np.uint64)

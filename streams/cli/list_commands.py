@@ -38,7 +38,7 @@ def similar(
     *,
     url: Annotated[str | None, Option(help="Find the item by its url instead.")] = None,
     draft: Annotated[
-        Path | None, Option(metavar="FILE", help="An unpublished text instead: JSON, HTML or text.")
+        Path | None, Option(metavar="FILE", help="An unpublished text instead: JSON, HTML, Markdown or text.")
     ] = None,
     by: _By = "content",
     context: Context = DEFAULT_CONTEXT,

@@ -23,7 +23,7 @@ def read_draft(path: Path) -> Draft:
     fields: object = {"html" if suffix in (".html", ".htm") else "text": text}
     try:
         if suffix in MARKDOWN_SUFFIXES:
-            fields = MarkdownFolder(path).draft_fields(text)
+            fields = MarkdownFolder(path).draft_fields()
         if suffix in (".json", ".jsonl") or text.lstrip().startswith('{"'):
             fields = from_json(text)
         if isinstance(fields, dict):
@@ -34,7 +34,8 @@ def read_draft(path: Path) -> Draft:
     except ValidationError as error:
         raise UsageError(f"{path}: {describe(error.errors())}") from None
     except (ValueError, TypeError) as error:
-        raise UsageError(f"{path}: not a JSON object of item fields: {error}") from None
+        cause = error if suffix in MARKDOWN_SUFFIXES else f"not a JSON object of item fields: {error}"
+        raise UsageError(f"{path}: {cause}") from None
 
 
 def read_readers(path: Path) -> list[str]:

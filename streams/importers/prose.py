@@ -13,8 +13,11 @@ _TEMPLATE = re.compile(
 _MDX_IMPORT = re.compile(r"^import .* from ['\"].*$", re.MULTILINE)
 _SHORTCODE = re.compile(r"\[(/?)([A-Za-z][\w-]*+)([^\[\]]*+)\]")
 _CORE_SHORTCODES = {"audio", "caption", "embed", "gallery", "playlist", "video", "youtube", "toc", "more"}
-_BARE_LINK = re.compile(r"(?<![^\s>\]])https?://[^\s<\[\"']++")
-_CODE = re.compile(r"(?=</?code\b)")
+# It ends at typographic quotes and at the punctuation of Chinese and Japanese, which have no spaces.
+_BARE_LINK = re.compile(
+    r"(?<![!-'*-=?-\\^-~])https?://(?:(?!&nbsp;)[^\s<\[\"'\u2018-\u201f\u3000-\u30ff\uff00-\uffef])++"
+)
+_CODE = re.compile(r"(?=</?(?:code|pre|textarea)\b)")
 
 
 def markdown_as_html(text: str) -> str:
@@ -46,11 +49,14 @@ def _with_empty_anchors(html: str) -> str:
     """A bare url gives no words, and outside code it is a link."""
 
     def anchor(found: re.Match[str]) -> str:
-        # Without quotes, since it may stand within an attribute.
-        return f" <a href={found[0].partition('>')[0].rstrip('.,;:!?)')} ></a> "
+        url = found[0].partition(">")[0]
+        url = url.rstrip(".,;:!?" if "(" in url else ".,;:!?)")
+        return f" <a href={url} ></a> "  # without quotes, since it may stand within an attribute
 
-    pieces = _CODE.split(html)
-    return "".join(_BARE_LINK.sub(" " if piece.startswith("<code") else anchor, piece) for piece in pieces)
+    return "".join(
+        _BARE_LINK.sub(" " if piece.startswith(("<code", "<pre", "<textarea")) else anchor, piece)
+        for piece in _CODE.split(html)
+    )
 
 
 def _without_shortcodes(html: str, lone_words: bool) -> str:

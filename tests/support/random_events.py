@@ -8,10 +8,13 @@ FIELDS = {
     "title": lambda rng: " ".join(rng.sample(WORDS, 2)),
     "text": lambda rng: " ".join(rng.choices(WORDS, k=rng.randrange(12))),
     "url": lambda rng: (
-        rng.choice(["/", "/", "https://example.org/", "//example.net/"]) + str(rng.randrange(9))
+        rng.choice(["/", "/", "https://example.org/", "//example.net/"])
+        + "news/" * ((n := rng.randrange(9)) % 2)
+        + str(n)
     ),
     "links": lambda rng: [
-        rng.choice(["/", "https://example.org/"]) + str(n) for n in rng.sample(range(11), rng.randrange(4))
+        rng.choice(["/", "https://example.org/"]) + "news/" * (n % 2) + str(n)
+        for n in rng.sample(range(11), rng.randrange(4))
     ],
     "language": lambda rng: rng.choice(["en", "en", "en-GB", "fr"]),
     "mime": lambda rng: rng.choice(["text/html", "audio/mpeg"]),

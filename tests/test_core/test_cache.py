@@ -26,7 +26,7 @@ from schemas.settings import Settings
 from streams.server import warming
 from streams.service.backup import copy_out
 from streams.service.folder import CACHE, SNAPSHOTS, STORE
-from tests.support.events import NOW, did, edit, publish, tagged, unpublish
+from tests.support.events import NOW, curate, did, edit, publish, tagged, unpublish
 from tests.support.random_events import WORDS, random_events, random_settings
 from tests.support.site import Site
 
@@ -72,6 +72,8 @@ def test_a_cached_catalogue_answers_and_goes_on_as_one_loaded_from_items(site, t
         twin.now = site.now = site.now + 9
         both = site.open(settings), twin.open(settings)
         assert [one.worker.cache.was_loaded for one in both] == [True, False]
+        for one in both:  # or the clock would decide when each renews its rarities
+            one.worker.content.slice_seconds = 60
         assert answers(site) == answers(twin)
         for more in ([], events[start + 20 : start + 40]):
             for one in both:
@@ -123,7 +125,8 @@ def test_it_keeps_nothing_of_what_was_taken_down_or_edited_away(site):
     site.service.search(SearchQuery(q="zzyzx"))
     site.restart()
     assert sum(trace in (site.folder / CACHE).read_bytes() for trace in secret) >= 5
-    site.send(unpublish("gone"), item("changed", "plain", [1, 0, 0]) | {"at": NOW})
+    site.send(curate(0, NOW - 1, blocked=["zzyzx"]))
+    site.send(curate(0, NOW), unpublish("gone"), item("changed", "plain", [1, 0, 0]) | {"at": NOW})
     site.feed("reader")
     site.close()
     saved = (site.folder / CACHE).read_bytes()

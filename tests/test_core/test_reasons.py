@@ -21,6 +21,8 @@ def named(language, title, text, other):
         ("en", "Use read_file", "A read_file call", {"read_file"}),
         ("en", "Use read_file", "A file", {"file"}),
         ("fr", "Dans les œuvres de la société", "Oeuvre dans la societe", {"œuvres", "société"}),
+        ("de", "Straße gesperrt", "STRASSE", {"straße"}),
+        ("en", "Apple™ phones", "Apple", {"apple"}),
         ("ru", "Это город Москва и его мосты", "Москва и его мост", {"москва", "мосты"}),
         ("zh", "我们的自行车刹车片", "我们的山地自行车", {"自行车"}),
         (

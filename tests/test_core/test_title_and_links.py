@@ -81,8 +81,8 @@ def test_a_link_counts_in_both_directions_as_urls_change_and_targets_come_and_go
         ("https://example.org/a", "https://example.net/b", "https://example.net/b", True),
         ("https://example.org/a", "https://example.net/b", "/b", False),
         ("/a", "b", "https://example.org/b", True),
-        ("/a", "https://example.org/b", "/b", True),
-        ("/a", "https://example.net/", "/", False),
+        ("/a", "https://example.org/2025/b", "/2025/b", True),
+        ("/a", "https://example.net/about", "/about", False),
     ],
 )
 def test_hosts_count_where_they_are_known(site, url, link, other, expected):
@@ -110,8 +110,26 @@ def test_prominence_follows_the_links_to_an_item(site):
     assert site.faults() == []
 
 
+def test_links_that_come_with_a_second_import_get_their_rarities(site):
+    site.open(BY_LINKS).import_part([publish(n, title="Story") for n in range(20)])
+    site.send()
+    site.import_part([publish(n, NOW, title="Story", links=["https://example.net/"]) for n in range(20)])
+    site.send()
+    assert 0 < value(site, "links", "0", "1") < 1e-4 and site.faults() == []
+
+
+def test_a_live_item_keeps_its_words_when_it_gains_a_link_during_a_first_import(site):
+    site.open().import_part([publish("imported")], more=True)
+    site.take_in(publish("a", NOW, title="Ferry", url="/a"), publish("b", NOW, title="Ferry", links=["/a"]))
+    for _ in range(9):
+        site.step()
+    assert site.catalogue.store.items["a"].features.cited == 1 and value(site, "keywords", "a", "b") == 1
+
+
 def test_items_that_are_alike_share_their_scans(site, monkeypatch):
-    site.open("top_k = 4").import_part([publish(f"{n:03}", title="Storm", url=f"/{n}") for n in range(300)])
+    site.open("top_k = 4").import_part(
+        [publish(f"{n:03}", title="Storm", url=f"/{n}", links=["/about"]) for n in range(300)]
+    )
     site.send()
     scans, sums = [], site.live.index.terms.sums
     monkeypatch.setattr(site.live.index.terms, "sums", lambda *query: scans.append(1) or sums(*query))

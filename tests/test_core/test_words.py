@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from recsys_core.text import memo, rarity
-from recsys_core.text.terms import Terms, hashed
+from recsys_core.text.terms import hashed, hashes_of
 from recsys_core.text.words import Wording, count_words
 from tests.support.events import context, publish, unpublish
 
@@ -163,9 +163,9 @@ def test_a_census_in_many_piles_counts_like_a_counter(monkeypatch):
     monkeypatch.setattr(rarity, "_PILE", 40)
     rng, census, expected = random.Random(0), rarity.Census(), Counter()
     for _ in range(60):
-        terms = Terms.present(tuple(map(str, rng.sample(range(300), 8))))
-        census.add(terms.hashes)
-        expected.update(terms.hashes.tolist())
+        terms = hashes_of(map(str, rng.sample(range(300), 8)))
+        census.add(terms)
+        expected.update(terms.tolist())
     steps = census.finish()
     with pytest.raises(StopIteration) as finished:
         while True:

@@ -67,6 +67,7 @@ def test_hugo_refs(tmp_path):
 def test_jekyll_tags(tmp_path):
     body = (
         "[b]({{ site.baseurl }}{% post_url 2025-03-02-b %}) [c]({% link c.md %})\n"
+        "[b]( {{ site.baseurl }}/{% post_url 2025-03-02-b %} ) [d]({{ '/d/' | prepend: site.baseurl }})\n"
         "[d]({{ site.url }}{{ site.baseurl }}/d/) <a href=\"{{ '/e/' | relative_url }}\">e</a>"
     )
     files = {
@@ -109,9 +110,21 @@ def test_a_feed(tmp_path):
 
 
 def test_a_column_of_links(tmp_path):
-    table = {"a.csv": 'id,body,links\na,<a href=/z>Z</a>,"/b,c, /d|/e;/f\n/g"\nb,<a href=/z>Z</a>,\n'}
+    table = {"a.csv": 'id,body,links\na,<a href=/z>Z</a>,"/b,c, /d|/e;/f\n/g"\nb,<a href=/z>Z</a>,3\n'}
     assert paths(read(tmp_path, table, "a")) == ["b,c", "d", "e", "f", "g"]
     assert paths(read(tmp_path, table, "b")) == ["z"]
+
+
+def test_a_bare_url_ends_where_a_reader_would_end_it(tmp_path):
+    body = "(https://ex.org/z/) 詳細はhttps://ex.org/b/を参照 https://ex.org/c。続き “https://ex.org/d_(e)”"
+    event = read(tmp_path, {"a.md": body + "\n\n<pre>https://ex.org/code</pre>"}, "a.md")
+    assert paths(event) == ["z", "b", "c", "d_(e)"] and "続き" in fields_of(event).text
+
+
+def test_a_markdown_draft_has_its_front_matter(tmp_path):
+    (tmp_path / "a.md").write_text("---\ntitle: Ferry\ntags: [boats]\ndraft: true\n---\nNo crossings.")
+    fields = fields_of(read_draft(tmp_path / "a.md").item)
+    assert (fields.title, fields.labels, fields.text) == ("Ferry", ("boats",), "No crossings.")
 
 
 def test_a_draft_reaches_a_server_whole():

@@ -49,10 +49,16 @@ class MarkdownFolder:
             except (ValueError, OSError) as error:
                 yield refused(self._generator.id_of(path), origin, error, self._source)
 
-    def draft_fields(self, markdown: str) -> dict[str, Any]:
-        """For a text that would stand in this one file."""
-        path = self._below_root(self._start)
-        return {"html": self._links.html_of(markdown, path), "url": self._url_of(path)}
+    def draft_fields(self) -> dict[str, Any]:
+        """Of this one file, whether it is published or not. Raises ValueError."""
+        path, (own, body) = self._below_root(self._start), read_page(self._start)
+        return {
+            "title": text_in(own or {}, "title"),
+            "labels": self._names(own or {}, "tags", "tag"),
+            "categories": self._names(own or {}, "categories", "category"),
+            "html": self._links.html_of(body, path),
+            "url": self._url_of(path),
+        }
 
     def _walk(self) -> Iterator[Path]:
         def fail(error: OSError) -> None:

@@ -15,15 +15,19 @@ from streams.importers.static.generator import MARKDOWN_SUFFIXES, Generator
 
 # Only where a link's target stands. Elsewhere the url would become words of the text.
 _TEMPLATE_LINK = re.compile(
-    r"""(?P<before>\]\(|\]:[ \t]*+|href=["']) (?:\{\{\s*+site\.url\s*+\}\})?
-    (?P<base>\{\{\s*+site\.baseurl\s*+\}\})?
+    r"""(?P<before>\]\([ \t]*+|\]:[ \t]*+|href=["']) (?:\{\{\s*+site\.url\s*+\}\})?
+    (?P<base>\{\{\s*+site\.baseurl\s*+\}\}(?:/(?=\{%))?)?
     (?: \{\{[<%]\s*+(?:rel)?ref\s++(?:path=)?["`]?(?P<ref>[^"`{}]++)["`]?[^{}]*+\}\}
       | \{%-?\s*+(?:post_url|link)\s++(?P<file>[^\s%]++)\s*+-?%\}
-      | \{\{\s*+["'](?P<path>[^"'{}]++)["']\s*+\|\s*+(?:relative|absolute)_url\s*+\}\}
+      | \{\{\s*+["'](?P<path>[^"'{}]++)["']\s*+\|\s*+
+        (?:(?:relative|absolute)_url|prepend:\s*+site\.baseurl)\s*+\}\}
     )?""",
     re.VERBOSE,
 )
 _RELATIVE_LINK = re.compile(r'(?<=<a href=")(?!//)[^":#?]++(?=[#?"])')
+_FILE_ENDING = (
+    rf"(?:/index)?(?:\.[a-z][a-z](?:-[a-z]{{2,4}})?)?(?:{'|'.join(map(re.escape, MARKDOWN_SUFFIXES))})$"
+)
 
 
 class SourceLinks:
@@ -67,10 +71,9 @@ class SourceLinks:
             return None
         is_relative = name.startswith(("./", "../"))
         wanted = _parts(posixpath.normpath(posixpath.join(source.parent if is_relative else "", name)))
-        fitting = [
-            file for parts, file in self._by_name.get(wanted[-1:], ()) if parts[-len(wanted) :] == wanted
-        ]
         is_whole = is_relative or name.startswith("/")
+        beside = [] if is_whole else self._by_ending.get((*_parts(str(source.parent)), *wanted))
+        fitting = beside or self._by_ending.get(wanted)
 
         def nearness(file: PurePosixPath) -> tuple[bool, int, bool, int]:
             shared = posixpath.commonpath([file.parent, source.parent])
@@ -80,15 +83,16 @@ class SourceLinks:
         return self._url_of(max(fitting, key=nearness)) if fitting else None
 
     @cached_property
-    def _by_name(self) -> dict[tuple[str, ...], list[tuple[tuple[str, ...], PurePosixPath]]]:
+    def _by_ending(self) -> dict[tuple[str, ...], list[PurePosixPath]]:
         files = defaultdict(list)
         for file in sorted(self._files()):
             parts = _parts(str(file))
-            files[parts[-1:]].append((parts, file))
+            for start in range(len(parts)):
+                files[parts[start:]].append(file)
         return files
 
 
 def _parts(path: str) -> tuple[str, ...]:
     """The same for `a/b`, `a/b.md`, `a/b.de.md` and `a/b/index.md`."""
-    bare = re.sub(r"(?:/index)?(?:\.[a-z]{2}(?:-[a-z]{2,4})?)?\.(?:md|markdown|mdx)$", "", path.lower())
+    bare = re.sub(_FILE_ENDING, "", path.lower())
     return tuple(filter(None, bare.split("/")))
