@@ -56,9 +56,12 @@ class InputMaker:
 
     def items(self, index: ContentIndex, rows: Rows, context: str) -> Inputs:
         inputs = {name: column.take(rows, axis=0) for name, column in self.table.items()}
-        for signal, share in index.settings.contexts[context].shares.items():
+        contexts = index.settings.contexts
+        for signal, share in contexts[context].shares.items():
             if (name := "text" if signal == "semantic" else signal) in inputs:
-                relative = min(1, share / self._vocabulary.full_shares[signal])
+                # Weight for a further signal lowers every share, and should leave the towers as they were.
+                largest = max(rules.shares[signal] for rules in contexts.values())
+                relative = share and min(1, share / min(largest, self._vocabulary.full_shares[signal]))
                 inputs[f"{name}_share"] = np.array(relative, np.float32)
         return inputs
 

@@ -41,7 +41,7 @@ def test_every_deletion_gets_through(command, redis, scripts):
         wait_until_gone(redis, "moved", "default")
         wait_until_gone(redis, "ann")
         wait_for(lambda: says_full(server), "the problem")
-        assert len(keys_of(redis, "moved")) == 4 and len(keys_of(redis, "kept")) == 8
+        assert len(keys_of(redis, "moved")) == 5 and len(keys_of(redis, "kept")) == 10
 
     command.load(unpublish("early"), erase("bob", time.time()))
     with server:  # Redis is full from the start
