@@ -49,6 +49,11 @@ DEFAULT_WEIGHTS: dict[Signal, float] = {
     "type": 0.003,
     "mime": 0.003,
 }
+# Stores and models from before format 4 were made under these.
+EARLIER_DEFAULT_WEIGHTS: dict[Signal, float] = {
+    "keywords": 0.7, "semantic": 0.18, "date": 0.035, "categories": 0.035, "collections": 0.02,
+    "labels": 0.01, "language": 0.01, "type": 0.005, "mime": 0.005,
+}  # fmt: skip
 
 _LanguageTag = Annotated[str, AfterValidator(main_language)]
 _ContextName = Annotated[str, Field(pattern=r"^[a-z0-9_-]+$")]

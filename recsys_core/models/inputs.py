@@ -11,6 +11,7 @@ from recsys_core.models.vocabulary import TRAITS, Inputs, Vocabulary, names_of
 from recsys_core.similarity.arrays import Rows, with_room
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.text.vectors import Vector
+from schemas.settings import DEFAULT_WEIGHTS
 
 RECENT_READS = 32
 # What each read counts towards the reader's latest taste, and towards their recent one.
@@ -56,12 +57,11 @@ class InputMaker:
 
     def items(self, index: ContentIndex, rows: Rows, context: str) -> Inputs:
         inputs = {name: column.take(rows, axis=0) for name, column in self.table.items()}
-        contexts = index.settings.contexts
-        for signal, share in contexts[context].shares.items():
+        rules = index.settings.contexts[context]
+        shares = self._vocabulary.defaults if rules.weights == DEFAULT_WEIGHTS else rules.shares
+        for signal, share in shares.items():
             if (name := "text" if signal == "semantic" else signal) in inputs:
-                # Weight for a further signal lowers every share, and should leave the towers as they were.
-                largest = max(rules.shares[signal] for rules in contexts.values())
-                relative = share and min(1, share / min(largest, self._vocabulary.full_shares[signal]))
+                relative = min(1, share / self._vocabulary.full_shares[signal])
                 inputs[f"{name}_share"] = np.array(relative, np.float32)
         return inputs
 

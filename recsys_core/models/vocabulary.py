@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from recsys_core.catalogue.features import Features
+from schemas.settings import EARLIER_DEFAULT_WEIGHTS, Signal
 
 Trait = Literal["mime", "language", "type", "categories", "labels", "collections"]
 TRAITS: tuple[Trait, ...] = get_args(Trait)
@@ -25,6 +26,8 @@ class Vocabulary(BaseModel):
     # or a small default weight would starve its branch.
     full_shares: dict[str, float]
     text_length: int
+    # The default weights in training. A context that has today's defaults keeps these until the next one.
+    defaults: dict[Signal, float] = EARLIER_DEFAULT_WEIGHTS
 
     @cached_property
     def _numbers(self) -> dict[str, dict[str, int]]:
@@ -48,6 +51,7 @@ class Vocabulary(BaseModel):
             widths=self.widths,
             full_shares=self.full_shares,
             text_length=self.text_length,
+            defaults=self.defaults,
         )
 
 

@@ -13,7 +13,7 @@ from recsys_core.readers.observations import Observations, trail
 from recsys_core.similarity.arrays import Rows
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.training.replay import Person
-from schemas.settings import Signal
+from schemas.settings import DEFAULT_WEIGHTS, Signal
 
 MOST_EXAMPLES = 400_000  # the latest
 _MOST_IDS, _MOST_NAMES = 100_000, 20_000
@@ -74,6 +74,7 @@ def vocabulary_of(examples: Sequence[Example], index: ContentIndex) -> Vocabular
             kind: min(most, max(map(len, lists[kind]))) for kind, most in _WIDEST.items() if names.get(kind)
         },
         full_shares=dict(shares.items()),
+        defaults=DEFAULT_WEIGHTS,
         text_length=index.vectors.length if shares["semantic"] else 0,
     )
 

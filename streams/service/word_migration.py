@@ -8,13 +8,9 @@ from recsys_core.content.reconfigure import queue_all_items
 from recsys_core.content.store import ContentStore
 from recsys_core.text.term_vectors import TermVector, levels_of
 from recsys_core.text.vectors import as_vector
-from schemas.settings import DEFAULT_WEIGHTS
+from schemas.settings import DEFAULT_WEIGHTS, EARLIER_DEFAULT_WEIGHTS
 
 _AT_ONCE = 500
-_EARLIER_DEFAULTS = {
-    "keywords": 0.7, "semantic": 0.18, "date": 0.035, "categories": 0.035, "collections": 0.02,
-    "labels": 0.01, "language": 0.01, "type": 0.005, "mime": 0.005,
-}  # fmt: skip
 
 
 def migrate_words(header: Header) -> None:
@@ -32,7 +28,7 @@ def migrate_words(header: Header) -> None:
         contexts = {
             name: rules.model_copy(update={"weights": DEFAULT_WEIGHTS})
             for name, rules in settings.contexts.items()
-            if rules.weights == _EARLIER_DEFAULTS
+            if rules.weights == EARLIER_DEFAULT_WEIGHTS
         }
         renewed = settings.model_copy(update={"contexts": settings.contexts | contexts})
         header.settings.value = renewed.model_dump_json()

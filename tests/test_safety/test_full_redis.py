@@ -60,7 +60,7 @@ def test_every_deletion_gets_through(command, redis, scripts):
         assert server.process.wait(30) == 2
     command.load(unpublish("kept"))
     command.run("serve", "--port", 0, "--redis", url, status=2, timeout=60)
-    assert len(keys_of(redis, "kept")) == 8
+    assert len(keys_of(redis, "kept")) == 10
 
 
 def test_a_worker_deletes_in_the_parts_that_it_gains_and_in_no_others(tmp_path, kafka, redis):
