@@ -37,6 +37,8 @@ LIMITS = {
     "NAME_CHARS": "`query` | {} characters",
     "NAMES": "ids | {} entries",
     "PINS": "; {} `pinned`",
+    "LINKS": "| {} different ones",
+    "LINK_CHARS": "ones of {} characters",
     "MARKUP_DEPTH": "{} deep",
     "VECTOR_LENGTH": "of {} numbers",
     "VECTOR_CHUNKS": "| {} chunks",
