@@ -56,19 +56,11 @@ def cited(items: Mapping[str, Features]) -> dict[str, int]:
     for id, item in items.items():
         for address in item.links.counterparts(LINKS_TO).hashes.tolist():
             citing[address].append(id)
-    return {
-        id: cited_level(
-            len(
-                {
-                    other
-                    for end in item.links.ends.hashes.tolist()
-                    for other in citing.get(end, ())[: MOST_CITED + 1]
-                }
-                - {id}
-            )
-        )
-        for id, item in items.items()
-    }
+    levels = {}
+    for id, item in items.items():
+        linkers = (citing.get(end, [])[: MOST_CITED + 1] for end in item.links.ends.hashes.tolist())
+        levels[id] = cited_level(len(set[str]().union(*linkers) - {id}))
+    return levels
 
 
 def similarity(values: Mapping[Signal, float], context: ContextSettings) -> float:

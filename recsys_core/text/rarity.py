@@ -27,10 +27,8 @@ class Rarities(Struct, frozen=True):
     frequencies: Terms = Terms()
 
     def frequency(self, hashes: Hashes) -> NDArray[np.float64]:
-        known = self.frequencies
-        return kernels.keywords.frequencies(
-            known.hashes, known.weights, hashes.copy()
-        )  # of one type for numba
+        known, writable = self.frequencies, hashes.copy()  # numba would compile again for a read-only array
+        return kernels.keywords.frequencies(known.hashes, known.weights, writable)
 
     def keywords(self, counts: Terms, has_text: bool = True) -> TermVector:
         if not counts:

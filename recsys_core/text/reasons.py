@@ -27,6 +27,8 @@ def reasons(products: Mapping[int, float], wording: Wording) -> list[str]:
 
     Terms that the wording lacks are passed over: a record may be an edit ahead of its features.
     """
+    if not products:  # spares reading the whole text
+        return []
     found = []
     for phrase in _phrases(products, wording):
         terms = count_words(Wording(wording.language, [phrase], ""))
