@@ -40,9 +40,10 @@ class Neighbours:
         if id in index.rows:
             self._withdraw(id)
         self.load({row: (id, features)})
+        keywords = index.terms.start_keyword_sums(features, index.settings.signals_in_use)
         self.tags.follow_weights()
         self._touch_pinners(id)
-        bonuses, scan = self.tags.bonuses(row), Scan(index, features, rough)
+        bonuses, scan = self.tags.bonuses(row), Scan(index, features, rough, keywords)
         for context in index.contexts_with_a_list(row):
             lists, similarities = self.lists[context], Similarities(scan, context)
             own = meanwhile(partial(self._own, row, context, similarities), index.size)
@@ -144,8 +145,8 @@ class Neighbours:
             dots = index.vectors.many_rough_dots(index.vectors.exact[rows], index.size, with_tails)
             rough = dict(zip(rows, dots, strict=True))
         sums = index.terms.keyword_sums([features for _, features in sources], index.settings.signals_in_use)
-        for (row, features), keywords in zip(sources, sums, strict=True):
-            scan = Scan(index, features, partial(rough.get, row), keywords)
+        for place, (row, features) in enumerate(sources):
+            scan = Scan(index, features, partial(rough.get, row), partial(sums.__getitem__, place))
             contexts = index.contexts_with_a_list(row)
             computed.append({name: self._own(row, name, Similarities(scan, name)) for name in contexts})
         return computed

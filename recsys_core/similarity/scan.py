@@ -28,7 +28,7 @@ class Scan:
         index: ContentIndex,
         source: Features,
         rough: Coming | None = None,
-        keywords: Array | None = None,
+        keywords: Callable[[], Array] | None = None,
         all_signals: bool = False,
     ) -> None:
         """`rough` and `keywords` are the products of the vectors and the keywords, if those are under way."""
@@ -36,8 +36,7 @@ class Scan:
         rough = rough or index.start_scan(source, all_signals)
         self.index, self.columns = index, index.columns()
         vector = as_vector(source.vector or b"").copy()
-        if keywords is None:
-            (keywords,) = index.terms.keyword_sums([source], counting)
+        keywords = keywords or index.terms.start_keyword_sums(source, counting)
         sums = index.terms.sums(source, counting, keywords)
         names = [getattr(source, signal) if signal in counting else () for signal in OVERLAP_SIGNALS]
         shared = np.zeros((len(names), index.size), np.uint16)

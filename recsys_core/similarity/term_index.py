@@ -1,6 +1,6 @@
 """The words and links of all rows."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from recsys_core.catalogue.features import Features
 from recsys_core.catalogue.link_terms import IS_AT, LINKS_TO, MOST_CITED, Links, cited_level
 from recsys_core.kernels.shapes import Array
 from recsys_core.similarity.arrays import with_columns
+from recsys_core.similarity.cores import meanwhile
 from recsys_core.similarity.postings import Postings
 from recsys_core.text.term_vectors import TermVector
 from schemas.settings import Signal
@@ -70,15 +71,20 @@ class TermIndex:
         """Several at once are faster, since each row's common words are fetched once for all."""
         return self._keywords.sums([item.keywords if "keywords" in signals else _NONE for item in items])
 
-    def sums(self, item: Features, signals: Collection[Signal], keywords: Array) -> TermSums:
+    def start_keyword_sums(self, item: Features, signals: Collection[Signal]) -> Callable[[], Array]:
+        """On the second core. No row may change before the result is asked for."""
+        self._keywords.settle()
+        return meanwhile(lambda: self.keyword_sums([item], signals)[0], self.steps.shape[1])
+
+    def sums(self, item: Features, signals: Collection[Signal], keywords: Callable[[], Array]) -> TermSums:
         by_title, by_links = "title" in signals, "links" in signals and self.has_links(item.links)
-        return TermSums(
-            keywords,
+        others = (
             *self._keywords.sums([item.title if by_title else _NONE]),
             *self._titles.sums([item.body if by_title else _NONE]),
             *self._outgoing.sums([item.links.outgoing if by_links else _NONE]),
             *self._ends.sums([item.links.counterparts() if by_links else _NONE]),
         )
+        return TermSums(keywords(), *others)
 
     def has_links(self, links: Links) -> bool:
         """Whether that item or any row links to anything."""
