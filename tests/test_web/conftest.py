@@ -3,7 +3,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.servers.chromium import launch_options
 from tests.servers.install import TOOLS
-from tests.support.command import BROWSER
+from tests.support.command import BROWSER, Command
+from tests.test_web.console import PHONE
 
 
 @pytest.fixture(scope="package")
@@ -26,3 +27,20 @@ def page(browser):
     yield page
     page.close()
     assert faults == []
+
+
+@pytest.fixture
+def phone(page):
+    page.set_viewport_size(PHONE)
+    return page
+
+
+@pytest.fixture(scope="module")
+def console(request, tmp_path_factory):
+    """One server for a test file, with the file's `SETTINGS` and `EVENTS`. Change only a test's own items."""
+    command = Command(tmp_path_factory.mktemp("console"))
+    command.configure(getattr(request.module, "SETTINGS", ""))
+    with command.serve() as server:
+        if events := getattr(request.module, "EVENTS", ()):
+            server.send(*events)
+        yield server
