@@ -32,5 +32,13 @@ class NewKey(KeyEntry):
     """Says so if other workers do not know it yet."""
 
 
+class KeyHolder(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    name: str | None
+    """The token has none."""
+    role: Role
+
+
 class KeyList(BaseModel):
     keys: list[KeyEntry]

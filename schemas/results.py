@@ -155,6 +155,8 @@ class ItemDetails(Picked, Card):
     collections: list[str]
     contexts: list[str]
     """Those that hold it."""
+    contexts_with_a_list: list[str]
+    """Those that hold it, and those that have it as a teaser."""
     published_at: str | None
     expires_at: str | None
     labels: list[Label]

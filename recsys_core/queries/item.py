@@ -35,6 +35,7 @@ def details(catalogue: LiveCatalogue, statistics: Statistics, id: str) -> ItemDe
         picked_at=rfc3339(record.picked.at) if record.picked else None,
         collections=list(fields.collections or ()),
         contexts=catalogue.index.contexts_of(item.row),
+        contexts_with_a_list=catalogue.index.contexts_with_a_list(item.row),
         published_at=None if fields.published_at is None else rfc3339(item.features.date),
         expires_at=None if expiry is None else rfc3339(expiry),
         labels=_labels(catalogue, record, net_votes(statistics, catalogue.settings.tags, id)),

@@ -15,6 +15,7 @@ from streams.server.errors import ANSWERED, error_reply
 from streams.server.guard import Guard
 from streams.server.openapi import describe_api
 from streams.server.parameters import refuse_repeats
+from streams.server.routes.caller import caller_routes
 from streams.server.routes.events import event_handlers, event_routes, hit_recorder
 from streams.server.routes.lists import list_handlers
 from streams.server.routes.operations import operation_routes
@@ -49,6 +50,7 @@ def _fastapi(worker: Worker, service: Service, peers: Peers | None) -> FastAPI:
     api.include_router(event_routes())
     api.include_router(operation_routes(service))
     api.include_router(webhook_routes(service))
+    api.include_router(caller_routes())
     api.include_router(page_routes())
     if peers:
         api.include_router(peer_routes(peers))

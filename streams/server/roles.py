@@ -13,6 +13,7 @@ from streams.service.keys import Caller
 
 # These need no key, and a client that sends its key with every request should not lose them.
 _OPEN = {"GET /healthz", "GET /openapi.json", "GET /seealso.js"}
+_ANY_KEY = _OPEN | {"GET /whoami"}
 _LISTS = {"GET /similar", "GET /feed", "GET /trending", "GET /search", "POST /page"}
 _EDITING = {
     "POST /similar",
@@ -29,9 +30,9 @@ _EDITING = {
     "POST /events",  # see `checked_events`
 }
 _ROUTES: dict[Role, set[str]] = {
-    "read": _OPEN | _LISTS,
-    "ingest": _OPEN | {"POST /events", "POST /webhooks/strapi"},
-    "editor": _OPEN | _LISTS | _EDITING,
+    "read": _ANY_KEY | _LISTS,
+    "ingest": _ANY_KEY | {"POST /events", "POST /webhooks/strapi"},
+    "editor": _ANY_KEY | _LISTS | _EDITING,
 }
 
 

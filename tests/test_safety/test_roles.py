@@ -61,6 +61,12 @@ def test_a_key_keeps_to_its_role(server, route, body, allowed):
     assert outcomes == {role: role in f"{allowed} admin" or 403 for role in ROLES}
 
 
+def test_every_key_learns_its_own_name_and_role(server):
+    for role, key in server.keys.items():
+        assert ask(server, key, "GET /whoami").json() == {"name": f"our {role}", "role": role}
+    assert server.client.get("/whoami").json() == {"name": None, "role": "admin"}
+
+
 def test_only_an_admin_learns_what_a_reader_read(server):
     def named(role):
         feed = ask(server, server.keys[role], f"GET /feed?reader={READER}").json()["items"]
