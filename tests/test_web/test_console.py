@@ -11,32 +11,36 @@ from tests.servers.processes import wait_for
 from tests.support.command import TOKEN
 from tests.support.events import MARKUP, did, publish, search
 from tests.support.redis_keys import listed
+from tests.test_web.console import assert_fits, drawn, go, tab_to, visit
+
+SETTINGS = "[contexts.default]\n[contexts.paid]"
+EVENTS = [
+    publish("ferry", title="Storm stops the island ferry", labels="Boats", type="news"),
+    publish("timetable", title="Island ferry timetable", labels="Boats"),
+    publish("markup", title=MARKUP, text="An island choir", labels=MARKUP, type="news"),
+    *(publish(id, title=f"Paid {id}", labels="Money", contexts="paid") for id in ("one", "two", "three")),
+]
 
 
 @pytest.fixture
-def server(command, redis, page):
+def server(console, page):
+    visit(page, console)
+    return console
+
+
+@pytest.fixture
+def server_with_redis(command, redis, page):
     with command.serve("--redis", redis.url) as server:
-        server.send(
-            publish("ferry", title="Storm stops the island ferry", labels="Boats", type="news"),
-            publish("timetable", title="Island ferry timetable", labels="Boats"),
-            publish("markup", title=MARKUP, text="An island choir", labels=MARKUP, type="news"),
-        )
-        page.goto(f"{server.stranger.base_url}/console")
-        page.get_by_label("Token").fill(TOKEN)
-        page.get_by_role("button", name="Sign in").click()
-        expect(page.get_by_role("heading", name="Newest")).to_be_visible()
+        server.send(*EVENTS[:3])
+        visit(page, server)
         yield server
-
-
-def go(page, place):
-    page.evaluate("place => location.hash = place", place)
 
 
 def titles(page, name="Related"):
     return page.get_by_role("region", name=name).get_by_role("link")
 
 
-def test_search_explain_pin_and_block_reach_redis(server, page, command, redis):
+def test_search_explain_pin_and_block_reach_redis(server_with_redis, page, command, redis):
     page.get_by_role("searchbox").fill("storm sto")
     expect(page.get_by_role("listitem")).to_have_count(1)
     page.get_by_role("link", name="Storm stops").click()
@@ -47,22 +51,25 @@ def test_search_explain_pin_and_block_reach_redis(server, page, command, redis):
     page.get_by_role("button", name=f"Pin {MARKUP}").click()
     expect(titles(page)).to_have_text([MARKUP, "Island ferry timetable"])
     wait_for(lambda: listed(redis, command.prefix)["ferry"] == ["markup", "timetable"], "the pin in Redis")
+    drawn(page)
     page.get_by_role("button", name="Block Island").click()
     wait_for(lambda: listed(redis, command.prefix)["ferry"] == ["markup"], "the block in Redis")
     page.get_by_role("button", name="Unblock Island").click()
     expect(titles(page)).to_have_count(2)
+    go(page, "health")
+    expect(page.get_by_text("Publish to Redis")).to_be_visible()
 
 
 def test_corrected_labels_outlive_a_publish(server, page):
-    go(page, "item?id=ferry")
-    page.get_by_role("button", name="Remove Boats").click()
-    expect(page.get_by_role("button", name="Add Boats")).to_be_visible()
+    go(page, "item?id=three&context=paid")
+    page.get_by_role("button", name="Remove Money").click()
+    expect(page.get_by_role("button", name="Allow Money")).to_be_visible()
     page.get_by_label("Another label").fill("Weather")
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Remove Weather")).to_be_visible()
-    server.send(publish("ferry", None, labels="Boats"))
+    server.send(publish("three", None, title="Paid three", labels="Money", contexts="paid"))
     assert [
-        label["label"] for label in server.client.get("/item?id=ferry").json()["labels"] if label["active"]
+        label["label"] for label in server.client.get("/item?id=three").json()["labels"] if label["active"]
     ] == ["Weather"]
 
 
@@ -93,7 +100,7 @@ def test_every_page_shows_markup_as_text_and_fits(server, page, width):
         "readers?id=r": "Their feed",
         "reports?name=clicks": "Most clicked",
         "reports?name=searches": "Queries by clicks",
-        "health": "Rejected events (1)",
+        "health": "Rejected events",
     }
     for place, heading in places.items():
         go(page, place)
@@ -101,7 +108,6 @@ def test_every_page_shows_markup_as_text_and_fits(server, page, width):
         expect(page.locator("main")).to_contain_text("<img src=x")
         assert page.locator("main img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-    expect(page.get_by_text("Publish to Redis")).to_be_visible()
     go(page, "reports")
     expect(page.get_by_role("img", name="Visits on each day")).to_be_visible()
 
@@ -110,47 +116,88 @@ def test_it_is_behind_the_token(server, page):
     assert [client.get("/console").status_code for client in (server.stranger, server.client)] == [401, 200]
     assert {server.stranger.get(path).status_code for path in ("/items", "/settings", "/readers")} == {401}
     page.get_by_role("button", name="Sign out").click()
-    page.get_by_label("Token").fill("wrong")
-    page.keyboard.press("Enter")
+    sign_in(page, "wrong")
     expect(page.get_by_role("alert")).to_have_text("That is neither a key nor the token.")
 
 
 def sign_in(page, key):
-    page.get_by_label("Key or token").fill(key)
+    expect(page.get_by_label("Key or token")).to_be_focused()
+    page.keyboard.type(key)
     page.keyboard.press("Enter")
 
 
-def test_an_editor_sees_no_readers_and_signs_the_picks(server, page):
-    keys = {
-        role: server.client.post("/keys", json={"name": name, "role": role}).json()["key"]
-        for name, role in ((MARKUP, "editor"), ("app", "read"))
-    }
-    pages = page.get_by_role("navigation", name="Pages").get_by_role("link")
-    expect(pages).to_have_text(["Items", "Readers", "Reports", "Health"])
-    page.get_by_role("button", name="Sign out").click()
-    sign_in(page, keys["read"])
-    expect(page.get_by_role("alert")).to_contain_text("needs a key with the role editor or admin")
-    sign_in(page, keys["editor"])
-    expect(pages).to_have_text(["Items", "Reports"])
-    places = {
-        "readers?id=r": "For administrators",
-        "reports?name=clicks": "Most clicked",
-        "health": "For administrators",
-        "reports?name=searches": "No search statistics yet",
-        "item?id=ferry&by=weights": "Related searches",
-    }
-    for place, heading in places.items():
-        go(page, place)
-        expect(page.get_by_role("heading", name=heading)).to_be_visible()
-    go(page, "item?id=ferry")
-    page.get_by_role("button", name="Pin Island").click()
+def add_key(server, name, role):
+    return server.client.post("/keys", json={"name": name, "role": role}).json()["key"]
+
+
+def test_each_role_sees_whose_key_it_is_and_only_its_own_pages(console, phone):
+    pages = phone.get_by_role("navigation", name="Pages").get_by_role("link")
+    phone.goto(f"{console.stranger.base_url}/console#health")
+    for role in ("read", "ingest"):
+        sign_in(phone, add_key(console, f"An app to {role}", role))
+        expect(phone.get_by_role("alert")).to_contain_text(f"editor or admin. This one has {role}.")
+        expect(pages).to_have_count(0)
+    assert_fits(phone)
+    for name, role in ((None, "admin"), ("Bo", "admin"), ("Anna Berg " * 5 + MARKUP, "editor")):
+        sign_in(phone, add_key(console, name, role) if name else TOKEN)
+        expect(phone.locator("#caller")).to_have_text(f"{name or 'The token'}{role}")
+        expect(phone.locator("main")).to_be_focused()
+        for_admins = pages.filter(has_text=re.compile("Readers|Health"))
+        expect(for_admins).to_have_count(2 if role == "admin" else 0)
+        if role == "admin":
+            phone.get_by_role("button", name="Sign out").click()
+
+    assert_fits(phone)
+    expect(phone.get_by_role("heading", name="For administrators")).to_be_visible()
+    refused = []
+    phone.on("response", lambda reply: reply.ok or refused.append(reply.url))
+    offered = [link.get_attribute("href")[1:] for link in pages.all()]
+    for place in (*offered, "reports?name=clicks", "reports?name=searches", "item?id=ferry&by=weights"):
+        go(phone, place)
+        expect(phone.get_by_role("heading", level=1)).to_be_visible()
+    assert refused == []
+
+
+def test_a_key_that_is_removed_in_use_loses_no_text_and_the_next_signs_the_picks(console, page):
+    visit(page, console, "item?id=two&context=paid", add_key(console, "Leaver", "editor"))
+    console.client.delete("/keys", params={"name": "Leaver"}).raise_for_status()
+    page.get_by_label("Another label").fill("Weather")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Your key is no longer accepted")
+    expect(page.locator("#caller")).to_be_hidden()
+    sign_in(page, add_key(console, MARKUP, "editor"))
+    expect(page.get_by_label("Another label")).to_have_value("Weather")
+    page.get_by_label("Another label").press("Enter")
     expect(page.get_by_text("Last changed")).to_contain_text(f"by {MARKUP} on")
 
-    server.client.delete("/keys", params={"name": MARKUP}).raise_for_status()
-    go(page, "reports")
-    expect(page.get_by_role("alert")).to_have_text("That is neither a key nor the token.")
-    sign_in(page, TOKEN)
-    expect(pages).to_have_count(4)
+
+def test_the_context_is_in_every_link_and_outlives_a_reload_and_back(server, phone):
+    choice, found = phone.get_by_label("Context"), phone.locator("main").get_by_role("link")
+    tab_to(phone, choice)
+    phone.keyboard.press("ArrowDown")
+    expect(found).to_have_text([re.compile("^Paid")] * 3)
+    expect(choice).to_be_focused()
+    phone.get_by_role("searchbox").fill("one")
+    expect(found).to_have_count(1)
+    found.click()
+    expect(phone.get_by_role("heading", name="Paid one")).to_be_visible()
+    phone.reload()
+    expect(titles(phone).first).to_contain_text("Paid")
+    assert_fits(phone)
+    choice.select_option("default")
+    expect(phone.get_by_text("It is not in “default”")).to_be_visible()
+    phone.go_back()
+    expect(choice).to_have_value("paid")
+    phone.go_back()
+    expect(phone.get_by_role("searchbox", name="by its words")).to_have_value("one")
+    for place in ("item?id=one&", "readers?", "reports?", "health?"):
+        go(phone, f"{place}context=paid")
+        assert phone.locator("a[href^='#']:not([href*='context=paid'])").count() == 0
+
+    go(phone, "items?context=gone")
+    expect(phone.get_by_role("heading", name="No such context")).to_be_visible()
+    choice.select_option("default")
+    expect(phone.get_by_role("heading", name="Newest")).to_be_visible()
 
 
 def test_the_demo_opens_the_console_and_a_sample_page(command, page):

@@ -1,7 +1,8 @@
 // Asking the server. The key or token lives in this tab only, and never in a cookie, which other sites could use.
 const TOKEN = "seealso-token";
 
-export const site = { settings: null, isAdmin: false, context: "default" };
+export const DEFAULT_CONTEXT = "default";
+export const site = { settings: null, isAdmin: false, context: DEFAULT_CONTEXT };
 
 export class Refusal extends Error {
   constructor(status, message) {
@@ -16,8 +17,9 @@ export const dropToken = () => sessionStorage.removeItem(TOKEN);
 
 async function request(method, path, query = {}, body = undefined) {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  const key = sessionStorage.getItem(TOKEN);
   // A header takes bytes, each as one character.
-  const token = String.fromCharCode(...new TextEncoder().encode(sessionStorage.getItem(TOKEN) ?? ""));
+  const token = String.fromCharCode(...new TextEncoder().encode(key ?? ""));
   const reply = await fetch(`${path}?${new URLSearchParams(given)}`, {
     method,
     headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
@@ -26,6 +28,9 @@ async function request(method, path, query = {}, body = undefined) {
     throw new Refusal(0, "The server does not answer.");
   });
   if (reply.ok) return reply;
+  // A late answer for an earlier key says nothing about the one in use.
+  if (reply.status === 401 && key !== null && key === sessionStorage.getItem(TOKEN))
+    dispatchEvent(new Event("unauthorized"));
   const answer = await reply.json().catch(() => ({}));
   throw new Refusal(reply.status, answer.error ?? answer.errors?.[0].reason ?? `Error ${reply.status}`);
 }
@@ -37,27 +42,4 @@ export const remove = (path) => request("DELETE", path);
 export async function getLines(path, query) {
   const text = await (await request("GET", path, query)).text();
   return text.split("\n").filter(Boolean).map(JSON.parse);
-}
-
-// Whether the key's role allows a route.
-export const may = (path) =>
-  get(path).then(
-    () => true,
-    (error) => (error.status === 403 ? false : Promise.reject(error)),
-  );
-
-const PICKS = ["pinned", "blocked", "with_labels", "without_labels"];
-
-// Changes an item's picks as they stand now, and returns once the lists have followed.
-export async function curate(id, change) {
-  const before = await get("item", { id });
-  const picks = { ...Object.fromEntries(PICKS.map((name) => [name, before[name]])), ...change(before) };
-  await post("events", { event: "curate", id, ...picks });
-  for (let tries = 0; tries < 100; tries++) {
-    const item = await get("item", { id });
-    if (!item.pending && PICKS.every((name) => JSON.stringify(item[name]) === JSON.stringify(picks[name])))
-      return;
-    await new Promise((resolve) => setTimeout(resolve, 100));
-  }
-  throw new Refusal(0, "It is saved, but the lists have not followed yet.");
 }

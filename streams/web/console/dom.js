@@ -1,4 +1,7 @@
 // Building pages. Text only ever becomes text nodes, so no title can bring markup along.
+import { DEFAULT_CONTEXT, site } from "./api.js";
+import { placeIn } from "./focus.js";
+
 export function h(name, attributes = {}, ...children) {
   const made = document.createElement(name);
   for (const [key, value] of Object.entries(attributes)) {
@@ -9,8 +12,11 @@ export function h(name, attributes = {}, ...children) {
   return fill(made, children);
 }
 
+// On a part that is on the page, it keeps the focus and what was unfolded.
 export function fill(parent, ...children) {
+  const restore = parent.isConnected && placeIn(parent);
   parent.replaceChildren(...children.flat(Infinity).filter((child) => child !== false && child != null));
+  if (restore) restore();
   return parent;
 }
 
@@ -19,8 +25,15 @@ export const percent = (value) => (value == null ? "–" : `${(100 * value).toFi
 export const day = (time) => new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium" });
 export const moment = (time) =>
   new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
-export const route = (page, query) => `#${page}?${new URLSearchParams(query)}`;
 export const without = (list, entry) => list.filter((other) => other !== entry);
+
+// Every link stays in the context, unless its query names another.
+export function route(page, query) {
+  const { context = site.context, ...rest } = query ?? {};
+  const given = Object.entries({ ...rest, context: context === DEFAULT_CONTEXT ? null : context });
+  const search = String(new URLSearchParams(given.filter(([, value]) => value != null)));
+  return `#${page}${search && "?"}${search}`;
+}
 
 export const itemLink = ({ id, title }) => h("a", { href: route("item", { id }), dir: "auto" }, title || id);
 export const note = (...text) => h("p", { class: "note" }, text);
@@ -68,21 +81,33 @@ export function toast(text, failed = false) {
   toastTimer = setTimeout(() => fill(box), failed ? 8000 : 2500);
 }
 
-let acting = Promise.resolve();
-// Actions take turns, so that a quick second click builds on the first. The page is drawn anew after each.
-export function act(action, done) {
-  acting = acting
-    .then(action)
-    .then((outcome) => toast(done ?? outcome))
-    .catch((error) => toast(error.message, true))
-    .then(() => dispatchEvent(new Event("redraw")));
-  return acting;
+const pageName = () => location.hash.split("?")[0];
+
+// Runs an action, tells its outcome, and returns whether it worked. No action waits for another.
+export async function act(action, done) {
+  const page = pageName();
+  try {
+    const outcome = await action();
+    toast(done ?? outcome);
+  } catch (error) {
+    // A key that has ended gets the sign-in page, which says why.
+    toast(error.status === 401 ? "That was not saved." : error.message, true);
+    return false;
+  }
+  const drawings = [];
+  if (page === pageName()) dispatchEvent(new CustomEvent("redraw", { detail: drawings }));
+  await Promise.all(drawings);
+  return true;
 }
 
+// It takes no further click until its action is over, and then fires "done".
 export function button(text, action, done, attributes = {}) {
-  const onclick = async ({ currentTarget }) => {
-    currentTarget.setAttribute("aria-busy", "true");
+  const onclick = async ({ currentTarget: pressed }) => {
+    if (pressed.ariaBusy) return;
+    pressed.ariaBusy = "true";
     await act(action, done);
+    pressed.ariaBusy = null;
+    pressed.dispatchEvent(new Event("done"));
   };
   return h("button", { type: "button", onclick, ...attributes }, text);
 }

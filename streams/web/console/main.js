@@ -1,12 +1,14 @@
-// Signing in, and choosing the page by the address.
-import { dropToken, get, hasToken, keepToken, may, site } from "./api.js";
-import { card, fill, form, h, note } from "./dom.js";
+// Choosing the page and the context by the address.
+import { signIn, signInPage, signOut } from "./account.js";
+import { DEFAULT_CONTEXT, hasToken, keepToken, site } from "./api.js";
+import { card, fill, h, note, route, toast } from "./dom.js";
 import { healthPage } from "./health.js";
 import { itemPage } from "./item.js";
 import { itemsPage } from "./items.js";
 import { readersPage } from "./readers.js";
 import { reportsPage } from "./reports.js";
 
+// A page gets the address's query, and `onRedraw` to say how it follows an action without being replaced.
 const PAGES = {
   items: itemsPage,
   item: itemPage,
@@ -15,83 +17,110 @@ const PAGES = {
   health: healthPage,
 };
 const FOR_ADMINS = ["readers", "health"];
-const REFUSALS = {
-  401: "That is neither a key nor the token.",
-  403: "The console needs a key with the role editor or admin.",
-};
 const main = document.querySelector("main");
 const contexts = document.getElementById("context");
 let turn = 0;
+let shown = {}; // the page in `main`: its address, its content, and perhaps how to refresh it
 
-function signInPage(refusal) {
-  const submit = (token) => {
-    keepToken(token);
-    draw();
-  };
-  const field = form("Key or token", "Sign in", submit, { type: "password", autocomplete: "current-password" });
-  const where = note(
-    "An administrator makes you a key with “seealso keys add”. ",
-    "The token is the server's SEEALSO_TOKEN, or in the file “token” in its data folder.",
-  );
-  const problem = refusal && h("p", { class: "problem", role: "alert" }, refusal);
-  return h("div", { class: "sign-in" }, card("Sign in", field, problem, where));
+function address() {
+  const [, name, search] = location.hash.match(/^#?([^?]*)\??(.*)/);
+  const query = Object.fromEntries(new URLSearchParams(search));
+  return { page: Object.hasOwn(PAGES, name) ? name : "items", query };
 }
 
-async function content(page, query) {
-  if (!hasToken()) return signInPage();
-  try {
-    if (!site.settings) {
-      [site.settings, site.isAdmin] = await Promise.all([get("settings"), may("models")]);
-      fill(
-        contexts,
-        Object.keys(site.settings.contexts).map((name) => h("option", {}, name)),
-      );
-      contexts.value = site.context;
-      contexts.hidden = contexts.length < 2;
-    }
-    if (FOR_ADMINS.includes(page) && !site.isAdmin)
-      return card("For administrators", note("An editor's key does not open this page."));
-    return await PAGES[page](query);
-  } catch (error) {
-    if (!REFUSALS[error.status]) return card("That did not work", h("p", { role: "alert" }, error.message));
-    dropToken();
-    site.settings = null; // the next key may have another role
-    return signInPage(REFUSALS[error.status]);
+function drawFrame(page) {
+  for (const part of document.querySelectorAll(".top nav, .account")) part.hidden = !site.settings;
+  for (const link of document.querySelectorAll(".top a")) {
+    const [own] = link.hash.slice(1).split("?");
+    link.href = route(own);
+    link.hidden = FOR_ADMINS.includes(own) && !site.isAdmin;
+    link.ariaCurrent = link.closest("nav") && own.startsWith(page) ? "page" : null;
   }
+  const names = [...new Set([...Object.keys(site.settings?.contexts ?? {}), site.context])];
+  if (names.join() !== [...contexts.options].map((option) => option.value).join())
+    contexts.replaceChildren(...names.map((name) => new Option(name, name)));
+  contexts.value = site.context;
+  contexts.hidden = names.length < 2;
+  document.title = `${main.querySelector("h1")?.textContent ?? "Console"} · seealso`;
 }
 
-async function draw(moved) {
+function askForKey(refusal) {
+  turn++;
+  signOut();
+  fill(main, signInPage(refusal, draw)).removeAttribute("aria-busy");
+  drawFrame();
+  main.querySelector("input").focus();
+}
+
+function content({ page, query }, onRedraw) {
+  if (!Object.hasOwn(site.settings.contexts, site.context))
+    return card("No such context", note(`The settings have no “${site.context}”. Choose another above.`));
+  if (FOR_ADMINS.includes(page) && !site.isAdmin)
+    return card("For administrators", note("An editor's key does not open this page."));
+  return PAGES[page](query, onRedraw);
+}
+
+function failure(error) {
+  const again = h("div", { class: "controls" }, h("button", { onclick: draw }, "Try again"));
+  return card("That did not work", h("p", { role: "alert" }, error.message), again);
+}
+
+// Shows the page of the address. If that one is shown already, it is brought up to date.
+async function draw() {
   if (location.hash.startsWith("#token=")) {
+    signOut();
     keepToken(decodeURIComponent(location.hash.slice("#token=".length)));
     history.replaceState(null, "", "#items");
   }
-  const [name, search] = location.hash.slice(1).split("?");
-  const page = Object.hasOwn(PAGES, name) ? name : "items";
+  const place = address();
+  site.context = place.query.context || DEFAULT_CONTEXT;
+  if (!hasToken()) return askForKey();
   const own = ++turn;
+  const stays = location.hash === shown.hash;
+  const isOnScreen = stays && Boolean(site.settings);
+  let next = stays && shown.refresh ? shown : { hash: location.hash, page: place.page };
   main.setAttribute("aria-busy", "true");
-  const drawn = await content(page, Object.fromEntries(new URLSearchParams(search)));
-  if (own !== turn) return;
-  const focused = document.activeElement.dataset.key;
-  fill(main, drawn).removeAttribute("aria-busy");
-  for (const part of document.querySelectorAll(".top nav, .account")) part.hidden = !hasToken();
-  for (const link of document.querySelectorAll(".top nav a")) {
-    link.hidden = FOR_ADMINS.includes(link.hash.slice(1)) && !site.isAdmin;
-    link.ariaCurrent = link.hash.startsWith(`#${page}`) ? "page" : null;
+  try {
+    if (!site.settings) await signIn();
+    if (next.refresh) await next.refresh();
+    else next.content = await content(place, (refresh) => (next.refresh = refresh));
+  } catch (error) {
+    if (own !== turn) return;
+    if (error.status === 403 && !site.settings) return askForKey(error.message);
+    if (isOnScreen) toast(`This page may be out of date. ${error.message}`, true);
+    next = isOnScreen ? shown : { content: failure(error) };
   }
-  document.title = `${main.querySelector("h1")?.textContent ?? "Console"} · seealso`;
-  if (moved) scrollTo(0, 0);
-  const same = [...main.querySelectorAll("[data-key]")].find((control) => control.dataset.key === focused);
-  (same ?? (moved ? main : null))?.focus({ preventScroll: true });
+  if (own !== turn) return;
+  // A tab or another context changes a part of the page, so the person keeps their place.
+  const keepsPlace = stays || (next.page === shown.page && document.activeElement.closest(".tabs, .account"));
+  if (!keepsPlace) fill(main);
+  if (next !== shown || !isOnScreen) fill(main, next.content);
+  shown = next;
+  main.removeAttribute("aria-busy");
+  drawFrame(place.page);
+  if (!keepsPlace) scrollTo(0, 0);
+  if (!keepsPlace || document.activeElement === document.body) main.focus({ preventScroll: true });
 }
 
 contexts.addEventListener("change", () => {
-  site.context = contexts.value;
-  draw();
+  const { page, query } = address();
+  location.hash = route(page, { ...query, context: contexts.value });
 });
 document.getElementById("sign-out").addEventListener("click", () => {
-  dropToken();
+  signOut();
   location.reload();
 });
-addEventListener("hashchange", () => draw(true));
-addEventListener("redraw", () => draw());
+// The page stays in `shown`, so what was typed into it is back after signing in again.
+addEventListener("unauthorized", () =>
+  askForKey(
+    site.settings
+      ? "Your key is no longer accepted. It may have been removed. Sign in with another."
+      : "That is neither a key nor the token.",
+  ),
+);
+addEventListener("hashchange", draw);
+addEventListener("redraw", ({ detail }) => {
+  const drawing = site.settings && draw();
+  detail?.push?.(drawing);
+});
 draw();
