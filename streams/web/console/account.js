@@ -9,7 +9,10 @@ export function signInPage(refusal, signedIn) {
     keepToken(token);
     signedIn();
   };
-  const field = form("Key or token", "Sign in", submit, { type: "password", autocomplete: "current-password" });
+  const field = form("Key or token", "Sign in", submit, {
+    type: "password",
+    autocomplete: "current-password",
+  });
   const where = note(
     "An administrator makes you a key with “seealso keys add”. ",
     "The token is the server's SEEALSO_TOKEN, or in the file “token” in its data folder.",

@@ -24,7 +24,12 @@ export function placeIn(parent) {
     if (!name || document.activeElement === focused) return;
     const same = all(CONTROLS).find((control) => nameOf(control) === name);
     // Never the next row's button, which a second Enter would press.
-    const target = same ?? all(ROWS).slice(0, place + 1).at(-1) ?? parent;
+    const target =
+      same ??
+      all(ROWS)
+        .slice(0, place + 1)
+        .at(-1) ??
+      parent;
     if (!target.matches(CONTROLS)) target.tabIndex = -1;
     target.focus({ preventScroll: true });
   };

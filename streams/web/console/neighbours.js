@@ -46,7 +46,8 @@ function reasons(why, blend, longest) {
 
 function introduction(item, by) {
   if (TAKE_PINS.includes(by)) return null;
-  const tags = by === "tags" && item.leading_tags.length > 0 && `Led by ${item.leading_tags.join(", then ")}. `;
+  const tags =
+    by === "tags" && item.leading_tags.length > 0 && `Led by ${item.leading_tags.join(", then ")}. `;
   const readers = by === "readers" && "The scores come from readers, and the bars from content. ";
   return note(tags, readers, `Pins change only ${NAMES.content} and ${NAMES.blend}.`);
 }
@@ -71,7 +72,8 @@ export async function listCard(item, by) {
   };
   const used = new Set(whys.flatMap(signalsOf));
   const colours = legend(Object.keys(SIGNALS).filter((signal) => used.has(signal)));
-  if (whys.some((why) => blendOf(why)?.readers_part)) colours.append(h("span", {}, swatch("readers"), "Readers"));
+  if (whys.some((why) => blendOf(why)?.readers_part))
+    colours.append(h("span", {}, swatch("readers"), "Readers"));
   const list = items.length
     ? [introduction(item, by), colours, h("ol", { class: "rows" }, items.map(row))]
     : note(EMPTY[by]);

@@ -85,7 +85,9 @@ function row(other, remark, ...controls) {
 
 function pinRows(item, pins) {
   return pins.map((other, place) => {
-    const why = item.blocked.includes(other.id) ? "it is blocked" : obstacle(item, other, pins.slice(0, place));
+    const why = item.blocked.includes(other.id)
+      ? "it is blocked"
+      : obstacle(item, other, pins.slice(0, place));
     const arrows = pins.length > 1 && [moveButton(item, other, -1), moveButton(item, other, 1)];
     return row(other, why && `No effect: ${why}.`, arrows, pinButton(item, other));
   });
@@ -104,7 +106,9 @@ export function picksCard() {
     const ids = items.map((other) => other.id);
     const rows = (await Promise.all(without(ids, item.id).map(detailsOf))).map((other) => {
       const why = !item.pinned.includes(other.id) && obstacle(item, other, pins);
-      return why ? row(other, `A pin would have no effect: ${why}.`) : row(other, null, pinButton(item, other));
+      return why
+        ? row(other, `A pin would have no effect: ${why}.`)
+        : row(other, null, pinButton(item, other));
     });
     return rows.length ? rows : h("li", {}, note("No other item matches."));
   });
