@@ -136,6 +136,8 @@ class PageList(Filters):
     unread: bool = False
     half_life_hours: HalfLifeHours | None = None
     """For `trending`."""
+    has_url: bool = False
+    """Only items that a page can link to, whose url is relative or starts with http or https."""
 
     @field_validator(
         "exclude",
@@ -160,6 +162,8 @@ class PageQuery(_Asker):
     """The page's own item."""
     url: str | None = Field(None, max_length=limits.LINE_CHARS)
     """Finds it in place of `id`."""
+    shown: list[Id] = Field(default_factory=list, max_length=limits.NAMES)
+    """Ids that the page shows already. No list has them, nor their copies."""
     lists: list[PageList] = Field(min_length=1, max_length=limits.LISTS_ON_A_PAGE)
 
     @model_validator(mode="after")

@@ -69,6 +69,10 @@ class PagePart(_Result):
 class FrontPage(_List):
     lists: list[PagePart]
     """In the order in which they were asked for."""
+    id: str | None = Field(None, exclude_if=lambda own: own is None)
+    """The page's own item, if its `url` found one."""
+    timezone: str = Field("UTC", exclude_if=lambda name: name == "UTC")
+    """The site's, in which a page shows the day of a date."""
 
 
 class AnyEvent(RootModel[dict[str, Any]]):

@@ -10,14 +10,14 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from recsys_core.catalogue.addresses import Address
+from recsys_core.catalogue.addresses import Address, is_web_url
 from recsys_core.catalogue.features import Item
 from recsys_core.catalogue.rules import listed_in
 from recsys_core.content.jobs import JobQueue, Schedule
 from recsys_core.content.store import ContentStore
 from recsys_core.kernels.shapes import Array
 from recsys_core.search.index import SearchIndex
-from recsys_core.similarity.arrays import Points, Rows
+from recsys_core.similarity.arrays import Mask, Points, Rows, with_room
 from recsys_core.similarity.cores import meanwhile
 from recsys_core.similarity.index import ContentIndex
 from recsys_core.similarity.neighbours import Neighbours
@@ -65,6 +65,7 @@ class Catalogue:
     # Counts of the visible items.
     languages: Counter[str]
     named_contexts: Counter[str]
+    lacks_url: Mask  # by row; it may be shorter or longer than the index
     cards: dict[str, bytes]  # some of them as JSON; snapshots with the same items share it
     _live: "LiveCatalogue"
 
@@ -104,6 +105,7 @@ class LiveCatalogue:
         self.changes = CatalogueChanges()
         self.search = SearchIndex()  # empty until `load_search_terms`, which a training can do without
         self.by_path: dict[str, tuple[str, ...]] = {}
+        self.lacks_url: Mask = np.zeros(0, bool)
         self._cards: dict[str, bytes] = {}
         self.languages: Counter[str] = Counter()
         self.named_contexts: Counter[str] = Counter()
@@ -148,6 +150,7 @@ class LiveCatalogue:
             store,
             +self.languages,
             +self.named_contexts,
+            self.lacks_url.copy(),
             self._cards,
             self,
         )
@@ -220,6 +223,9 @@ class LiveCatalogue:
                 self.by_path[path] = (*others[1 - _MOST_AT_A_PATH :], id) if step > 0 else others
                 if not self.by_path[path]:
                     del self.by_path[path]
+            if not is_web_url(item.display.url):
+                self.lacks_url = with_room(self.lacks_url, item.row + 1)
+                self.lacks_url[item.row] = step > 0
             self.languages[item.features.language] += step
             self._written_under[item.written_under] += step
             for name in item.features.contexts:

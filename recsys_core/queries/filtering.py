@@ -20,6 +20,7 @@ class Selection(NamedTuple):
     offset: int = 0
     unread_by: Reader | None = None
     taken: Collection[str] = ()  # by the rest of the page, which then shows no copy of them either
+    needs_url: bool = False  # one that a page may link to
 
     @property
     def end(self) -> int:
@@ -37,7 +38,8 @@ class Selection(NamedTuple):
             or one.not_category
             or one.not_label
         )
-        return bool(names or one.exclude or one.max_age_days is not None or self.unread_by or self.taken)
+        others = one.exclude or one.max_age_days is not None or self.unread_by or self.taken
+        return bool(names or others or self.needs_url)
 
     def allowed(self, catalogue: AnyCatalogue) -> Mask | None:
         """The rows that pass, or None if all do."""
@@ -47,6 +49,8 @@ class Selection(NamedTuple):
         taken = index.visible(self.taken)
         allowed = ~index.in_groups_of(taken)
         allowed[index.visible(filters.exclude) + taken] = False
+        if self.needs_url:
+            allowed[catalogue.lacks_url[: index.size].nonzero()] = False
         for having, wanted, unwanted in (
             (partial(index.having, "type"), filters.type, filters.not_type),
             (partial(index.having_any, "categories"), filters.category, filters.not_category),

@@ -10,9 +10,9 @@ ANSWERED = (SeealsoError, RequestValidationError, HTTPException)
 
 
 class UnauthorizedError(HTTPException):
-    def __init__(self) -> None:
+    def __init__(self, cause: str = "") -> None:
         message = "this needs the header 'Authorization: Bearer <token>', with the server's token or a key"
-        super().__init__(401, message, {"WWW-Authenticate": "Bearer"})
+        super().__init__(401, f"{cause}; {message}" if cause else message, {"WWW-Authenticate": "Bearer"})
 
 
 def error_reply(error: Exception) -> Response:

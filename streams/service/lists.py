@@ -107,12 +107,17 @@ class Lists:
         context, view = self._settings.context_for(query.context, query.reader), self._worker.view()
         reader = self._reader(query.reader) if query.reader and query.reads_history else Reader()
         own = _own_item(view.catalogue, query, context, trust)
-        taken, parts = [own] if own else [], []
+        taken, parts = [*query.shown, own] if own else query.shown, []
         for asked in query.lists:
             listing = self._part(view, asked, own, reader, context, taken, trust)
             taken = taken + listing.ids
             parts.append(b'{"items":%b}' % listing.json)
-        return b'{"lists":[%b]%b}' % (b",".join(parts), self._arm(query))
+        more = self._arm(query)
+        if own and query.url is not None:
+            more += b',"id":' + json.encode(own)
+        if self._settings.timezone != "UTC":
+            more += b',"timezone":' + json.encode(self._settings.timezone)
+        return b'{"lists":[%b]%b}' % (b",".join(parts), more)
 
     def export_feeds(self, query: FeedsExport) -> Iterator[StoredFeed]:
         self._settings.context(query.context)
@@ -142,8 +147,9 @@ class Lists:
         taken: Collection[str],
         trust: Trust,
     ) -> Listing:
-        limit = self._limit(asked.limit, asked.list)
-        selection = Selection(asked, context, limit, asked.offset, reader if asked.unread else None, taken)
+        limit, unread_by = self._limit(asked.limit, asked.list), reader if asked.unread else None
+        needs_url = asked.has_url and bool(view.catalogue.lacks_url.any())  # unfiltered lists are cheaper
+        selection = Selection(asked, context, limit, asked.offset, unread_by, taken, needs_url)
         if asked.list == "feed":
             return listing_of(view.catalogue, feeds.feeds(view, [reader], selection)[0][0])
         if asked.list == "trending":
