@@ -211,6 +211,7 @@ class HttpSettings(_Section):
 
 class StrapiType(_Section):
     url: str | None = None
+    cms_url: str | None = Field(None, pattern=r"^https?://[^\s/?#]+[^\s?#]*$")
     contexts: list[str] = []
 
 

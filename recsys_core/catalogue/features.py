@@ -8,6 +8,7 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 from xxhash import xxh3_128_digest
 
+from recsys_core.catalogue.addresses import resolved
 from recsys_core.catalogue.link_terms import MOST_CITED, Links, link_terms
 from recsys_core.catalogue.record import Record
 from recsys_core.text.embedding import EMBEDDED_CHARS
@@ -98,7 +99,7 @@ class Item(Struct, frozen=True):
         return Card(
             title=shown.title,
             url=shown.url,
-            image=shown.image,
+            image=resolved(shown.image, shown.url),
             type=shown.type,
             language=features.language,
             date=rfc3339(features.date),
