@@ -38,7 +38,8 @@ WORDPRESS = wordpress_export(
 def test_wordpress_shows_exactly_its_public_posts_and_pages(site, tmp_path):
     assert load(site.open(), write(tmp_path, {"export.xml": WORDPRESS})) == ["1", "2"]
     item = site.service.item("1")
-    assert (item.title, item.text, item.image) == ("Live & loud", "A band played [very loud].", "/band.jpg")
+    assert (item.title, item.text) == ("Live & loud", "A band played [very loud].")
+    assert item.image == "https://blog.example/band.jpg"
     assert (item.labels[0].label, item.categories, item.date) == (
         "Rock & roll",
         ["Music"],

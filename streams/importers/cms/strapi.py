@@ -75,7 +75,7 @@ def _populated_fields(hook: Hook, rules: StrapiType, held: Holding | None) -> di
     fields = {
         "html": (html := _body(entry, held)),
         "url": _url(rules.url, entry) if rules.url else entry.get("url"),
-        "image": next(filter(None, images), None),
+        "image": _upload(next(filter(None, images), None), rules.cms_url),
         "labels": _names(entry.get("tags")),
         "categories": _names(entry.get("categories")) or _names(entry.get("category")),
         "collections": _names(entry.get("series")),
@@ -97,6 +97,12 @@ def _populated_fields(hook: Hook, rules: StrapiType, held: Holding | None) -> di
     kept += [name for name, value in shown.items() if value is ...]
     fields |= {name: value for name, value in shown.items() if value is not ...}
     return fields | {"keep_fields": [*kept, "text"] if html is None else kept}
+
+
+def _upload(url: object, cms_url: str | None) -> object:
+    """Strapi gives the files that it stores itself no host, nor the path that it is served under."""
+    is_local = isinstance(url, str) and url.startswith("/") and not url.startswith("//")
+    return f"{cms_url.rstrip('/')}{url}" if cms_url and is_local else url
 
 
 def _summary(entry: Mapping[str, Any], has_body: bool) -> object:

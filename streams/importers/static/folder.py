@@ -117,13 +117,13 @@ class MarkdownFolder:
         standing = "hidden" if unbuilt or generator.is_draft(path) else standing_of(fields, dated)
         heading = re.search(r"^# +(.+)", body, re.MULTILINE)
         cover = text_in(lower_keys(fields.get("cover") or fields.get("image")), "image", "path", "src")
+        image = text_in(fields, "image", "featured_image", "cover") or cover
+        image = image or next(iter(self._names(fields, "images")), "")
         item = {
             "title": text_in(fields, "title") or (heading[1] if heading else path.stem),
             "html": self._links.html_of(body, path) if standing != "hidden" else None,
             "url": generator.url(page),
-            "image": text_in(fields, "image", "featured_image", "cover")
-            or cover
-            or next(iter(self._names(fields, "images")), None),
+            "image": generator.image(page, image) if image else None,
             "language": text_in(fields, "lang", "language"),
             "type": text_in(fields, "type"),
             "labels": self._names(fields, "tags", "tag") + self._names(fields, "labels"),

@@ -1,5 +1,6 @@
 """What differs between site generators. As it stands, it describes a folder of Markdown with none."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -73,6 +74,17 @@ class Generator:
     def url(self, page: Page) -> str | None:
         name = "" if page.path.stem == "index" else text_in(page.fields, "slug") or page.path.stem
         return text_in(page.fields, "url", "permalink") or link(f"{page.path.parent}/{name}/")
+
+    def image(self, page: Page, given: str) -> str:
+        """Where the site publishes it, if we can tell. Otherwise it counts as relative to the page's url."""
+        return given
+
+
+def file_url(folder: Path, url: str, given: str) -> str | None:
+    """If a folder that is published at that url has the file."""
+    name = given.lstrip("/")
+    is_there = os.path.isfile(folder / name)  # noqa: PTH113, since Path raises for a very long url
+    return link(f"{url}/{name}") if is_there else None
 
 
 def link(path: str) -> str:

@@ -1,5 +1,7 @@
 """Hugo's rules for which files are pages, and where they are published."""
 
+from contextlib import suppress
+from dataclasses import replace
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -10,7 +12,7 @@ import regex
 from schemas.errors import UsageError
 from streams.importers.static.author_pages import known_authors
 from streams.importers.static.front_matter import Fields, listed, lower_keys, read_config, read_page, text_in
-from streams.importers.static.generator import DATED_NAME, Generator, Page, filled, link
+from streams.importers.static.generator import DATED_NAME, Generator, Page, file_url, filled, link
 
 _SUFFIXES = (".toml", ".yaml", ".yml", ".json")
 _PARTS = ("languages", "permalinks", "cascade", "frontmatter")
@@ -47,6 +49,7 @@ class Hugo(Generator):
     def __init__(self, root: Path, config: Fields, site: Path) -> None:
         super().__init__(root)
         self._data = site / (text_in(config, "datadir") or "data")
+        self._static = site / (text_in(config, "staticdir") or "static")
         self._config, self._languages = config, lower_keys(config.get("languages"))
         self._default_language = text_in(config, "defaultcontentlanguage").lower() or "en"
         self._dated_by_name = ":filename" in listed(lower_keys(config.get("frontmatter")).get("date"))
@@ -90,7 +93,7 @@ class Hugo(Generator):
         return f"/{self._logical_path(path)}".lower().replace(" ", "-") if several else None
 
     def url(self, page: Page) -> str | None:
-        base = urlsplit(text_in(self._config, "baseurl")).path
+        base = self._base()
         name, language = self._name_and_language(page.path)
         folders = list(self._below_language(page.path).parent.parts)
         name = folders.pop() if name == "index" and folders else name
@@ -119,6 +122,25 @@ class Hugo(Generator):
         path = regex.sub(r"[^\w./#+~@-]", "", regex.sub(r"(?<![\s-])-*+\s[\s-]*", "-", path)).lower()
         ugly = text_in(self._config, "uglyurls").lower() == "true"
         return link(f"{base}/{prefix}/{path.rstrip('/')}{'.html' if ugly else '/'}")
+
+    def image(self, page: Page, given: str) -> str:
+        """A file of the page's bundle, else one of `static`."""
+        is_bundled = self._name_and_language(page.path)[0] == "index" and not given.startswith("/")
+        url = self._bundle_url(page) if is_bundled else None
+        bundled = url and file_url(self.root / page.path.parent, url, given)
+        return bundled or file_url(self._static, self._base(), given) or given
+
+    def _bundle_url(self, page: Page) -> str:
+        """Translations in one folder share its files, which are published with the default language."""
+        for name in ("index.md", f"index.{self._default_language}.md"):
+            path = page.path.with_name(name)
+            if path != page.path and (self.root / path).is_file():
+                with suppress(ValueError, OSError):  # if it is damaged, its own import says so
+                    page = replace(page, path=path, fields=read_page(self.root / path)[0] or {})
+        return (self.url(page) or "").removesuffix(".html")
+
+    def _base(self) -> str:
+        return urlsplit(text_in(self._config, "baseurl")).path
 
     def _is_ignored(self, path: PurePosixPath) -> bool:
         patterns = map(str, listed(self._config.get("ignorefiles")))

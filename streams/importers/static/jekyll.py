@@ -7,7 +7,7 @@ import regex
 
 from streams.importers.static.author_pages import known_authors
 from streams.importers.static.front_matter import Fields, listed, lower_keys, read_config, text_in
-from streams.importers.static.generator import DATED_NAME, Generator, Page, filled, link
+from streams.importers.static.generator import DATED_NAME, Generator, Page, file_url, filled, link
 
 _EXCLUDED = ("vendor/bundle/", "vendor/cache/", "vendor/gems/", "vendor/ruby/")
 _STYLES = {
@@ -71,6 +71,9 @@ class Jekyll(Generator):
 
     def is_draft(self, path: PurePosixPath) -> bool:
         return "_drafts" in path.parts
+
+    def image(self, page: Page, given: str) -> str:
+        return file_url(self.root, self.base_path(), given) or given
 
     def known_authors(self) -> dict[str, list[str]]:
         data = self.root / (text_in(self._config, "data_dir") or "_data")
