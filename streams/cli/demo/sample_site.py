@@ -10,7 +10,7 @@ from pathlib import Path
 from string import Template
 
 from fastapi import FastAPI, HTTPException
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UnknownItemError
@@ -32,6 +32,10 @@ def serve_sample_site(worker: Worker, first_page: str, port: int) -> None:
     _simulate_visits(service)
     worker.catch_up()
     site = FastAPI(openapi_url=None)
+
+    @site.get("/")
+    def home() -> RedirectResponse:
+        return RedirectResponse(f"/articles/{first_page}")
 
     @site.get("/articles/{id}")
     def article(id: str) -> HTMLResponse:
