@@ -19,7 +19,7 @@ RECORDER = """
 window.sent = [];
 const [beacon, get] = [navigator.sendBeacon.bind(navigator), fetch.bind(window)];
 navigator.sendBeacon = (url, body) => (sent.push(`${url} ${body}`), beacon(url, body));
-window.fetch = (url, options) => (sent.push(`${url}`), get(url, options));
+window.fetch = (url, options) => (sent.push(`${url} ${options.body}`), get(url, options));
 addEventListener("pageshow", (event) => (window.restored = event.persisted));
 addEventListener("click", (event) => event.preventDefault());
 """
@@ -61,9 +61,10 @@ def reading(tabs, url):
 
 
 def assert_silent(page, reader):
-    page.evaluate("sent.length = 0; document.querySelector('aside a').click(); seealso.refresh()")
+    page.evaluate("sent.length = 0; document.querySelector('aside a').click()")
+    page.wait_for_function("seealso.refresh(), sent.length")  # none is made while the same is on its way
     requests = sent(page)
-    assert "/feed" in requests and reader not in requests and "/pixel" not in requests
+    assert '"list":"feed"' in requests and reader not in requests and "/pixel" not in requests
     assert stored(page) is None
 
 
@@ -74,6 +75,7 @@ def test_a_page_restored_by_back_follows_a_withdrawal(publisher, tabs, who):
     page.evaluate("seealso.consent(false)")
     page.go_back(wait_until="commit")
     wait_for(lambda: page.evaluate("window.restored"), "the page to come from the cache", 10)
+    assert reader not in sent(page).rpartition("/page")[2]  # the lists that it asks for on its return
     assert_silent(page, reader)
 
 
@@ -104,7 +106,7 @@ def test_a_waiting_report_is_dropped_when_another_tab_withdraws(publisher, tabs)
 @pytest.mark.parametrize("options", ["", "data-consent"])
 def test_a_refusal_that_the_script_finds_removes_the_id(publisher, tabs, options):
     page, reader = reading(tabs, publisher.page("b", "", LISTS))
-    page.goto(publisher.page("a", options, LISTS + "<script>seealso = {{ consented: false }}</script>"))
+    page.goto(publisher.page("a", options, LISTS + "<script>seealso = { consented: false }</script>"))
     page.wait_for_selector("aside a")
     assert "/pixel" not in sent(page)
     assert_silent(page, reader)
@@ -112,7 +114,7 @@ def test_a_refusal_that_the_script_finds_removes_the_id(publisher, tabs, options
 
 def test_the_manuals_lines_take_an_answer_before_the_script_has_loaded(publisher, tabs):
     page, reader = reading(tabs, publisher.page("b", "", LISTS))
-    lines = re.findall(r"```js\n(.*?)```", MANUAL, re.DOTALL)[0].replace("{", "{{").replace("}", "}}")
+    lines = re.findall(r"```js\n(.*?)```", MANUAL, re.DOTALL)[0]
 
     def answer(given, options):
         early = f"<script>{lines}; seealso.consent({given}); window.early = localStorage.length</script>"
@@ -124,3 +126,33 @@ def test_the_manuals_lines_take_an_answer_before_the_script_has_loaded(publisher
     answer("false", "")
     assert page.evaluate("early") == 0 and "/pixel" not in sent(page)
     assert_silent(page, reader)
+
+
+@pytest.mark.parametrize("who", READERS)
+def test_consent_given_again_on_one_page_reports_the_view(publisher, tabs, who):
+    page, _ = reading(tabs, publisher.page("a", f"data-consent {READERS[who]}"))
+    page.evaluate("seealso.consent(false); seealso.consent(true)")
+    assert '"action":"view","item":"a"' in sent(page)
+    page.wait_for_function("""sent.join().includes('"action":"seen"')""")
+
+
+def test_a_login_moves_the_history_once_and_a_logout_starts_a_new_id(publisher, tabs):
+    page, anonymous = reading(tabs, publisher.page("b"))
+
+    def aliases(name, options):
+        page.goto(publisher.page(name, f'data-item="a" {options}', "<nav data-seealso></nav>"))
+        page.wait_for_selector("nav a")
+        return re.findall(r'"was":"(.*?)"', sent(page))
+
+    def moved():
+        held = publisher.server.client.get("/reader", params={"id": "user-7"}).json()
+        return ("view", "b") in [(action["action"], action["item"]) for action in held["actions"]]
+
+    joining = f"data-alias {READERS['signed']}"
+    assert aliases("not-asked", READERS["signed"]) == aliases("no-consent", f"data-consent {joining}") == []
+    assert (aliases("login", joining), aliases("later", joining)) == ([anonymous], [])
+    wait_for(moved, "the view to move to the account")
+    assert aliases("logout", "data-alias") == [] and (new := stored(page)) not in (None, anonymous)
+    assert aliases("next-login", joining) == [new]
+    page.evaluate("seealso.consent(false)")
+    assert page.evaluate("localStorage.length") == 0

@@ -42,10 +42,12 @@ def list_handlers(service: Service, has_peers: bool) -> Handlers:
     def trust_in(request: Request, query: ListQuery | PageQuery) -> Trust:
         if caller := caller_of(request.scope):
             return "full" if caller.role == "admin" else "read"
-        if query.context not in public or (
-            query.reads_history and not may_speak_for(query.reader or "", query.signature)
-        ):
-            raise UnauthorizedError
+        if query.context not in public:  # one answer for both, or a visitor could guess private names
+            raise UnauthorizedError("context: is unknown or not public")
+        # The pixel drops a badly signed reader's hits in silence, so a page's request is where that shows.
+        is_signed_page = isinstance(query, PageQuery) and query.reader and query.signature is not None
+        if (query.reads_history or is_signed_page) and not may_speak_for(query.reader or "", query.signature):
+            raise UnauthorizedError("signature: is not that of the reader under SEEALSO_SIGNING_KEY")
         return "visitor"
 
     def rank(asked: list[tuple[FeedQuery, Trust]]) -> list[bytes | SeealsoError]:

@@ -10,6 +10,8 @@ from streams.server.guard import caller_of
 WEB = Path(__file__).parents[2] / "web"
 
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
+# Any origin may read the script, which is how it tells a refused origin from a server that is down.
+_SCRIPT_HEADERS = {"Cache-Control": "public, max-age=3600", "Access-Control-Allow-Origin": "*"}
 _CONSOLE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
@@ -25,7 +27,7 @@ def page_routes() -> APIRouter:
 
     @routes.get("/seealso.js")
     async def page_script() -> Response:
-        return Response(script, media_type=_TYPES[".js"], headers={"Cache-Control": "public, max-age=3600"})
+        return Response(script, media_type=_TYPES[".js"], headers=_SCRIPT_HEADERS)
 
     @routes.get("/console")
     async def console(request: Request) -> Response:
