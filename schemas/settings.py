@@ -86,6 +86,9 @@ _FoldedNames = Annotated[list[Annotated[str, AfterValidator(fold)]], Field(max_l
 _Boosts = dict[Annotated[str, AfterValidator(fold)], Annotated[float, Field(gt=0, le=100)]]
 
 
+FilterRule = Literal["max_age_days", "not_types", "not_categories", "not_labels"]
+
+
 class RuleSettings(_Section):
     """Filters and boosts that hold for every list of a context."""
 

@@ -31,6 +31,9 @@ class Links(Struct, frozen=True, array_like=True, gc=False):
         hashes = self.ends.hashes.tolist()
         return TermVector.present({term ^ 1 for term in hashes if end is None or term & 1 == end})
 
+    def lead_to(self, other: "Links") -> bool:
+        return bool(self.counterparts(LINKS_TO).products(other.ends))
+
 
 def link_terms(fields: Fields) -> Links:
     """`outgoing` is not weighted yet."""

@@ -1,23 +1,32 @@
 """What a context's rules and preferences mean for one item."""
 
+from collections.abc import Iterator
+
 from recsys_core.catalogue.features import Features
-from schemas.settings import ContextSettings, RuleSettings, Settings
+from schemas.settings import ContextSettings, FilterRule, RuleSettings, Settings
 
 _MOST_BOOST = 1_000.0  # a score must stay below the bonus for having both tags
 
 
 def listed_in(item: Features, settings: Settings) -> set[str]:
     """The contexts in whose lists it may appear."""
-    held = settings.contexts_of(item.contexts).difference(item.too_old_for)
-    return {name for name in held if not _is_kept_out(item, settings.contexts[name].rules)}
+    held = settings.contexts_of(item.contexts)
+    return {name for name in held if not any(broken_rules(item, name, settings))}
 
 
-def _is_kept_out(item: Features, rules: RuleSettings) -> bool:
-    return (
-        item.type in rules.not_types
-        or any(name in item.categories for name in rules.not_categories)
-        or any(name in item.labels for name in rules.not_labels)
-    )
+def broken_rules(item: Features, context: str, settings: Settings) -> Iterator[tuple[FilterRule, str]]:
+    """The rules that keep it out of the context's lists, each with the name that does it."""
+    rules = settings.contexts[context].rules
+    if context in item.too_old_for:  # which may outlast the rule, until the item's turn comes
+        yield "max_age_days", ""
+    if item.type and item.type in rules.not_types:
+        yield "not_types", item.type
+    for name in rules.not_categories:
+        if name in item.categories:
+            yield "not_categories", name
+    for name in rules.not_labels:
+        if name in item.labels:
+            yield "not_labels", name
 
 
 def factor_of(item: Features, rules: RuleSettings) -> float:
