@@ -116,6 +116,8 @@ class SimilarQuery(ListQuery):
 
 class Draft(_Query):
     item: DraftItem
+    markdown: str | None = Field(None, max_length=limits.DRAFT_BYTES)
+    """The body as Markdown. It wins over the item's `text` and `html`."""
 
     @field_validator("item", mode="before")
     @classmethod
@@ -190,6 +192,7 @@ class ExplainQuery(BaseModel):
     id: str
     other: str
     context: str = DEFAULT_CONTEXT
+    limit: _Limit = Field(PAGE_LENGTH, description="The length of the list that `placement` is about.")
 
 
 class LookupQuery(BaseModel):

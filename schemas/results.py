@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, RootModel
 
-from schemas.settings import Signal
+from schemas.settings import FilterRule, Signal
 
 
 class _Result(BaseModel):
@@ -42,6 +42,15 @@ class _List(_Result):
 
 class Page(_List):
     items: list[Entry]
+
+
+class DraftEntry(Entry):
+    linked: bool
+    """Whether the draft links to it already."""
+
+
+class DraftPage(_List):
+    items: list[DraftEntry]
 
 
 ReasonKind = Literal["interest", "read_together", "similar", "trending", "taste", "popular", "new"]
@@ -106,6 +115,27 @@ class BlendScore(_Result):
     """At least so many have read both items. Fewer than three are given as 0."""
 
 
+ObstacleKind = Literal[
+    "itself", "context", "teaser", "blocked", "same_group", "language", FilterRule,
+    "no_score", "min_score", "better_copy", "max_per_collection", "ranked_lower",
+]  # fmt: skip
+
+
+class Obstacle(_Result):
+    kind: ObstacleKind
+    text: str
+    """The same as a sentence."""
+
+
+class Placement(_Result):
+    listed: bool
+    """Whether `similar` by content gives it, with this `limit` and no filters."""
+    place: int | None
+    """From 1. It is given past `limit` too, as far as `top_k`."""
+    obstacles: list[Obstacle]
+    """What keeps it out. There is at least one unless it is listed."""
+
+
 class Explanation(_Result):
     score: float
     similarity: float
@@ -115,6 +145,8 @@ class Explanation(_Result):
     """Whether the other item passes the context's rules, has the same language, and is no copy."""
     pick: Literal["pinned", "blocked"] | None
     """What an editor has decided about the other item."""
+    placement: Placement
+    """Where the other item stands in the list that is served."""
     signals: dict[Signal, SignalPart]
     blend: BlendScore | None = None
     """The other item's score in the blend."""
@@ -127,6 +159,8 @@ class PreviewEntry(Entry):
 
 class Preview(_Result):
     items: list[PreviewEntry]
+    settings: str
+    """The context's whole section of the settings file with these weights, as TOML."""
 
 
 LabelSource = Literal["author", "editor", "readers", "machine"]

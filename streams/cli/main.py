@@ -10,7 +10,7 @@ from pydantic import RootModel
 from typer import Argument, Exit, Option, Typer
 
 from schemas.errors import SeealsoError, UsageError
-from schemas.queries import ExplainQuery
+from schemas.queries import PAGE_LENGTH, ExplainQuery
 from schemas.settings import DEFAULT_CONTEXT, Settings
 from streams.cli import (
     editor_commands,
@@ -32,6 +32,7 @@ from streams.cli.options import (
     KafkaConfig,
     Port,
     given_settings,
+    query_of,
     reading,
 )
 from streams.cli.terminal import out, print_json, printable, say, show
@@ -159,13 +160,15 @@ def explain(
     id: str,
     other: str,
     context: Context = DEFAULT_CONTEXT,
+    limit: Annotated[int, Option(help="The length of the list.")] = PAGE_LENGTH,
     data: Data = DEFAULT_DATA,
     config: Config = None,
     json: Json = False,
 ) -> None:
-    """Split the score of OTHER in the list of ID into its signals."""
+    """Split the score of OTHER in the list of ID into its signals, and say what keeps it out."""
+    query = query_of(ExplainQuery, locals())
     with reading(data, config) as service:
-        why = service.explain(ExplainQuery(id=id, other=other, context=context))
+        why = service.explain(query)
     show(why, json, tables.show_explanation)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from rich import box
 from rich.table import Table
 
-from schemas.results import Explanation, Page, RejectedEvent, Status, Verdict
+from schemas.results import DraftPage, Explanation, Page, RejectedEvent, Status, Verdict
 from streams.cli.terminal import out, printable
 
 _NUMBERS = {"#", "Score", "Value", "Weight", "Adds", "Place", "nDCG", "Recall", "Coverage", "Version"}
@@ -23,7 +23,7 @@ def show_table(
     out.print(table)
 
 
-def show_page(page: Page, offset: int = 0) -> None:
+def show_page(page: Page | DraftPage, offset: int = 0) -> None:
     if not page.items:
         out.print("Nothing to list.")
         return
@@ -55,10 +55,14 @@ def show_explanation(why: Explanation) -> None:
             f"In the blend {why.blend.score:.6f}, with {why.blend.readers_part:.6f} "
             f"for {why.blend.readers:,} readers of both"
         )
-    if why.pick:
-        out.print(f"An editor has {why.pick} it.")
-    elif not why.eligible:
-        out.print("It cannot be in the stored list: that holds other items of the same context and language.")
+    if why.pick == "pinned":
+        out.print("An editor has pinned it.")
+    placement = why.placement
+    out.print(
+        f"It is in the list, at place {placement.place}." if placement.listed else "It is not in the list."
+    )
+    for obstacle in placement.obstacles:
+        out.print(printable(obstacle.text))
 
 
 def show_status(status: Status) -> None:

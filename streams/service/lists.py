@@ -11,13 +11,15 @@ from recsys_core.content.catalogue import AnyCatalogue, Catalogue
 from recsys_core.feeds.ranking import BATCH, Picks
 from recsys_core.feeds.view import View
 from recsys_core.queries import blend, feeds, search, similar, sources
-from recsys_core.queries.drafts import features_of_draft
+from recsys_core.queries.drafts import entries_for_draft, features_of_draft
 from recsys_core.queries.filtering import Selection
 from recsys_core.queries.listing import Listed, Listing, listing_of
 from recsys_core.readers.history import hash_of
 from recsys_core.readers.store import Reader
 from recsys_core.search.ranking import query_vector
-from schemas.errors import SeealsoError, UnknownItemError
+from schemas.errors import SeealsoError, UnknownItemError, UsageError
+from schemas.events import DraftItem
+from schemas.markup import body_of
 from schemas.queries import (
     PAGE_LENGTH,
     Draft,
@@ -32,7 +34,8 @@ from schemas.queries import (
     SimilarQuery,
     TrendingQuery,
 )
-from schemas.results import StoredFeed
+from schemas.results import DraftPage, StoredFeed
+from streams.importers.prose import markdown_as_html
 from streams.service.worker import Worker
 
 # A visitor has no key. With `read`, a feed's reasons name no item, which would tell of the reader's history.
@@ -61,13 +64,13 @@ class Lists:
         except similar.NeedsScanError:
             return None
 
-    def draft(self, query: DraftQuery, draft: Draft) -> bytes:
+    def draft(self, query: DraftQuery, draft: Draft) -> DraftPage:
         catalogue, selection = self._worker.catalogue(), self._selection(query, query.limit, query.by)
-        features = features_of_draft(catalogue, self._worker.embedder, draft.item)
+        features = features_of_draft(catalogue, self._worker.embedder, _item_of(draft))
         with catalogue.live() as live:
-            return self._answer(
-                query, similar.similar_to_draft(live, features, draft.item.id, query.by, selection)
-            )
+            found = similar.similar_to_draft(live, features, draft.item.id, query.by, selection)
+            entries = entries_for_draft(live, features, found)
+        return DraftPage(items=entries, arm=self._settings.arm_for(query.context, query.reader))
 
     def trending(self, query: TrendingQuery) -> bytes:
         view, selection = self._worker.view(), self._selection(query, query.limit)
@@ -190,6 +193,15 @@ class Lists:
     def _arm(self, query: ListQuery | PageQuery) -> bytes:
         arm = self._settings.arm_for(query.context, query.reader)
         return b',"arm":' + json.encode(arm) if arm else b""
+
+
+def _item_of(draft: Draft) -> DraftItem:
+    if draft.markdown is None:
+        return draft.item
+    try:
+        return draft.item.model_copy(update={"html": body_of(markdown_as_html(draft.markdown))})
+    except ValueError as error:
+        raise UsageError(f"markdown: {error}") from None
 
 
 def _source(catalogue: Catalogue, query: SimilarQuery | PageQuery, context: str, trust: Trust) -> str:

@@ -44,6 +44,7 @@ from schemas.reports import Report, ReportName
 from schemas.results import (
     AnyEvent,
     Dossier,
+    DraftPage,
     Explanation,
     Feed,
     FrontPage,
@@ -132,9 +133,9 @@ class Service(KeyOperations):
         return Page.model_validate_json(self.lists.similar(query, "full"))
 
     @operation("POST", "/similar")
-    def similar_to_draft(self, query: DraftQuery, draft: Draft) -> Page:
+    def similar_to_draft(self, query: DraftQuery, draft: Draft) -> DraftPage:
         """The neighbours of an unpublished text. Nothing of it is stored."""
-        return Page.model_validate_json(self.lists.draft(query, draft))
+        return self.lists.draft(query, draft)
 
     @operation("GET", "/feed")
     def feed(self, query: FeedQuery) -> Feed:
@@ -176,14 +177,14 @@ class Service(KeyOperations):
 
     @operation("GET", "/explain")
     def explain(self, query: ExplainQuery) -> Explanation:
-        """The score of `other` in the list of `id`, signal by signal, and what readers add in the blend."""
+        """The score of `other` in the list of `id`, signal by signal, and its place or what keeps it out."""
         view = self._worker.view()
         why = explain.explain(view.catalogue, query)
         return why.model_copy(update={"blend": blend.explained(view, query, why.score)})
 
     @operation("POST", "/preview")
     def preview(self, query: PreviewQuery) -> Preview:
-        """An item's ranking under other weights, before pins. It changes nothing."""
+        """The list by content that other weights would give, and the settings for it. Nothing changes."""
         with self._worker.catalogue().live() as live:
             return preview.preview(live, query)
 

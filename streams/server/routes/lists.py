@@ -84,7 +84,8 @@ def list_handlers(service: Service, has_peers: bool) -> Handlers:
 
     async def draft(request: Request) -> Response:
         query, body = query_of(request, DraftQuery), await read_json(request, limits.DRAFT_BYTES, "a draft")
-        return _reply(await run_in_threadpool(lambda: lists.draft(query, json_as(Draft, body))))
+        found = await run_in_threadpool(lambda: lists.draft(query, json_as(Draft, body)))
+        return _reply(found.model_dump_json().encode())
 
     return {
         ("GET", "/similar"): similar,
