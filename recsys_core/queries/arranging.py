@@ -7,6 +7,7 @@ import numpy as np
 
 from recsys_core.catalogue.features import Features
 from recsys_core.content.catalogue import AnyCatalogue
+from recsys_core.queries.filtering import Selection
 from recsys_core.similarity import plain
 from recsys_core.similarity.arrays import Mask, Points, Rows
 from recsys_core.similarity.index import ContentIndex, group_of
@@ -16,7 +17,7 @@ from recsys_core.similarity.ordering import first_of_their_group
 def arranged(
     catalogue: AnyCatalogue,
     source: int | None,
-    context: str,
+    selection: Selection,
     rows: Rows,
     points: Points,
     allowed: Mask | None,
@@ -26,7 +27,7 @@ def arranged(
 
     `parts` are the points that readers add in the blend, by id.
     """
-    index, settings = catalogue.index, catalogue.settings.contexts[context]
+    index, context, settings = catalogue.index, selection.context, selection.settings(catalogue)
     if settings.rules.min_score:
         rows, points = rows[kept := points / plain.POINTS >= settings.rules.min_score], points[kept]
     if settings.max_per_collection:
@@ -36,7 +37,9 @@ def arranged(
         return rows, points
     items = catalogue.store.items
     own = items[index.ids[source]].features
-    pins = [row for row in _pins(index, own, context) if row != source and (allowed is None or allowed[row])]
+    pins = [
+        row for row in pins_of(index, own, context) if row != source and (allowed is None or allowed[row])
+    ]
     theirs = [plain.points(own, items[id].features, settings) + parts.get(id, 0) for id in index.ids[pins]]
     others = ~np.isin(rows, pins)
     rows, points = (
@@ -46,7 +49,7 @@ def arranged(
     return rows[kept := first_of_their_group(index.groups[rows])], points[kept]
 
 
-def _pins(index: ContentIndex, source: Features, context: str) -> list[int]:
+def pins_of(index: ContentIndex, source: Features, context: str) -> list[int]:
     """They are above the context's rules."""
     pins = index.visible(id for id in source.pinned if id not in source.blocked and index.holds(id, context))
     return [row for row in pins if not source.group or index.groups[row] != group_of(source)]

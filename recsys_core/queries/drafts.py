@@ -2,13 +2,15 @@
 
 from recsys_core.catalogue.features import Features, features_of, text_to_embed, wording_of
 from recsys_core.catalogue.record import Record, Stamp, merge
-from recsys_core.content.catalogue import Catalogue
+from recsys_core.content.catalogue import AnyCatalogue, Catalogue
+from recsys_core.queries.listing import Listed
 from recsys_core.tags.machine import with_stand_ins
 from recsys_core.text.embedding import Embedder
 from recsys_core.text.vectors import as_vector
 from recsys_core.text.words import count_words
 from schemas.errors import UsageError
 from schemas.events import DraftItem
+from schemas.results import DraftEntry
 
 
 def features_of_draft(catalogue: Catalogue, embedder: Embedder, draft: DraftItem) -> Features:
@@ -26,3 +28,11 @@ def features_of_draft(catalogue: Catalogue, embedder: Embedder, draft: DraftItem
         )
     features = features_of(record, settings, count_words(wording), store.rarities.value, vector, now)
     return with_stand_ins(features, record, settings, store.lexicon)
+
+
+def entries_for_draft(catalogue: AnyCatalogue, draft: Features, entries: Listed) -> list[DraftEntry]:
+    items = ((id, score, catalogue.store.items[id]) for id, score in entries)
+    return [
+        DraftEntry(id=id, score=score, linked=draft.links.lead_to(item.features.links), **dict(item.card()))
+        for id, score, item in items
+    ]

@@ -1,11 +1,12 @@
-"""Why two items match."""
+"""Why two items match, and whether the one is in the list of the other."""
 
 from recsys_core.catalogue.features import EQUALITY_SIGNALS, OVERLAP_SIGNALS, Features, wording_of
-from recsys_core.catalogue.link_terms import IS_AT, LINKS_TO
 from recsys_core.catalogue.links import links_of
 from recsys_core.catalogue.record import Record
 from recsys_core.catalogue.rules import boost_of, listed_in
 from recsys_core.content.catalogue import Catalogue
+from recsys_core.queries.placement import placement
+from recsys_core.queries.similar import scanning_if_needed
 from recsys_core.queries.sources import visible_item
 from recsys_core.similarity import plain
 from recsys_core.text.reasons import reasons
@@ -45,6 +46,7 @@ def explain(catalogue: Catalogue, query: ExplainQuery) -> Explanation:
         and not (a.group and a.group == b.group)
         and a.language == b.language,
         pick="blocked" if query.other in a.blocked else "pinned" if query.other in a.pinned else None,
+        placement=scanning_if_needed(catalogue, lambda at: placement(at, query)),
         signals={
             name: SignalPart(
                 value=values[name],
@@ -58,11 +60,7 @@ def explain(catalogue: Catalogue, query: ExplainQuery) -> Explanation:
 
 
 def _link_reasons(a: Features, b: Features, ours: Record, theirs: Record) -> list[str]:
-    found = [
-        reason
-        for end, reason in ((LINKS_TO, "links to it"), (IS_AT, "linked from it"))
-        if a.links.counterparts(end).products(b.links.ends)
-    ]
+    found = ["links to it"] * a.links.lead_to(b.links) + ["linked from it"] * b.links.lead_to(a.links)
     common = sorted(set(links_of(ours.fields)).intersection(links_of(theirs.fields)))
     found += [f"both link to {link.host}/{link.path}" for link in common[:_LINKS_NAMED]]
     return found + ([f"linked from {b.cited} or more items"] if b.cited > 1 else [])

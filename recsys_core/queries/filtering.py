@@ -8,6 +8,7 @@ from recsys_core.content.catalogue import AnyCatalogue
 from recsys_core.readers.store import Reader
 from recsys_core.similarity.arrays import Mask
 from schemas.queries import Filters
+from schemas.settings import ContextSettings
 from schemas.times import DAY
 
 
@@ -21,6 +22,10 @@ class Selection(NamedTuple):
     unread_by: Reader | None = None
     taken: Collection[str] = ()  # by the rest of the page, which then shows no copy of them either
     needs_url: bool = False  # one that a page may link to
+    tried: ContextSettings | None = None  # for a preview: the context's settings with other weights
+
+    def settings(self, catalogue: AnyCatalogue) -> ContextSettings:
+        return self.tried or catalogue.settings.contexts[self.context]
 
     @property
     def end(self) -> int:

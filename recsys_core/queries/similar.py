@@ -37,15 +37,33 @@ def similar(
     catalogue: AnyCatalogue, row: int, by: By, selection: Selection, parts: ReadersParts = NO_READERS
 ) -> Listing:
     """On a snapshot, it raises NeedsScanError unless the stored list has the answer."""
-    return listing_of(catalogue, _neighbours(catalogue, row, by, selection, parts))
+    return listing_of(catalogue, neighbours(catalogue, row, by, selection, parts))
+
+
+def neighbours(
+    catalogue: AnyCatalogue,
+    row: int,
+    by: By,
+    selection: Selection,
+    parts: ReadersParts = NO_READERS,
+    among: Mask | None = None,
+) -> Listed:
+    """The entries of `similar`. `among` narrows them as a filter does."""
+    allowed = selection.allowed(catalogue) if among is None else selection.narrowed(among, catalogue)
+    if isinstance(catalogue, Catalogue):
+        ranking = _stored(catalogue, row, by, selection, allowed)
+    else:
+        features = catalogue.store.items[catalogue.index.ids[row]].features
+        ranking = _scanned(catalogue, features, row, by, selection, allowed)
+    return _finished(catalogue, row, by, selection, ranking, allowed, parts)
 
 
 def similar_to_draft(
     catalogue: LiveCatalogue, draft: Features, id: str, by: By, selection: Selection
-) -> Listing:
+) -> Listed:
     allowed = selection.allowed(catalogue)
     ranking = _scanned(catalogue, draft, catalogue.index.rows.get(id), by, selection, allowed)
-    return listing_of(catalogue, _finished(catalogue, None, by, selection, ranking, allowed, NO_READERS))
+    return _finished(catalogue, None, by, selection, ranking, allowed, NO_READERS)
 
 
 def read_together(catalogue: Catalogue, audience: Audience, row: int, selection: Selection) -> Listed:
@@ -95,7 +113,7 @@ def list_of(
     def answer(at: AnyCatalogue) -> list[Scored] | None:
         if not at.index.has_list(id, context):
             return None
-        return _scored(_neighbours(at, at.index.rows[id], by, Selection(NO_FILTERS, context, limit), parts))
+        return _scored(neighbours(at, at.index.rows[id], by, Selection(NO_FILTERS, context, limit), parts))
 
     return scanning_if_needed(catalogue, answer)
 
@@ -123,18 +141,6 @@ def _scored(entries: Listed) -> list[Scored]:
     return [Scored(id=id, score=score) for id, score in entries]
 
 
-def _neighbours(
-    catalogue: AnyCatalogue, row: int, by: By, selection: Selection, parts: ReadersParts
-) -> Listed:
-    allowed = selection.allowed(catalogue)
-    if isinstance(catalogue, Catalogue):
-        ranking = _stored(catalogue, row, by, selection, allowed)
-    else:
-        features = catalogue.store.items[catalogue.index.ids[row]].features
-        ranking = _scanned(catalogue, features, row, by, selection, allowed)
-    return _finished(catalogue, row, by, selection, ranking, allowed, parts)
-
-
 def _needed(catalogue: AnyCatalogue, by: By, selection: Selection) -> int:
     if by == "tags":  # whose scores do not fall along the list
         return catalogue.index.size if selection.filters.min_score > 0 else selection.end
@@ -148,7 +154,8 @@ def _stored(
     index = catalogue.index
     packed = catalogue.store.lists.get(("tagged" if by == "tags" else "similar", selection.context, row))
     is_own_language = selection.filters.language in (None, index.traits[row].language)
-    if not (packed and is_own_language) or catalogue.store.sweep.value:  # a sweep means stale lists
+    is_stale = catalogue.store.sweep.value or selection.tried
+    if not (packed and is_own_language) or is_stale:
         raise NeedsScanError
     (rows, points), is_complete = packed.unpacked(), packed.complete
     if allowed is not None:
@@ -175,8 +182,10 @@ def _scanned(
     eligible = eligible if allowed is None else eligible & allowed
     if not eligible.any():
         return np.zeros(0, np.intp), np.zeros(0, np.int32)
-    rough = index.start_scan(source, only=np.flatnonzero(eligible).astype(np.int32))
-    similarities = Similarities(Scan(index, source, rough), selection.context)
+    all_signals = selection.tried is not None  # also those that no context gives a weight
+    rough = index.start_scan(source, all_signals, np.flatnonzero(eligible).astype(np.int32))
+    scan = Scan(index, source, rough, all_signals=all_signals)
+    similarities = Similarities(scan, selection.context, selection.settings(catalogue).shares)
     if by == "tags":
         return catalogue.neighbours.tags.best(source, similarities, eligible, count)
     return similarities.best(eligible, count)
@@ -196,5 +205,5 @@ def _finished(
         return listed(catalogue, ranking[0], points_of(ranking[1]) / POINTS, selection)
     if row is not None and parts:
         ranking = blended(catalogue, row, context, ranking, parts, allowed, _needed(catalogue, by, selection))
-    rows, points = arranged(catalogue, row, context, *ranking, allowed, parts)
+    rows, points = arranged(catalogue, row, selection, *ranking, allowed, parts)
     return listed(catalogue, rows, points / POINTS, selection)
