@@ -1,4 +1,5 @@
 // One item's page. Its fields are made once, and an action fills only the parts around them again.
+import { absenceCard } from "./absence.js";
 import { get, site } from "./api.js";
 import { card, fill, h, note, route, tabs } from "./dom.js";
 import { facts } from "./items.js";
@@ -39,7 +40,7 @@ function searchesCard({ searches }) {
 export async function itemPage({ id, by }, onRedraw) {
   const view = Object.hasOwn(VIEWS, by) ? by : "content";
   const [top, list, searches] = [h("div"), h("div"), h("div")];
-  const [labels, picks] = [labelsCard(id), picksCard()];
+  const [labels, picks, absence] = [labelsCard(id), picksCard(), absenceCard(id)];
   let turn = 0;
   async function refresh() {
     const own = ++turn;
@@ -54,6 +55,7 @@ export async function itemPage({ id, by }, onRedraw) {
     fill(searches, searchesCard(item));
     labels.show(item);
     showPicks();
+    absence.refresh();
     return item;
   }
   const item = await refresh();
@@ -64,7 +66,7 @@ export async function itemPage({ id, by }, onRedraw) {
     h(
       "div",
       { class: "beside" },
-      h("div", {}, views, list),
+      h("div", {}, views, list, view === "content" && absence.element),
       h("aside", {}, labels.element, picks.element, searches),
     ),
   ];

@@ -2,6 +2,7 @@
 import { signIn, signInPage, signOut } from "./account.js";
 import { DEFAULT_CONTEXT, hasToken, keepToken, site } from "./api.js";
 import { card, fill, h, note, route, toast } from "./dom.js";
+import { draftPage } from "./draft.js";
 import { healthPage } from "./health.js";
 import { itemPage } from "./item.js";
 import { itemsPage } from "./items.js";
@@ -12,6 +13,7 @@ import { reportsPage } from "./reports.js";
 const PAGES = {
   items: itemsPage,
   item: itemPage,
+  draft: draftPage,
   readers: readersPage,
   reports: reportsPage,
   health: healthPage,
