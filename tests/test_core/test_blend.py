@@ -67,7 +67,7 @@ def test_an_item_beyond_the_stored_list_gets_its_score_by_content_without_a_scan
     shelf(site, top_k=1).send(*(publish(f"copy{n}", labels=["x", "y"]) for n in range(4)))
     site.send(*read(range(10), "a", "near"))
     monkeypatch.setattr(site.live, "held", None)
-    why = site.explain("a", "near")
+    why = site.explain("a", "near", limit=1)
     assert (why.score, why.blend.readers) == (0.375, 10)
     assert blend(site, limit=2) == [("near", why.blend.score), ("copy0", 0.75)]
     assert why.blend.score == pytest.approx(0.375 + why.blend.readers_part)
