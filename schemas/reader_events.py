@@ -10,7 +10,7 @@ from schemas.spelling import Id, Name, Names, RequiredName, fold, main_language
 from schemas.times import Time
 
 RATE, SEEN, DISMISS = "rate", "seen", "dismiss"
-VIEW, CLICK = "view", "click"
+VIEW, CLICK, FINISH = "view", "click", "finish"
 _ANONYMOUS = re.compile(r"anon-[0-9a-fA-F]{32}")
 
 

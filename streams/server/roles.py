@@ -22,6 +22,7 @@ _EDITING = {
     "GET /explain",
     "POST /preview",
     "GET /report/flow",
+    "GET /report/views",
     "GET /report/clicks",
     "GET /report/searches",
     "GET /report/links",
