@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-ReportName = Literal["flow", "clicks", "searches", "links"]
+ReportName = Literal["flow", "views", "clicks", "searches", "links"]
 
 
 class _Part(BaseModel):
@@ -50,6 +50,32 @@ class KindClicks(_Part):
 class Linked(_Part):
     id: str
     title: str | None
+
+
+class DayViews(_Part):
+    day: str
+    views: int
+    finishes: int
+    rate: float | None
+
+
+class ItemViews(Linked):
+    views: int
+    finishes: int
+    rate: float | None
+
+
+class ViewReport(_OverAPeriod):
+    views: int
+    """An item counts once in a visit."""
+    finishes: int
+    """The views in which the item was read to its end."""
+    rate: float | None
+    days: list[DayViews]
+    items: list[ItemViews]
+    """The most viewed first."""
+    item_count: int
+    notes: list[str]
 
 
 class ItemClicks(Linked):
@@ -126,9 +152,10 @@ class LinkReport(_Part):
     notes: list[str]
 
 
-Report = FlowReport | ClickReport | SearchReport | LinkReport
+Report = FlowReport | ViewReport | ClickReport | SearchReport | LinkReport
 REPORT_TYPES: dict[ReportName, type[Report]] = {
     "flow": FlowReport,
+    "views": ViewReport,
     "clicks": ClickReport,
     "searches": SearchReport,
     "links": LinkReport,

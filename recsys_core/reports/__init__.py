@@ -1,1 +1,1 @@
-"""What editors ask: how far visits go, which lists are clicked, and what people search for."""
+"""What editors ask: what is read, how far visits go, which lists are clicked, and what people search for."""

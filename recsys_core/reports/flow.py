@@ -1,12 +1,11 @@
 """How many visits go on to a second, third and later page."""
 
 from collections import Counter
-from datetime import datetime
 
 from recsys_core.content.catalogue import Catalogue
 from recsys_core.readers.store import ReaderStore
 from recsys_core.reports.contexts import ContextFilter
-from recsys_core.reports.period import period_of
+from recsys_core.reports.period import day_of, period_of
 from recsys_core.reports.visits import rate, visits_by_reader
 from schemas.queries import ReportQuery
 from schemas.reports import FlowDay, FlowReport, FlowStep
@@ -23,7 +22,7 @@ def flow(catalogue: Catalogue, readers: ReaderStore, query: ReportQuery) -> Flow
     for _, visits in visits_by_reader(readers, period):
         for visit in context.narrowed(visits):
             if pages := len(visit.pages):
-                day = datetime.fromtimestamp(max(0, visit.start), zone).date().isoformat()
+                day = day_of(visit.start, zone)
                 depths[pages] += 1
                 began[day] += 1
                 went_on[day] += pages > 1

@@ -32,6 +32,10 @@ def period_of(query: ReportQuery, zone: tzinfo, now: float) -> Period:
     return Period(since, until)
 
 
+def day_of(time: float, zone: tzinfo) -> str:
+    return datetime.fromtimestamp(max(0, time), zone).date().isoformat()
+
+
 def _bound(name: str, text: str | None, zone: tzinfo, default: float) -> float:
     try:
         moment = parse_time(text or "")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from recsys_core.readers.history import History, shows_kept_from
+from recsys_core.readers.history import Action, History, shows_kept_from
 from recsys_core.readers.observations import with_visits
 from recsys_core.readers.store import ReaderStore
 from recsys_core.reports.period import Period
@@ -20,6 +20,7 @@ class Visit:
     shown: set[Link] = field(default_factory=set)
     clicked: set[Link] = field(default_factory=set)
     latest_show: dict[str, Link] = field(default_factory=dict)
+    actions: list[Action] = field(default_factory=list)  # oldest first
 
 
 def visits_by_reader(readers: ReaderStore, period: Period) -> Iterator[tuple[str, list[Visit]]]:
@@ -34,6 +35,7 @@ def _visits(history: History) -> list[Visit]:
     complete_from = shows_kept_from(history)
     for name, action in with_visits(history.actions):
         visit = visits.get(name) or visits.setdefault(name, Visit(action.at))
+        visit.actions.append(action)
         if action.action not in (SEEN, DISMISS):
             visit.pages.add(action.item)
         # Clicks whose shows were dropped would raise the rate.

@@ -25,7 +25,7 @@ def item(id: str, data: Data = DEFAULT_DATA, config: Config = None, json: Json =
 
 @app.command()
 def report(
-    name: Annotated[str, Argument(help="flow, clicks, searches or links.")],
+    name: Annotated[str, Argument(help="flow, views, clicks, searches or links.")],
     since: Annotated[str | None, Option(metavar="TIME", help="The start of the period.")] = None,
     until: Annotated[str | None, Option(metavar="TIME", help="Its end; a date includes its day.")] = None,
     days: Annotated[float | None, Option(help="Its length, counted back from its end or now.")] = None,
@@ -36,7 +36,7 @@ def report(
     config: Config = None,
     json: Json = False,
 ) -> None:
-    """Report how far visits go, what is clicked, what people search for, or what nothing links to."""
+    """Report how far visits go, what is read, clicked or searched for, or what nothing links to."""
     query = query_of(ReportQuery, locals())
     if name not in REPORT_TYPES:
         raise UsageError(f"unknown report {excerpt(name)}; there are {', '.join(REPORT_TYPES)}")

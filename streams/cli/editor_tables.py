@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel
 
-from schemas.reports import ClickReport, FlowReport, LinkReport, Orphan, Report
+from schemas.reports import ClickReport, FlowReport, LinkReport, Orphan, Report, ViewReport
 from schemas.results import ItemDetails
 from streams.cli.tables import show_fields, show_table
 from streams.cli.terminal import out, printable
@@ -27,6 +27,7 @@ _TITLES = {
     "unanswered": "Queries that no article answers",
     "orphans": "Articles that nothing links to, and the related ones that should",
 }
+_VIEW_TITLES = {"days": "By day", "items": "The most viewed items"}
 _RATES = {"rate", "onward_rate", "low", "high"}
 
 
@@ -62,15 +63,18 @@ def show_item(item: ItemDetails) -> None:
 
 
 def show_report(report: Report) -> None:
-    if isinstance(report, FlowReport | ClickReport):
+    if isinstance(report, FlowReport | ViewReport | ClickReport):
         out.print(f"From {report.since or 'the first visit'} to {report.until or 'the last'}.")
+    if isinstance(report, ViewReport) and report.views:
+        out.print(f"Views: {report.views:,}. Finishes: {report.finishes:,}. Finish rate: {report.rate:.1%}.")
     if isinstance(report, LinkReport):
         _show_links(report)
         return
+    titles = _VIEW_TITLES if isinstance(report, ViewReport) else _TITLES
     for name, row_type, rows in _tables(report):
         if name == "split" and not rows:
             continue
-        out.print(f"\n{_TITLES[name]}", style="bold")
+        out.print(f"\n{titles[name]}", style="bold")
         if not rows:
             out.print("None.")
             continue
@@ -79,9 +83,11 @@ def show_report(report: Report) -> None:
         show_table(
             [*map(_heading, columns)], ([_cell(*entry) for entry in row.items()] for row in rows), numbers
         )
-        if name == "unlisted" and isinstance(report, ClickReport) and report.unlisted_count > len(rows):
-            out.print(f"... and {report.unlisted_count - len(rows):,} more.")
-    for note in report.notes if isinstance(report, ClickReport) else ():
+        if name == "unlisted" and isinstance(report, ClickReport):
+            _show_how_many_more(report.unlisted_count - len(rows))
+        if name == "items" and isinstance(report, ViewReport):
+            _show_how_many_more(report.item_count - len(rows))
+    for note in report.notes if isinstance(report, ViewReport | ClickReport) else ():
         out.print(f"\n{printable(note)}")
 
 
@@ -91,10 +97,14 @@ def _show_links(report: LinkReport) -> None:
         out.print(printable(f"{orphan.title or orphan.id}  {orphan.url or '(no url)'}"), style="bold")
         for source in orphan.link_from:
             out.print(printable(f"  from {source.title or source.id}  {source.url or ''}".rstrip()))
-    if report.orphan_count > len(report.orphans):
-        out.print(f"... and {report.orphan_count - len(report.orphans):,} more.")
+    _show_how_many_more(report.orphan_count - len(report.orphans))
     for note in report.notes:
         out.print(f"\n{note}")
+
+
+def _show_how_many_more(count: int) -> None:
+    if count:
+        out.print(f"... and {count:,} more.")
 
 
 def print_csv(report: Report) -> None:

@@ -22,7 +22,7 @@ from recsys_core.queries import (
     similar,
     verify,
 )
-from recsys_core.reports import clicks, flow, links, searches
+from recsys_core.reports import clicks, flow, links, searches, views
 from recsys_core.search.ranking import query_vector
 from schemas.errors import SeealsoError
 from schemas.queries import (
@@ -207,6 +207,8 @@ class Service(KeyOperations):
         if name == "searches":
             return searches.searches(self._worker.catalogue(), query)
         with self._worker.deployment.all_readers() as readers:
+            if name == "views":
+                return views.views(self._worker.catalogue(), readers, query)
             return (flow.flow if name == "flow" else clicks.clicks)(self._worker.catalogue(), readers, query)
 
     # Exports. The route `/export` chooses among them.

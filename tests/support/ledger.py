@@ -109,7 +109,7 @@ class Ledger:
             assert held["actions"] == judge.service.reader(reader).actions
             if self.settings == SETTINGS:
                 same("/feed", FeedQuery(reader=reader, **everything), judge.service.feed)
-        for name in ("flow", "clicks") if self.settings == SETTINGS else ("flow",):
+        for name in ("flow", "views", "clicks") if self.settings == SETTINGS else ("flow", "views"):
             assert server.client.get(f"/report/{name}").json() == judge.report(name).model_dump(mode="json")
 
 

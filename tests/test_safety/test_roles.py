@@ -73,7 +73,7 @@ def test_only_an_admin_learns_what_a_reader_read(server):
         return {entry["why"]["item"] for entry in feed} - {None}
 
     assert [named(role) for role in ("read", "editor", "admin")] == [set(), set(), {"a"}]
-    for name in ("flow", "clicks", "searches", "links"):
+    for name in ("flow", "views", "clicks", "searches", "links"):
         assert READER not in ask(server, server.keys["editor"], f"GET /report/{name}").raise_for_status().text
 
 

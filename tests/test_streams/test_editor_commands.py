@@ -28,7 +28,7 @@ def test_item_and_reports_are_the_same_with_a_server_and_without(desk):
     def answers():
         return [
             desk.json("item", "a"),
-            *(desk.json("report", name) for name in ("flow", "clicks", "searches")),
+            *(desk.json("report", name) for name in ("flow", "views", "clicks", "searches")),
         ]
 
     item, flow, *_ = alone = answers()
@@ -42,9 +42,10 @@ def test_item_and_reports_are_the_same_with_a_server_and_without(desk):
 
 def test_tables_for_people(desk):
     assert "[red]Ferry" in desk.run("item", "a").stdout and "100.0%" in desk.run("report", "flow").stdout
+    assert "Views: 2. Finishes: 0. Finish rate: 0.0%." in desk.run("report", "views").stdout
     assert "Every show was clicked" in desk.run("report", "clicks").stdout
     assert "no article answers" in desk.run("report", "searches").stdout
-    assert "there are flow, clicks, searches" in desk.run("report", "sales", status=2).stderr
+    assert "there are flow, views, clicks, searches" in desk.run("report", "sales", status=2).stderr
 
 
 def test_in_csv_a_cell_that_starts_like_a_formula_stays_text(desk):
