@@ -379,6 +379,8 @@ class Status(_Result):
     model_version: int | None
     model_trained_at: str | None
     last_training: Training | None
+    training_since: str | None = None
+    """When the training began that is running now, on any worker."""
     pixel_drops: dict[str, int]
     """By reason, since the server started."""
     ignored_fields: dict[str, int]

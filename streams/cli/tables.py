@@ -84,6 +84,7 @@ def show_status(status: Status) -> None:
         ),
         ("Embeddings", status.embedding_model),
         ("Model version", str(status.model_version or "none yet")),
+        *([("Training", f"since {status.training_since}")] if status.training_since else []),
         *([("Last training", f"{last.at}: {last.outcome}")] if (last := status.last_training) else []),
         *(("Pixel drops", f"{reason}: {count:,}") for reason, count in status.pixel_drops.items()),
         ("Rarity table", str(status.rarity_table or "none yet")),

@@ -13,7 +13,7 @@ from recsys_core.models.versions import MANIFEST, SAVED_MODELS, Versions
 from streams.runtime.topology import Broadcast
 
 VECTOR, OWNER, CHUNK, TRAINING = "vector:", "owner:", "chunk:", "training"
-MODEL = "model"
+MODEL, RUNNING_TRAINING = "model", "running-training"
 API_KEY = "key:"
 
 _CHUNK_BYTES = 768 * 1024  # under the limit that a broker has by default
@@ -38,6 +38,12 @@ class Owner(Struct, frozen=True, array_like=True, tag=3):
     worker: str
     settings: str  # their digest
     offsets_missed: int  # of the content topic
+
+
+class RunningTraining(Struct, frozen=True, array_like=True, tag=5):
+    worker: str
+    since: float | None  # None once it has ended
+    sent: float
 
 
 def in_chunks(name: str, whole: bytes) -> list[Broadcast]:

@@ -9,11 +9,11 @@ from recsys_core.models.versions import LastTraining, Versions
 from recsys_core.store.database import Database
 from recsys_core.store.tables import Cell, Table, Transaction
 from schemas.errors import UsageError
-from streams.processors.broadcasts import MODEL, VECTOR, Chunk, Owner, install_model
+from streams.processors.broadcasts import MODEL, VECTOR, Chunk, Owner, RunningTraining, install_model
 from streams.runtime.processor import Processor
 from streams.runtime.topology import Broadcast, Gap, Outputs
 
-_decode = msgpack.Decoder(SharedVector | Chunk | Owner | LastTraining).decode
+_decode = msgpack.Decoder(SharedVector | Chunk | Owner | LastTraining | RunningTraining).decode
 
 
 class Features(Processor):
@@ -23,6 +23,7 @@ class Features(Processor):
         self._chunks = Table(self.transaction, "chunks", tuple[str, int], Chunk)
         self.owners = Cell(self.transaction, "owners", dict[int, Owner], dict[int, Owner]())
         self.has_model = Cell(self.transaction, "has_shared_model", bool, False)
+        self.trainings: dict[str, RunningTraining] = {}  # by worker
         self.problem: str | None = None
         self._arrived: list[str] = []
 
@@ -54,6 +55,8 @@ class Features(Processor):
                 self.owners.value = self.owners.value | {sent.partition: sent}
             case LastTraining():
                 self._versions.remember(sent)
+            case RunningTraining():
+                self.trainings[sent.worker] = sent
             case Chunk() if sent.name == LEXICON:
                 del self._received.lexicons["id"]  # if its sender dies now, the next leader makes another
                 if whole := self._assembled(sent):

@@ -6,7 +6,8 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
@@ -50,13 +51,14 @@ class Trainer:
         self._deployment, self._clock = deployment, catalogue().clock
         self._work, self._log = folder / "training", folder / "training.log"
         self._one_at_a_time = threading.Lock()
+        self.running_since: float | None = None
         self._child: subprocess.Popen[bytes] | None = None
         self._stopped = False
         self._opened_at = self._clock()
         shutil.rmtree(self._work, ignore_errors=True)  # left by a process that was killed
 
     def train(self) -> Training:
-        with self._one_at_a_time:
+        with self._one_at_a_time, self._running():
             source = self._source()
             try:
                 training = self._run("train")
@@ -109,6 +111,14 @@ class Trainer:
         self._stopped = True
         if child := self._child:
             child.kill()
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        self.running_since = self._clock()
+        try:
+            yield
+        finally:
+            self.running_since = None
 
     def _source(self) -> bytes:
         """Differs whenever a training could come out differently."""

@@ -24,6 +24,9 @@ class Deployment(HeldReaders, trainer.Deployment, Protocol):
 
     def partition_stores(self) -> Sequence[Database]: ...
 
+    def training_elsewhere(self) -> float | None:
+        """Since when another worker has been training."""
+
 
 class Alone:
     partitions = ALL_PARTITIONS
@@ -46,6 +49,9 @@ class Alone:
 
     def trains_here(self) -> bool:
         return True
+
+    def training_elsewhere(self) -> float | None:
+        return None
 
     def copy_store(self, target: Path) -> None:
         self._database.checkpoint(target)

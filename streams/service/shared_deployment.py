@@ -23,6 +23,7 @@ from streams.service.folder import SNAPSHOTS
 from streams.service.handover import take_back
 from streams.service.ownership import Ownership
 from streams.service.peers import Peers
+from streams.service.training_watch import TrainingWatch
 from streams.service.worker import Worker
 
 
@@ -33,6 +34,7 @@ class AmongOthers:
     ownership: Ownership
     peers: Peers
     stores: Sequence[PartitionStores]
+    trainings: TrainingWatch
 
     @property
     def partitions(self) -> frozenset[int]:
@@ -56,6 +58,9 @@ class AmongOthers:
 
     def trains_here(self) -> bool:
         return LEADING_PARTITION in self.ownership.epochs
+
+    def training_elsewhere(self) -> float | None:
+        return self.trainings.elsewhere()
 
     def copy_store(self, target: Path) -> None:
         self.worker.database.checkpoint(target)

@@ -3,6 +3,7 @@
 from recsys_core.queries import status as stored
 from schemas.errors import UnavailableError
 from schemas.results import Pending, Share, Status
+from schemas.times import rfc3339
 from streams.service.worker import Waiting, Worker
 
 
@@ -19,6 +20,8 @@ def status_of(worker: Worker) -> Status:
         stored.clock_problem(worker.time.readings),
     ]
     catalogue, sharing = worker.catalogue(), worker.content.sharing
+    # Asked before the last training is, so that one which has ended is there.
+    training_since = worker.trainer.running_since or worker.deployment.training_elsewhere()
     return stored.status(
         catalogue,
         worker.statistics.totals,
@@ -35,6 +38,7 @@ def status_of(worker: Worker) -> Status:
         share=Share(parts=sorted(sharing.partitions), lexicon=catalogue.store.lexicon_adopted.value.hex())
         if sharing
         else None,
+        training_since=rfc3339(training_since) if training_since else None,
         pixel_drops=dict(worker.pixel_drops.by_reason),
     )
 

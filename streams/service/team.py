@@ -31,6 +31,7 @@ from streams.service.kafka_link import KafkaLink
 from streams.service.ownership import OwnedReaders, Ownership
 from streams.service.peers import Peers
 from streams.service.shared_deployment import AmongOthers
+from streams.service.training_watch import TrainingWatch
 from streams.service.worker import Connections, Waiting, Worker
 
 
@@ -53,7 +54,8 @@ class Team:
         self.peers = Peers(self.ownership.stores, lambda: self._features.owners.value)
         self._members = {role.topic: self._member(role) for role in self._roles()}
         stores = [member.stores for member in self._members.values()]
-        self.deployment = AmongOthers(worker, self._cluster, self.ownership, self.peers, stores)
+        trainings = TrainingWatch(worker, self._id, self._features.trainings)
+        self.deployment = AmongOthers(worker, self._cluster, self.ownership, self.peers, stores, trainings)
         features = link.source(self._cluster.topics.features, FEATURES, as_broadcasts)
         statistics = link.source(self._cluster.topics.statistics, COUNTERS, as_changes)
         replica = StatisticsReplica(worker.database, worker.statistics)
@@ -82,6 +84,7 @@ class Team:
         if self.deployment.trains_here() and not (self._features.has_model.value or self._has_offered_model):
             self._has_offered_model = True  # the features topic may have been made anew
             self.deployment.announce(self._worker.versions.last_training, has_new_model=True)
+        self.deployment.trainings.tell()
         disagrees = self._may_join and any(
             owner.settings != self._settings for owner in self._features.owners.value.values()
         )

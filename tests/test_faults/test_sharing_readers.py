@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from confluent_kafka import OFFSET_END, TopicPartition
@@ -144,7 +145,12 @@ def test_one_training_learns_from_every_partition_and_serves_on_every_worker(tmp
         settle([first, second])
         first.post(*audience.catalogue(), *audience.reading())
         settle([first, second])
-        training = second.client.post("/train", timeout=600).json()
+        with ThreadPoolExecutor() as pool:
+            reply = pool.submit(second.client.post, "/train", timeout=600)
+            since = wait_for(lambda: first.status()["training_since"], "the other worker's training")
+            assert second.status()["training_since"] == since
+        training = reply.result().json()
+        wait_for(lambda: not first.status()["training_since"], "the end of that training")
         assert training["outcome"] == "the new model is published"
         with late:
             settle([first, second, late])
