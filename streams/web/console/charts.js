@@ -1,4 +1,4 @@
-import { count, day, h, percent } from "./dom.js";
+import { h } from "./dom.js";
 
 export const SIGNALS = {
   keywords: "Words",
@@ -46,27 +46,4 @@ export function bars(rows) {
     h("dd", { class: "number" }, text),
   ];
   return h("dl", { class: "bars" }, rows.map(line));
-}
-
-// A column for each day's visits, with those that went on in a darker part.
-export function dayColumns(days) {
-  const DAY = 86400000;
-  const byTime = new Map(days.map((entry) => [Date.parse(entry.day), entry]));
-  const last = Date.parse(days.at(-1).day);
-  const first = Math.max(Date.parse(days[0].day), last - 89 * DAY);
-  const most = Math.max(...days.map((entry) => entry.visits));
-  const name = (time) => day(`${new Date(time).toISOString().slice(0, 10)}T12:00`);
-  const columns = [];
-  for (let time = first; time <= last; time += DAY) {
-    const { visits = 0, went_on = 0, rate } = byTime.get(time) ?? {};
-    const inner = h("b", { style: { height: percent(rate ?? 0) } });
-    const title = `${name(time)}: ${count(went_on)} of ${count(visits)} visits went on`;
-    columns.push(h("i", { title, style: { height: percent(visits / most) } }, inner));
-  }
-  const label = `Visits on each day from ${name(first)} to ${name(last)}, ${count(most)} at most`;
-  return [
-    h("p", { class: "axis" }, h("span", {}, `Visits, up to ${count(most)}`)),
-    h("div", { class: "columns", role: "img", "aria-label": label }, columns),
-    h("p", { class: "axis" }, h("span", {}, name(first)), h("span", {}, name(last))),
-  ];
 }

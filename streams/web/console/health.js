@@ -1,6 +1,12 @@
-import { get, getLines, post, remove } from "./api.js";
-import { badge, button, card, count, figure, fill, h, moment, note, table } from "./dom.js";
+// How the server is doing. The page follows it by itself.
+import { get, getLines } from "./api.js";
+import { card, count, figure, h, note } from "./dom.js";
+import { following } from "./following.js";
+import { modelsCard } from "./models.js";
+import { rejectsCard } from "./rejects.js";
+import { fittedTable } from "./tables.js";
 
+const REFRESH_MS = 2000;
 const WAITING = {
   events: "events to merge",
   items: "items to index",
@@ -41,71 +47,52 @@ function overview(status) {
   ];
 }
 
-function modelsCard(versions, training) {
-  const use = ({ version }) =>
-    button("Use", () => post("models", undefined, { use: version }), `Version ${version} is in use`);
+function dropsCard(drops) {
   const columns = [
-    ["Version", (row) => String(row.version)],
-    ["Trained", (row) => moment(row.trained_at)],
-    ["Holds", (row) => (row.towers ? "Content, towers and ranker" : "Content")],
-    ["#Feed nDCG", (row) => row.evaluation?.methods.feed.ndcg.toFixed(3) ?? "–"],
-    ["#State", (row) => (row.current ? badge("In use", "good") : use(row))],
+    ["Reason", ([reason]) => reason],
+    ["#Hits", ([, hits]) => count(hits)],
   ];
-  return card(
-    "Model versions",
-    table(columns, versions.toReversed(), "None yet. Feeds work without one."),
-    training && note(`Last training, ${moment(training.at)}: ${training.outcome}.`),
-    h(
-      "div",
-      { class: "controls" },
-      button("Train now", async () => (await post("train")).outcome),
-    ),
+  return drops.length > 0 && card("Pixel hits that were dropped", fittedTable(columns, drops));
+}
+
+const load = () => Promise.all([get("status"), get("models"), getLines("rejected", { limit: 20 })]);
+
+export async function healthPage(query, onRedraw) {
+  const outage = following(
+    (text) => text && h("p", { class: "problem" }, `This page is out of date. ${text}`),
+    { role: "status" },
   );
-}
+  const [figures, drops] = [following(overview), following(dropsCard)];
+  const [rejects, models] = [rejectsCard(), modelsCard(refresh)];
+  let [turn, timer] = [0, null];
 
-function rejectsCard(rejects, total) {
-  const row = ({ reason, origin, at, event }) => {
-    const summary = h("summary", {}, h("span", {}, reason), h("small", {}, `${origin} · ${moment(at)}`));
-    return h("li", {}, h("details", {}, summary, h("pre", { tabindex: 0 }, event.slice(0, 2000))));
-  };
-  const forget = async () =>
-    confirm("Forget all rejected events?") ? (await remove("rejected")) && "Forgotten" : "Kept";
-  const list = [
-    h("ul", { class: "rows" }, rejects.toReversed().map(row)),
-    h("div", { class: "controls" }, button("Forget all", forget)),
-  ];
-  return card(`Rejected events (${count(total)})`, total ? list : note("None."));
-}
+  function show([status, { versions }, rejected]) {
+    const { problems, notes, idle, pending, freshness, items, readers } = status;
+    figures.show({ problems, notes, idle, pending, freshness, items, readers });
+    rejects.show(rejected, status.rejected);
+    models.show(versions, status);
+    drops.show(Object.entries(status.pixel_drops));
+    outage.show(null);
+  }
 
-export async function healthPage() {
-  const [status, { versions }, rejects] = await Promise.all([
-    get("status"),
-    get("models"),
-    getLines("rejected", { limit: 20 }),
-  ]);
-  const live = h("div", {}, overview(status));
-  const follow = async () => {
-    if (!live.isConnected) return;
-    fill(live, await get("status").then(overview, (error) => h("p", { class: "problem" }, error.message)));
-    setTimeout(follow, 2000);
-  };
-  setTimeout(follow, 2000);
-  const drops = Object.entries(status.pixel_drops);
-  return [
-    h("h1", {}, "Health"),
-    live,
-    rejectsCard(rejects, status.rejected),
-    modelsCard(versions, status.last_training),
-    drops.length > 0 &&
-      card(
-        "Pixel hits that were dropped",
-        table(
-          [
-            ["Reason", (row) => row[0]],
-            ["#Hits", (row) => count(row[1])],
-          ],
-          drops,
-        ),
-      ),
-  ];
+  function refreshLater() {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      if (figures.element.isConnected) document.hidden ? refreshLater() : refresh();
+    }, REFRESH_MS);
+  }
+
+  async function refresh() {
+    const own = ++turn;
+    await load().then(
+      (answers) => own === turn && show(answers),
+      (error) => own === turn && outage.show(error.message),
+    );
+    refreshLater();
+  }
+
+  show(await load());
+  refreshLater();
+  onRedraw(refresh);
+  return [h("h1", {}, "Health"), [outage, figures, rejects, models, drops].map((part) => part.element)];
 }
