@@ -1,10 +1,10 @@
 // How the server is doing. The page follows it by itself.
 import { get, getLines } from "./api.js";
-import { card, count, figure, h, note } from "./dom.js";
+import { card, count, figure, h } from "./dom.js";
 import { following } from "./following.js";
 import { modelsCard } from "./models.js";
 import { rejectsCard } from "./rejects.js";
-import { fittedTable } from "./tables.js";
+import { fittedTable, serverNote } from "./tables.js";
 
 const REFRESH_MS = 2000;
 const WAITING = {
@@ -43,7 +43,7 @@ function overview(status) {
       figure("Items", count(status.items)),
       figure("Readers", count(status.readers)),
     ),
-    status.notes.map((text) => note(text)),
+    status.notes.map(serverNote),
   ];
 }
 

@@ -3,7 +3,7 @@ import { get, site } from "./api.js";
 import { bars } from "./charts.js";
 import { card, count, h, itemLink, note, percent } from "./dom.js";
 import { LISTS } from "./lists.js";
-import { fittedTable, halves, stackedTable } from "./tables.js";
+import { fittedTable, halves, serverNote, stackedTable } from "./tables.js";
 
 // A site may report lists of its own, under any name.
 const listName = (via) => (Object.hasOwn(LISTS, via) ? LISTS[via] : (via ?? "Not named"));
@@ -35,7 +35,7 @@ export async function clicks(days) {
   );
   const more = report.unlisted_count - report.unlisted.length;
   return [
-    report.notes.map((text) => note(text)),
+    report.notes.map(serverNote),
     report.split.length > 0 &&
       card(`The split “${site.settings.split.name}”`, stackedTable(split, report.split)),
     halves(

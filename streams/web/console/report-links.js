@@ -1,7 +1,9 @@
 // The articles that nothing links to, and the related ones that should.
 import { get, site } from "./api.js";
 import { card, count, h, itemLink, note } from "./dom.js";
-import { withMore } from "./tables.js";
+import { serverNote, withMore } from "./tables.js";
+
+const WHAT_COUNTS = "The newest come first. Only links in the text of other articles count, and menus do not.";
 
 const article = (item) => [itemLink(item), h("small", {}, item.url ?? "It has no url")];
 
@@ -23,12 +25,10 @@ export async function links() {
     (rows) => h("ul", { class: "rows orphans" }, rows.map(orphan)),
   );
   return [
-    notes.map((text) => note(text)),
+    notes.map(serverNote),
     card(
       `Articles that nothing links to (${count(total)})`,
-      total
-        ? [note("The newest come first. Only links in the text of other articles count, and menus do not."), list]
-        : note("No article lacks a link to it."),
+      total ? [note(WHAT_COUNTS), list] : note("No article lacks a link to it."),
     ),
   ];
 }

@@ -2,7 +2,7 @@
 import { get, site } from "./api.js";
 import { dayChart, dayName, MOST_DAYS } from "./day-chart.js";
 import { card, count, figure, h, itemLink, note, percent } from "./dom.js";
-import { fittedTable, halves, withMore } from "./tables.js";
+import { fittedTable, halves, serverNote, withMore } from "./tables.js";
 
 const FIGURES = [
   ["#Views", (row) => count(row.views)],
@@ -24,7 +24,7 @@ export async function views(days) {
   );
   const byDay = fittedTable([["Day", (row) => dayName(row.day)], ...FIGURES], report.days.toReversed());
   return [
-    report.notes.map((text) => note(text)),
+    report.notes.map(serverNote),
     h(
       "div",
       { class: "figures" },

@@ -1,9 +1,13 @@
-// Laying out the figures of reports, so that they fit a phone too.
+// Laying out the figures and notes of reports, so that they fit a phone too.
 import { count, fill, h, note, table, toast } from "./dom.js";
 
 const MOST_ROWS = 1000; // a page with more is slow to draw
 
 export const halves = (...cards) => h("div", { class: "halves" }, cards);
+
+// The server puts the names of fields and actions between backticks.
+export const serverNote = (text) =>
+  note(text.split("`").map((part, place) => (place % 2 ? h("code", {}, part) : part)));
 
 // Its text wraps anywhere, since an id or a query may have no space.
 export const fittedTable = (...given) => h("div", { class: "fitted" }, table(...given));
