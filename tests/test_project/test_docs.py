@@ -91,7 +91,10 @@ def test_the_examples_for_editors():
     assert not any(
         parse_event(line.encode()).model_extra for line in examples("docs/editors.md", "json")[0].splitlines()
     )
-    settings = Settings.model_validate(tomllib.loads(examples("docs/reports.md", "toml")[0]))
+    own, settings = (
+        Settings.model_validate(tomllib.loads(text)) for text in examples("docs/reports.md", "toml")
+    )
+    assert own.feedback.actions["read"].outcome == 1
     for reader in "abcdefgh":
         names = {"hashlib": hashlib, "reader": reader, **dict(settings.split)}
         exec(examples("docs/reports.md", "python")[0], names)
