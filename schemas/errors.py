@@ -1,6 +1,6 @@
 """Failures that are the user's to act on, as opposed to faults of the program."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 
@@ -62,3 +62,8 @@ def excerpt(value: object) -> str:
     """Quote enough of a value to recognise it in a message."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
+
+
+def some_of(names: Sequence[str]) -> str:
+    """How many, and the first few."""
+    return f"{len(names):,} ({', '.join(names[:5])}{', ...' * (len(names) > 5)})"

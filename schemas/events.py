@@ -171,7 +171,14 @@ class DraftItem(_ItemEvent):
     id: Id = Field(default_factory=str)  # a generated client would send a default, and "" is no id
 
 
-class Publish(_ItemEvent):
+class _FromAPage(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    page_digest: Name | None = None
+    """Written by `import` for a built page. While it stays the same, the page counts as no newer."""
+
+
+class Publish(_ItemEvent, _FromAPage):
     """The item is visible and has exactly these fields; those left out are cleared."""
 
     event: Literal["publish"]
@@ -189,7 +196,7 @@ class Edit(_ItemEvent):
     """Becomes `published_at` if it is later than the edit, so it never shows a scheduled item."""
 
 
-class Unpublish(_ContentEvent):
+class Unpublish(_ContentEvent, _FromAPage):
     """The item is hidden until a later publish, and all but its contexts and dates is forgotten."""
 
     model_config = ConfigDict(extra="ignore")  # a CMS may send the whole item with it

@@ -9,6 +9,7 @@ WEBHOOK_BYTES = 16 * MIB
 BEACON_BYTES = 65_536
 DOCUMENT_CHARS = 256 * MIB  # a JSON array is held in memory whole; JSON Lines files have no limit
 PROFILE_BYTES = 256 * 1024  # it is kept in one record with the reader
+PAGE_BYTES = 32 * MIB  # of a built site
 TABLE_BYTES = 128 * MIB  # of a zip or workbook, unpacked
 
 ID_BYTES = 1024

@@ -11,9 +11,9 @@ from pydantic_core import core_schema
 from schemas import limits
 from schemas.links import page_links
 
-_UNSEEN = frozenset({"script", "style", "template", "noscript", "iframe", "title", "svg", "rt", "rp"})
+UNSEEN = frozenset({"script", "style", "template", "noscript", "iframe", "title", "svg", "rt", "rp"})
 # Any other tag separates words.
-_INLINE = frozenset(
+INLINE = frozenset(
     {"a", "abbr", "b", "bdi", "bdo", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins", "kbd"}
     | {"mark", "q", "rp", "rt", "ruby", "s", "samp", "small", "span", "strong", "sub", "time", "u", "wbr"}
 )
@@ -50,9 +50,9 @@ class _BodyCollector:
         self._cross(tag, -1)
 
     def _cross(self, tag: str, direction: int) -> None:
-        if tag in _UNSEEN:
+        if tag in UNSEEN:
             self._unseen += direction
-        if tag not in _INLINE:
+        if tag not in INLINE:
             self._pieces.append(" ")
 
     def data(self, text: str) -> None:

@@ -80,6 +80,7 @@ class Record(Struct, frozen=True):
     picked: Stamp | None = None
     picked_by: str | None = None
     voted: dict[str, bool] = {}  # the labels that readers have voted in or out
+    page_digest: str | None = None  # it outlives a takedown, which the same page must not undo
 
     def labels(self) -> tuple[str, ...]:
         """Folded and sorted. Readers overrule the author, and an editor overrules both."""
@@ -136,6 +137,22 @@ def merge(record: Record, event: RecordEvent | DraftItem, stamp: Stamp) -> Recor
             if record.picked and stamp < record.picked
             else replace(record, picks=picks, picked=stamp, picked_by=event.by)
         )
+    if isinstance(event, Publish | Unpublish) and event.page_digest:
+        return _merge_page(record, event, stamp)
+    return _merge_fields(record, event, stamp)
+
+
+def _merge_page(record: Record, event: Publish | Unpublish, stamp: Stamp) -> Record:
+    """Each build gives a page a new time, which counts only if its words have changed."""
+    if record.reset and record.page_digest == event.page_digest:
+        at = min(stamp.at, record.reset.at)
+        return _merge_fields(record, event, stamp._replace(at=at)) if record.published else record
+    merged = _merge_fields(record, event, stamp)
+    is_outdated = merged.published and merged.reset != stamp
+    return merged if is_outdated else replace(merged, page_digest=event.page_digest)
+
+
+def _merge_fields(record: Record, event: Publish | Edit | Unpublish | DraftItem, stamp: Stamp) -> Record:
     given = _values_set_by(event, stamp)
     stamps = dict.fromkeys(_STAMPED, record.reset or NEVER) | record.edits
     stamps |= {flag: record.edits.get(flag, stamps["contexts"]) for flag in _FLAGS}

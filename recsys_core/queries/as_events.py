@@ -62,6 +62,7 @@ def _of_record(record: Record, source: str | None) -> Iterator[dict[str, Any]]:
         }
         own |= {} if "text" in record.edits else html
         own |= {"imported_from": source} if source and record.published else {}
+        own |= {"page_digest": record.page_digest} if record.page_digest else {}
         if kept := [
             name for name in get_args(ItemField) if record.edits.get(name, record.reset) < record.reset
         ]:

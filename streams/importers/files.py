@@ -18,9 +18,11 @@ from msgspec.structs import replace
 from recsys_core.catalogue.incoming import Envelope
 from schemas import limits
 from schemas.errors import UsageError
+from streams.importers.built.site import BuiltSite
 from streams.importers.cms.feeds import is_json_feed, json_feed_events
 from streams.importers.cms.ghost import export_events, is_ghost_export
 from streams.importers.cms.xml_files import xml_events
+from streams.importers.folder_kinds import is_built
 from streams.importers.json_events import split_events
 from streams.importers.posts import whole_document
 from streams.importers.static.folder import MarkdownFolder
@@ -48,6 +50,8 @@ class Source(Protocol):
 
 
 def open_source(path: Path, post_types: Collection[str] = ()) -> Source:
+    if path.is_dir() and is_built(path):
+        return BuiltSite(path)
     if path.is_dir() or (path.is_file() and path.suffix.lower() in MARKDOWN_SUFFIXES):
         return MarkdownFolder(path)
     return EventFile(path, post_types)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from pydantic import BaseModel, Field
 
 from recsys_core.catalogue.incoming import Envelope
-from schemas.errors import SeealsoError
+from schemas.errors import SeealsoError, some_of
 from schemas.results import ImportReceipt
 from streams.cli.progress import progress_bars
 from streams.cli.terminal import say
@@ -49,9 +49,8 @@ def send(
     if tally.rejected > _REJECTS_NAMED:
         say(f"... and {tally.rejected - _REJECTS_NAMED:,} more; `seealso rejected --all` lists them.")
     if kept_hidden:
-        some = ", ".join(kept_hidden[:5]) + ", ..." * (len(kept_hidden) > 5)
-        say(f"Still hidden, as their takedown is newer than their source: {len(kept_hidden):,} ({some}).")
-        say("To show them again, import a new export, or touch their files.")
+        say(f"Still hidden, as their takedown is newer than their source: {some_of(kept_hidden)}.")
+        say("To show them again, import a new export, touch a source file, or edit a built page.")
     say(*sorted({note for source in sources for note in source.notes}))
     return tally, broken
 

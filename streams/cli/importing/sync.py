@@ -15,6 +15,7 @@ from schemas.results import Holding
 from schemas.spelling import Id
 from streams.cli.importing.feed_window import window_start
 from streams.cli.terminal import say
+from streams.importers.built.site import BuiltSite
 from streams.importers.cms import feeds, wordpress
 from streams.importers.files import Source
 from streams.importers.posts import enveloped
@@ -32,6 +33,7 @@ class _Scope:
     prefixes: set[str] = field(default_factory=set)
     types: set[str] = field(default_factory=set)
     window_start: float | None = None  # for a feed, which holds only the latest entries
+    is_built: bool = False
 
     def covers(self, item: Holding) -> bool:
         return item.id.startswith(tuple(self.prefixes)) and (not self.types or item.type in self.types)
@@ -55,6 +57,7 @@ def removals(
             scope = scopes[name or envelope.source or ""]
             scope.written = max(scope.written, envelope.file_time or 0, source.written)
             scope.prefixes.add(source.prefix)
+            scope.is_built |= isinstance(source, BuiltSite)
             if (envelope.source or "").startswith(wordpress.SOURCE):
                 scope.types.add(type)
             if (envelope.source or "").startswith(feeds.SOURCE):
@@ -80,9 +83,9 @@ def removals(
                     f"{objection}. Nothing was changed. --dry-run lists them, and --force goes ahead."
                 )
             say(f"{objection}, which takes --force.")
-        events += [
-            enveloped({"event": "unpublish", "id": item.id}, "--sync", own, scope.written) for item in gone
-        ]
+        # With a digest of its own, so that a page that comes back counts as changed.
+        removal = {"event": "unpublish"} | ({"page_digest": "gone"} if scope.is_built else {})
+        events += [enveloped(removal | {"id": item.id}, "--sync", own, scope.written) for item in gone]
     return events
 
 

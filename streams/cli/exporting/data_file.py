@@ -8,6 +8,7 @@ from pathlib import Path
 from schemas.errors import UnknownItemError, UsageError
 from schemas.queries import SimilarQuery
 from schemas.results import Entry
+from streams.cli.exporting.replacing import replace_file
 from streams.service.operations import Service
 
 # Jekyll reads JSON with its YAML parser, which takes these only as escapes, and emoji only as they are.
@@ -25,9 +26,7 @@ def write_data_file(service: Service, query: SimilarQuery, path: Path) -> int:
     text = _NOT_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", "{\n" + ",\n".join(lines) + "\n}\n")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.new")
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
+        replace_file(path, text.encode())
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
     return len(lines)

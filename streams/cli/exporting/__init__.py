@@ -1,0 +1,1 @@
+"""Writing lists into the files of a static site."""

@@ -1,0 +1,1 @@
+"""Reading a folder of built pages, from any generator."""
