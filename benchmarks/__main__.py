@@ -5,7 +5,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import backfill, event_cost, feeds, importing, index, lists, peers, service, stream, workers
+from benchmarks import (
+    backfill,
+    built_site,
+    event_cost,
+    feeds,
+    importing,
+    index,
+    lists,
+    peers,
+    service,
+    stream,
+    workers,
+)
 from benchmarks.catalogue import Catalogue
 from benchmarks.timing import Result
 
@@ -13,7 +25,7 @@ PARTS = (
     "import",
     "index",
     "peers",
-    "import",
+    "site",
     "service",
     "feeds",
     "lists",
@@ -42,6 +54,8 @@ def results(options: argparse.Namespace, work: Path) -> Iterator[Result]:
         yield from importing.measure(imported, work, options.beside, options.whole)
     for size in sizes if {"index", "peers"} & {*parts} else ():
         yield from in_memory(parts, Catalogue(size))
+    if "site" in parts:
+        yield from built_site.measure(work)
     if "service" in parts:
         yield from service.measure(catalogue, work)
         yield from service.measure_small_site(work)

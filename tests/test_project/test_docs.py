@@ -30,6 +30,7 @@ LIMITS = {
     "BEACON_BYTES": "{} bytes",
     "DOCUMENT_CHARS": "indented objects | {}",
     "PROFILE_BYTES": "together | {kib} KiB",
+    "PAGE_BYTES": "UTF-8, and may have {}",
     "TABLE_BYTES": "unpacked | {}",
     "ID_BYTES": "`id` | {} bytes",
     "TEXT_CHARS": "`html` | {} characters",
