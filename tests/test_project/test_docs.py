@@ -66,7 +66,7 @@ def examples(name, language):
 
 def test_the_readmes_first_steps(tmp_path):
     path = f"{Path(SEEALSO).parent}{os.pathsep}{os.environ['PATH']}"
-    shown = run(["bash", "-ec", examples("README.md", "sh")[1]], cwd=tmp_path, env={"PATH": path}).stdout
+    shown = run(["bash", "-ec", examples("README.md", "sh")[2]], cwd=tmp_path, env={"PATH": path}).stdout
     assert re.search(r"^1 .* boats ", shown, re.MULTILINE) and "island" in shown.partition("Shared")[2]
 
 
