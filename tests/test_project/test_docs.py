@@ -173,7 +173,7 @@ def test_every_setting_weight_limit_and_topic_is_documented():
     ids=lambda path: path.name,
 )
 def test_links_lead_somewhere(path):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", re.sub(r"`\[.*?`", "", page(path))):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`\[.*?`", "", page(path))):
         target = path.parent / file if file else path
         assert target.exists()
         if anchor:
