@@ -107,6 +107,10 @@ class Trainer:
         self._versions.use(number)
         self._deployment().announce(None, has_new_model=True)
 
+    def start(self) -> None:
+        """Undoes `stop`, for a worker whose agents run a second time, as the demo's do."""
+        self._stopped = False
+
     def stop(self) -> None:
         self._stopped = True
         if child := self._child:

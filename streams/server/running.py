@@ -46,6 +46,7 @@ async def running(worker: Worker) -> AsyncIterator["asyncio.Future[None]"]:
     """Yield a future that fails when a task does."""
     tasks = [_Paced(task) if task is worker.router_task else task for task in worker.tasks]
     tasks += [worker.purging, worker.trainer, _Tidying()]
+    worker.trainer.start()
     async with running_agents(worker.settings.prefix, tasks, on_stop=worker.trainer.stop) as agents:
         worker.log.wake = agents.wake_threadsafe
         yield agents.failure
