@@ -5,6 +5,7 @@ import json
 import random
 import secrets
 import time
+from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 from string import Template
@@ -29,7 +30,10 @@ _VISITS, _DAYS = 400, 21
 
 def serve_sample_site(worker: Worker, first_page: str, port: int) -> None:
     service, token = Service(worker), secrets.token_urlsafe(16)
-    _simulate_visits(service)
+    events = [*_simulated_links(service), *_simulated_visits(service)]
+    service.import_part(
+        ImportPart([Envelope(json.dumps(event).encode(), "demo") for event in events], more=False)
+    )
     worker.catch_up()
     site = FastAPI(openapi_url=None)
 
@@ -57,7 +61,7 @@ def serve_sample_site(worker: Worker, first_page: str, port: int) -> None:
                 out.print(f"\nThe console:   {url}/console#token={token}", soft_wrap=True)
                 out.print(f"A sample page: {url}/articles/{first_page}", soft_wrap=True)
                 out.print(
-                    "Its earlier visits and searches are simulated. Ctrl-C ends it, and nothing is kept."
+                    "Its links, visits and searches are simulated. Ctrl-C ends it, and nothing is kept."
                 )
                 await server.serve([listener])
             if failure.done():
@@ -66,9 +70,16 @@ def serve_sample_site(worker: Worker, first_page: str, port: int) -> None:
     asyncio.run(run())
 
 
-def _simulate_visits(service: Service) -> None:
+def _simulated_links(service: Service) -> Iterator[dict[str, object]]:
+    """Each article links to its nearest, which leaves some for the report on links."""
+    for stored in service.export("default"):
+        nearest = service.similar(SimilarQuery(id=stored.id, limit=1)).items
+        yield {"event": "edit", "id": stored.id, "links": [entry.url for entry in nearest]}
+
+
+def _simulated_visits(service: Service) -> Iterator[dict[str, object]]:
     """So that the reports have something to draw."""
-    rng, events = random.Random(0), []
+    rng = random.Random(0)
     ids = [stored.id for stored in service.export("default")]
     for _ in range(_VISITS):
         reader = f"anon-{rng.getrandbits(128):032x}"
@@ -81,14 +92,12 @@ def _simulate_visits(service: Service) -> None:
             chosen = next((link for link in links if rng.random() < 0.14), "")
             actions = [
                 ("view", page),
+                *[("finish", page)] * (rng.random() < 0.4),
                 *(("seen", link) for link in links),
                 *[("click", chosen)] * bool(chosen),
             ]
             for action, item in actions:
                 at += 10
                 event = {"event": "feedback", "reader": reader, "item": item, "action": action, "at": at}
-                events.append(event if action == "view" else event | {"source": page, "via": via})
+                yield event if item == page else event | {"source": page, "via": via}
             page = chosen
-    service.import_part(
-        ImportPart([Envelope(json.dumps(event).encode(), "demo") for event in events], more=False)
-    )
