@@ -110,7 +110,8 @@ class Lists:
         context, view = self._settings.context_for(query.context, query.reader), self._worker.view()
         reader = self._reader(query.reader) if query.reader and query.reads_history else Reader()
         own = _own_item(view.catalogue, query, context, trust)
-        taken, parts = [*query.shown, own] if own else query.shown, []
+        shown = self._known_to(trust, view.catalogue, query.shown)
+        taken, parts = [*shown, own] if own else shown, []
         for asked in query.lists:
             listing = self._part(view, asked, own, reader, context, taken, trust)
             taken = taken + listing.ids
@@ -139,6 +140,13 @@ class Lists:
                         listing_of(view.catalogue, entries).json,
                     )
                     yield StoredFeed.model_validate_json(line)
+
+    def _known_to(self, trust: Trust, catalogue: Catalogue, ids: list[str]) -> list[str]:
+        """If a private id took its public copy out of a list, a visitor would learn that it exists."""
+        if trust != "visitor" or not ids:
+            return ids
+        public = [name for name, context in self._settings.contexts.items() if context.public]
+        return [id for id in ids if any(catalogue.index.has_list(id, name) for name in public)]
 
     def _part(
         self,
