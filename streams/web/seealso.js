@@ -8,8 +8,7 @@
   const LEAST_READING_MS = 10000;
   const MOST_LISTS = 12;
   const MOST_ENTRIES = 100;
-  const NAMES = ["exclude", "type", "category", "label", "author", "not-type", "not-category", "not-label"];
-  const VALUES = ["language", "max-age-days", "min-score", "half-life-hours"];
+  const FILTER = /^data-((not-)?(type|category|label)|author|exclude|language|max-age-days|min-score|half-life-hours)$/;
   const sources = new WeakMap();
   const reported = new Set();
   const earlyAnswer = window.seealso?.consented;
@@ -20,6 +19,7 @@
   let queue = [];
   let reading, loading;
 
+  const json = JSON.stringify;
   const address = (path) => new URL(path, script.src);
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const warn = (message, ...places) => console.warn(`seealso: ${message}`, ...places);
@@ -72,7 +72,7 @@
     return signed || (knownId && { reader: knownId });
   }
 
-  const send = (events) => navigator.sendBeacon(address("pixel"), JSON.stringify(events));
+  const send = (events) => navigator.sendBeacon(address("pixel"), json(events));
 
   function flush() {
     noticeWithdrawal();
@@ -80,7 +80,7 @@
   }
 
   function report(action, item, link = {}) {
-    const key = JSON.stringify([reader, action, item, link]);
+    const key = json([reader, action, item, link]);
     if (!reader || reported.has(key)) return;
     reported.add(key);
     queue.push({ ...reader, action, item, ...link });
@@ -104,7 +104,10 @@
   }
 
   function watchReading(page, item) {
-    if (reading?.page !== page) reading = { page, open: 0 };
+    if (reading?.page !== page) {
+      reading = { page, open: 0 };
+      reported.clear();
+    }
     reading.item ??= item;
     if (reading.item) report("view", reading.item);
   }
@@ -167,11 +170,11 @@
   function jobFor(place, own) {
     const { seealso, item, context, limit, unread = "false", show: parts = "" } = place.dataset;
     const query = { list: seealso || "similar", has_url: true, unread: unread !== "false" };
-    for (const name of [...NAMES, ...VALUES]) {
-      const text = place.getAttribute(`data-${name}`);
+    for (const { name, value: text } of place.attributes) {
+      if (!text || !FILTER.test(name)) continue;
       const value = /^\s*\[\s*["'\]]/.test(text) ? attempt(() => JSON.parse(text)) : text;
-      if (text && !value) return warn(`data-${name}: is not a JSON array`, place);
-      if (text) query[name.replaceAll("-", "_")] = value;
+      if (!value) return warn(`${name}: is not a JSON array`, place);
+      query[name.slice(5).replaceAll("-", "_")] = value;
     }
     const isCount = Number.isInteger(+limit) && limit >= 1 && limit <= 1000;
     if (limit && !isCount) warn("data-limit: must be a whole number from 1 to 1000", place);
@@ -179,25 +182,20 @@
       warn("data-show: takes date, authors and summary", place);
     const wanted = isCount ? +limit : query.list === "tags" ? 3 : 5;
     const source = item ? { id: item } : own;
-    const key = JSON.stringify(source);
+    const key = json(source);
     if ((sources.get(place) ?? key) !== key) show(place, []); // those links belong to the previous page
     sources.set(place, key);
-    return {
-      place,
-      query,
-      wanted,
-      rows: [],
-      page: { ...source, context: context || options.context || "default" },
-    };
+    const page = { ...source, context: context || options.context || "default" };
+    return { place, query, wanted, page, rows: [] };
   }
 
   async function ask(body) {
     const get = (path, more) =>
       fetch(address(path), { credentials: "omit", cache: "no-store", ...more }).catch(() => null);
     // As plain text, it needs no preflight.
-    const reply = await get("page", { method: "POST", body: JSON.stringify(body) });
+    const reply = await get("page", { method: "POST", body: json(body) });
     const answer = await reply?.json().catch(() => null);
-    if (answer?.lists || answer?.error) return { ...answer, status: reply.status };
+    if (answer?.lists || answer?.error) return answer;
     if (reply) return { error: `the server answered with status ${reply.status}` };
     // Any origin may read the script, and only an allowed one a list.
     const isRefused = (await get(`seealso.js?${Date.now()}`))?.ok && !(await get("trending"));
@@ -227,10 +225,9 @@
   async function fill(jobs, run) {
     const shown = [];
     let asker = reader;
-    let most = MOST_LISTS;
     while (jobs.length) {
       const [{ page }] = jobs;
-      const batch = jobs.filter((job) => JSON.stringify(job.page) === JSON.stringify(page)).slice(0, most);
+      const batch = jobs.filter((job) => json(job.page) === json(page)).slice(0, MOST_LISTS);
       noticeWithdrawal();
       asker &&= reader;
       const lists = batch.map(({ query, wanted, rows }) => ({
@@ -240,9 +237,8 @@
       }));
       const answer = await ask({ ...page, ...asker, shown, lists });
       if (loading !== run) return;
-      let done = batch;
-      if (answer.status === 413 && batch.length > 1) [most, done] = [1, []];
-      else if (answer.error) {
+      let done;
+      if (answer.error) {
         done = culprits(batch, answer);
         if (/^signature/.test(answer.error)) asker = null;
         warn(inAttributes(answer.error), ...done.map((job) => job.place));
@@ -272,8 +268,10 @@
     const page = id || url;
     reader = identify();
     watchReading(page, id);
+    // A list that nobody sees, since only an answer names the item of a url.
+    if (reader && !id && !places.length) (places[0] = element("p")).dataset.seealso = "trending";
     const jobs = places.map((place) => jobFor(place, id ? { id } : { url })).filter(Boolean);
-    const key = JSON.stringify([reader, jobs.map((job) => [job.page, job.query, job.wanted])]);
+    const key = json([reader, jobs.map((job) => [job.page, job.query, job.wanted])]);
     // Turbo's first load calls for what is on its way already.
     if (loading?.key === key && places.every((place) => loading.places.includes(place))) return;
     fill(jobs, (loading = { key, places, page }));

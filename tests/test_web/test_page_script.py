@@ -198,6 +198,37 @@ def test_without_an_id_the_url_finds_the_item_and_all_is_reported(publisher, pag
     wait_for(lambda: wanted <= {*publisher.actions(page)}, "the reports")
 
 
+def test_a_page_without_elements_counts_its_view(publisher, page, warnings):
+    publisher.stories("plain", 2)
+    publisher.trend("plain1")
+    with page.expect_response("**/page"):
+        page.goto(publisher.page("no-item", body=""))
+    page.goto(publisher.page("plain0", body=""))
+    wait_for(lambda: publisher.actions(page) == [("view", "plain0")], "the view")
+    assert warnings == [] and page.locator("a").count() == 0
+
+
+def test_a_return_to_a_page_without_a_load_is_a_view_again(publisher, page):
+    page.add_init_script(
+        "window.sent = []; navigator.sendBeacon = (_, body) => sent.push(...JSON.parse(body))"
+    )
+    page.goto(publisher.page("a", 'data-item="a"', ""))
+    for id in "bba":
+        page.evaluate("id => { document.scripts[0].dataset.item = id; seealso.refresh() }", id)
+    assert [event["item"] for event in page.evaluate("sent")] == ["a", "b", "a"]
+
+
+def test_shown_tells_a_visitor_nothing_of_a_private_copy(publisher):
+    def feed(client, shown):
+        asked = {"shown": [shown], "lists": [{"list": "feed", "language": language}]}
+        return [entry["id"] for entry in client.post("/page", json=asked).json()["lists"][0]["items"]]
+
+    server, language = publisher.server, publisher.stories("wire", 1, group="wire")
+    server.send(*(publish(f"{name} copy", group="wire", contexts=name) for name in ("members", "shop")))
+    assert feed(server.stranger, "members copy") == feed(server.stranger, "no such item") == ["wire0"]
+    assert feed(server.stranger, "shop copy") == feed(server.client, "members copy") == []
+
+
 def test_a_hidden_page_gets_what_an_unknown_one_gets(publisher, page, warnings):
     language = publisher.stories("open", 2)
     publisher.trend("open0", "open1")
@@ -221,17 +252,21 @@ def test_a_hidden_page_gets_what_an_unknown_one_gets(publisher, page, warnings):
         ('data-seealso data-max-age-days="old"', "data-max-age-days: input should be a valid number"),
         ("""data-seealso data-category='["a", "b"'""", "data-category: is not a JSON array"),
         ('data-seealso data-half-life-hours="4"', "is for trending"),
-        (f'data-seealso data-label="{"x" * 70_000}"', "may have 64 KiB"),
         ('data-seealso data-item="gone"', "unknown item 'gone'"),
         ('data-seealso data-context="members"', "data-context: is unknown or not public"),
         ('data-seealso data-context="nowhere"', "data-context: is unknown or not public"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_bad_element_is_named_and_costs_the_others_nothing(publisher, page, warnings, bad, cause):
     page.goto(publisher.page("a", 'data-item="a"', navs(bad, "data-seealso")))
     assert links(page, 1) == [[], [MARKUP]] and cause in warned(page, warnings)
     assert page.locator("nav[hidden]").inner_html() == "" and len(warnings) == 1
+
+
+def test_a_request_that_is_too_large_is_named(publisher, page, warnings):
+    page.goto(publisher.page("a", 'data-item="a"', navs(f'data-seealso data-label="{"x" * 70_000}"')))
+    assert "may have 64 KiB" in warned(page, warnings)
 
 
 def test_a_bad_limit_or_selector_gives_way_to_the_default(publisher, page, warnings):
