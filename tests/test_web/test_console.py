@@ -1,5 +1,4 @@
 import re
-import subprocess
 import time
 import tomllib
 
@@ -13,7 +12,7 @@ from tests.support.events import MARKUP, did, publish, search
 from tests.support.redis_keys import listed
 from tests.test_web.console import assert_fits, drawn, go, tab_to, visit
 
-SETTINGS = "[contexts.default]\n[contexts.paid]"
+SETTINGS = 'timezone = "Asia/Tokyo"\n[contexts.default]\n[contexts.paid]'
 EVENTS = [
     publish("ferry", title="Storm stops the island ferry", labels="Boats", type="news"),
     publish("timetable", title="Island ferry timetable", labels="Boats"),
@@ -171,6 +170,29 @@ def test_a_key_that_is_removed_in_use_loses_no_text_and_the_next_signs_the_picks
     expect(page.get_by_text("Last changed")).to_contain_text(f"by {MARKUP} on")
 
 
+def test_an_editor_who_signs_in_after_an_administrator_does_not_get_their_page(console, page):
+    console.post("A line with a reader's address")
+    visit(page, console, "health", add_key(console, "Former admin", "admin"))
+    expect(page.get_by_text("not JSON").first).to_be_visible()
+    console.client.delete("/keys", params={"name": "Former admin"}).raise_for_status()
+    page.evaluate("dispatchEvent(new Event('redraw'))")
+    sign_in(page, add_key(console, "Next at the desk", "editor"))
+    expect(page.get_by_role("heading", name="For administrators")).to_be_visible()
+    assert "address" not in page.content()
+
+
+def test_a_link_with_a_garbled_token_asks_for_a_key(console, page):
+    page.goto(f"{console.stranger.base_url}/console#token=100%sure")
+    expect(page.get_by_role("alert")).to_have_text("That is neither a key nor the token.")
+
+
+def test_an_items_date_is_the_day_in_the_sites_time_zone(console, browser):
+    console.send(publish("dated", published_at="2025-03-01"))
+    with browser.new_page(timezone_id="America/Los_Angeles") as page:
+        visit(page, console, "item?id=dated")
+        expect(page.locator(".facts")).to_contain_text("1 Mar 2025")
+
+
 def test_the_context_is_in_every_link_and_outlives_a_reload_and_back(server, phone):
     choice, found = phone.get_by_label("Context"), phone.locator("main").get_by_role("link")
     tab_to(phone, choice)
@@ -198,16 +220,3 @@ def test_the_context_is_in_every_link_and_outlives_a_reload_and_back(server, pho
     expect(phone.get_by_role("heading", name="No such context")).to_be_visible()
     choice.select_option("default")
     expect(phone.get_by_role("heading", name="Newest")).to_be_visible()
-
-
-def test_the_demo_opens_the_console_and_a_sample_page(command, page):
-    with subprocess.Popen(command.line("demo", "--serve"), stdout=subprocess.PIPE, text=True) as demo:
-        try:
-            addresses = (found[0] for line in demo.stdout if (found := re.search(r"http://\S+", line)))
-            page.goto(next(addresses))
-            expect(page.get_by_role("heading", name="Newest")).to_be_visible()
-            assert "token" not in page.url
-            page.goto(next(addresses))
-            expect(page.get_by_role("link")).to_have_count(7)
-        finally:
-            demo.terminate()

@@ -128,6 +128,19 @@ def test_a_pick_builds_on_one_that_the_server_has_not_merged_yet(story, page):
     page.unroute_all(behavior="ignoreErrors")
 
 
+def test_an_editor_is_told_when_another_has_picked_at_the_same_time(story, page):
+    def overtake(route):
+        reply = route.fetch()
+        story.pick(at=None, blocked=[story.of("Buoy")], by="Bo")
+        route.fulfill(response=reply)
+
+    story.open()
+    page.route("**/events?*", overtake)
+    button(page, "Pin Dinghy").click()
+    expect(page.locator("#toast")).to_contain_text("Someone else changed these picks at the same time")
+    expect(named_list(page, "Blocked")).to_contain_text("Buoy")
+
+
 @pytest.mark.parametrize(("verb", "field"), [("Block", "blocked"), ("Pin", "pinned")])
 def test_a_slow_double_click_picks_one_item(story, page, verb, field):
     story.open()

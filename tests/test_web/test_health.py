@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from schemas.results import ModelVersion, Training
 from tests.servers.processes import wait_for
 from tests.support.events import MARKUP, tagged
 from tests.test_web.console import assert_fits, drawn, go, tab_to, visit
@@ -119,3 +120,25 @@ def test_a_training_holds_up_no_pin_and_shows_after_a_reload_until_its_outcome(c
     expect(health.get_by_role("status").filter(has_text="Last training")).to_contain_text("status -15")
     expect(train).to_be_enabled()
     assert_fits(health)
+
+
+def test_a_training_that_succeeds_shows_its_version(console, health):
+    """The answers are made up, since a real one takes long."""
+    training = Training(at="2025-09-28T10:00:00Z", outcome="published version 7", published=7).model_dump()
+    version = ModelVersion(
+        version=7, current=True, trained_at=training["at"], towers=False, embedding_model="", evaluation=None
+    )
+    status = console.status() | {"last_training": training, "training_since": None}
+
+    def train(route):
+        health.route("**/status?*", lambda route: route.fulfill(json=status))
+        health.route("**/models?*", lambda route: route.fulfill(json={"versions": [version.model_dump()]}))
+        route.fulfill(json=training)
+
+    health.route("**/train?*", train)
+    (start := health.get_by_role("button", name="Train now")).press("Enter")
+    expect(health.locator("#toast")).to_have_text("Training: published version 7")
+    expect(health.get_by_role("row").filter(has_text="Version 7")).to_contain_text("In use")
+    expect(health.get_by_text("Last training, 28 Sep")).to_be_visible()
+    expect(start).to_be_enabled()
+    expect(start).to_be_focused()

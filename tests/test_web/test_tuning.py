@@ -37,6 +37,7 @@ EVENTS = [
     publish("advert", title="Cheap tickets", labels=["Advert", "Boats"]),
     publish("memo", title="Canteen memo", contexts="staff"),
     publish("embargoed", title="Secret merger", published_at="2999-01-01"),
+    publish("trap", title="Trapdoor", url="Java\tScript:alert(1)"),
     curate("ferry", pinned=["pinned"]),
 ]
 
@@ -97,6 +98,14 @@ def test_the_preview_is_the_served_list_and_the_copy_is_the_whole_section(editor
     press(editor, "Reset")
     expect(card.get_by_role("link")).to_have_text(served)
     expect(editor.get_by_role("button", name="Reset")).to_be_focused()
+
+
+def test_the_sliders_start_from_the_weights_of_a_restarted_server(editor, console):
+    settings = console.client.get("/settings").json()
+    settings["contexts"]["default"]["weights"] = {"keywords": 1, "labels": 3}
+    editor.route("**/settings?*", lambda route: route.fulfill(json=settings))
+    go(editor, "item?id=ferry&by=weights")
+    expect(editor.get_by_role("slider", name="Labels")).to_have_attribute("aria-valuetext", "75.0%")
 
 
 def test_weights_that_are_all_zero_are_not_copied(editor):
@@ -166,6 +175,15 @@ def test_a_draft_gets_articles_and_links_in_its_own_format(editor, text, link):
     assert copied(editor, "Copy link of Choir").startswith(link)
     editor.evaluate("delete Navigator.prototype.clipboard")  # as without TLS
     assert copied(editor, "Copy url of Storm stops") == "/ferry/"
+
+
+def test_a_draft_is_offered_no_link_that_runs_a_script(editor):
+    go(editor, "draft")
+    type_into(editor, "Title", "Trapdoor")
+    press(editor, "Find articles")
+    row = editor.get_by_role("listitem").filter(has_text="Trapdoor")
+    expect(row).to_contain_text("It has no url to link to.")
+    expect(row.get_by_role("button")).to_have_count(0)
 
 
 def test_a_draft_outlasts_errors_and_other_pages_but_not_a_sign_out(editor, console, key):

@@ -1,6 +1,6 @@
 // Signing in and out, and whose key is in use.
 import { dropToken, get, keepToken, Refusal, site } from "./api.js";
-import { badge, card, fill, form, h, note } from "./dom.js";
+import { badge, card, fill, form, h, note, problem } from "./dom.js";
 
 const CONSOLE_ROLES = ["editor", "admin"];
 
@@ -17,8 +17,7 @@ export function signInPage(refusal, signedIn) {
     "An administrator makes you a key with “seealso keys add”. ",
     "The token is the server's SEEALSO_TOKEN, or in the file “token” in its data folder.",
   );
-  const problem = refusal && h("p", { class: "problem", role: "alert" }, refusal);
-  return h("div", { class: "sign-in" }, card("Sign in", field, problem, where));
+  return h("div", { class: "sign-in" }, card("Sign in", field, refusal && problem(refusal), where));
 }
 
 // Learns what the key may do, and the site's settings.
@@ -27,6 +26,7 @@ export async function signIn() {
   if (!CONSOLE_ROLES.includes(role))
     throw new Refusal(403, `The console needs a key with the role editor or admin. This one has ${role}.`);
   site.settings = await get("settings");
+  site.keyName = name;
   site.isAdmin = role === "admin";
   fill(document.getElementById("caller"), h("bdi", {}, name ?? "The token"), badge(role));
 }

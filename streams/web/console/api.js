@@ -2,7 +2,7 @@
 const TOKEN = "seealso-token";
 
 export const DEFAULT_CONTEXT = "default";
-export const site = { settings: null, isAdmin: false, context: DEFAULT_CONTEXT };
+export const site = { settings: null, keyName: null, isAdmin: false, context: DEFAULT_CONTEXT };
 
 export class Refusal extends Error {
   constructor(status, message) {

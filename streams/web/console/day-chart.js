@@ -4,8 +4,8 @@ import { count, day, h, percent } from "./dom.js";
 export const MOST_DAYS = 90;
 const DAY = 86400000;
 
-// A report's day is in the site's time zone already, so the browser's must not move it.
-export const dayName = (date) => day(`${date}T12:00`);
+// A report's day is in the site's time zone already, so no zone may move it.
+export const dayName = (date) => day(date, "UTC");
 
 function withoutGaps(rows, empty) {
   const byDay = new Map(rows.map((row) => [row.day, row]));

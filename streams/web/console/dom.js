@@ -22,10 +22,18 @@ export function fill(parent, ...children) {
 
 export const count = (value) => value?.toLocaleString("en") ?? "–";
 export const percent = (value) => (value == null ? "–" : `${(100 * value).toFixed(1)}%`);
-export const day = (time) => new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium" });
 export const moment = (time) =>
   new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 export const without = (list, entry) => list.filter((other) => other !== entry);
+
+// An article's day is the site's, wherever the editor is.
+export function day(time, timeZone = site.settings?.timezone) {
+  try {
+    return new Date(time).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone });
+  } catch {
+    return time.slice(0, 10); // the browser does not know the zone
+  }
+}
 
 // Every link stays in the context, unless its query names another.
 export function route(page, query) {
@@ -37,6 +45,7 @@ export function route(page, query) {
 
 export const itemLink = ({ id, title }) => h("a", { href: route("item", { id }), dir: "auto" }, title || id);
 export const note = (...text) => h("p", { class: "note" }, text);
+export const problem = (text) => h("p", { class: "problem", role: "alert" }, text);
 export const badge = (text, kind = "") => h("span", { class: `badge ${kind}` }, text);
 
 export const card = (title, ...content) => h("section", { class: "card" }, h("h2", {}, title), content);

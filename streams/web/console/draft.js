@@ -1,7 +1,7 @@
 // The articles that an unpublished text could link to.
 import { post, site } from "./api.js";
 import { copy } from "./clipboard.js";
-import { badge, day, fill, h, itemLink, latest, note } from "./dom.js";
+import { badge, day, fill, h, itemLink, latest, note, problem } from "./dom.js";
 
 const KEPT = "seealso-draft";
 const MOST_MIB = 1; // the server's limit. It may cut off a larger upload before it can say why.
@@ -23,6 +23,11 @@ function keep() {
 // Markdown may hold tags too, but it would read indented HTML as code.
 const isHtml = (text) => /^\s*<[a-z!]/i.test(text) && !text.includes("](");
 
+function isWebUrl(url) {
+  const { protocol } = h("a", { href: url });
+  return protocol === "http:" || protocol === "https:";
+}
+
 function linkTo({ id, title, url }, asHtml) {
   const words = (title || id).replace(/\s+/g, " ");
   if (asHtml) return h("a", { href: url }, words).outerHTML;
@@ -36,16 +41,17 @@ function row(entry, asHtml) {
     return h("button", { ...attributes, onclick: () => copy(copied, done) }, text);
   };
   const title = h("p", {}, itemLink(entry), entry.linked && badge("Linked already", "good"));
-  const facts = h("small", {}, day(entry.date), " · ", entry.url ?? "It has no url to link to.");
+  const hasUrl = Boolean(entry.url) && isWebUrl(entry.url);
+  const facts = h("small", {}, day(entry.date), " · ", hasUrl ? entry.url : "It has no url to link to.");
   const controls =
-    entry.url &&
+    hasUrl &&
     h(
       "div",
       { class: "controls" },
       copyButton("Copy link", linkTo(entry, asHtml), `Copied as ${asHtml ? "HTML" : "Markdown"}`),
       copyButton("Copy url", entry.url, "Copied"),
     );
-  return h("li", {}, h("div", {}, title, facts, controls || null));
+  return h("li", {}, h("div", {}, title, facts, controls));
 }
 
 async function articles({ title, text, language }) {
@@ -68,9 +74,7 @@ async function articles({ title, text, language }) {
 
 export function draftPage() {
   const results = h("div");
-  const show = latest(results, () =>
-    articles(draft).catch((error) => h("p", { class: "problem", role: "alert" }, error.message)),
-  );
+  const show = latest(results, () => articles(draft).catch((error) => problem(error.message)));
   const field = (name, label, tag, attributes) => {
     const oninput = ({ target }) => {
       draft[name] = target.value;

@@ -54,12 +54,13 @@ function askForKey(refusal) {
   main.querySelector("input").focus();
 }
 
-function content({ page, query }, onRedraw) {
+// What stands in for a page that may not be shown.
+function barrier(page) {
   if (!Object.hasOwn(site.settings.contexts, site.context))
     return card("No such context", note(`The settings have no “${site.context}”. Choose another above.`));
   if (FOR_ADMINS.includes(page) && !site.isAdmin)
     return card("For administrators", note("An editor's key does not open this page."));
-  return PAGES[page](query, onRedraw);
+  return null;
 }
 
 function failure(error) {
@@ -71,7 +72,8 @@ function failure(error) {
 async function draw() {
   if (location.hash.startsWith("#token=")) {
     signOut();
-    keepToken(decodeURIComponent(location.hash.slice("#token=".length)));
+    // Unlike `decodeURIComponent`, this takes a stray percent sign.
+    keepToken(new URLSearchParams(location.hash.slice(1).replace(/[+&]/g, encodeURIComponent)).get("token"));
     history.replaceState(null, "", "#items");
   }
   const place = address();
@@ -84,8 +86,10 @@ async function draw() {
   main.setAttribute("aria-busy", "true");
   try {
     if (!site.settings) await signIn();
-    if (next.refresh) await next.refresh();
-    else next.content = await content(place, (refresh) => (next.refresh = refresh));
+    const barred = barrier(place.page); // also for a page that was drawn for another key
+    if (barred) next = { hash: location.hash, page: place.page, content: barred };
+    else if (next.refresh) await next.refresh();
+    else next.content = await PAGES[place.page](place.query, (refresh) => (next.refresh = refresh));
   } catch (error) {
     if (own !== turn) return;
     if (error.status === 403 && !site.settings) return askForKey(error.message);

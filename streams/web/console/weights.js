@@ -2,13 +2,12 @@
 import { get, post, site } from "./api.js";
 import { scoreBar, SIGNALS, swatch } from "./charts.js";
 import { copy } from "./clipboard.js";
-import { badge, fill, h, itemLink, latest, note, percent } from "./dom.js";
+import { badge, fill, h, itemLink, latest, note, percent, problem } from "./dom.js";
 
 // By context, so that the same weights can be tried on one item after another.
 const tried = new Map();
 
 const sumOf = (weights) => Object.values(weights).reduce((sum, weight) => sum + weight, 0);
-const problem = (text) => h("p", { class: "problem", role: "alert" }, text);
 
 function movement(before, place) {
   if (before < 0) return badge("New", "good");
@@ -26,8 +25,7 @@ function previewList(item, entries, served) {
   return entries.length ? h("ol", { class: "rows" }, entries.map(row)) : note("The list would be empty.");
 }
 
-function instructions(context) {
-  const { split } = site.settings;
+function instructions(context, split) {
   const steps = [
     [
       "In the settings file, delete all that sets this context: the section ",
@@ -77,7 +75,8 @@ function sliders(weights, length, changed) {
 
 export async function weightsCard(item) {
   const { context } = site;
-  const current = site.settings.contexts[context].weights;
+  const { contexts, split } = await get("settings"); // the last of the steps is a restart with other weights
+  const current = contexts[context].weights;
   if (!tried.has(context)) tried.set(context, { ...current });
   const weights = tried.get(context);
   const served = (await get("similar", { id: item.id, context })).items.map((entry) => entry.id);
@@ -92,7 +91,7 @@ export async function weightsCard(item) {
   };
   const content = () =>
     preview().then(
-      ({ items, settings }) => [previewList(item, items, served), instructions(context), h("pre", {}, settings)],
+      ({ items, settings }) => [previewList(item, items, served), instructions(context, split), h("pre", {}, settings)],
       (error) => problem(error.message),
     );
   const show = latest(outcome, content);
