@@ -55,7 +55,7 @@ def main(target=PICTURE):
         try:
             link = editors_link(demo)
             browser = playwright.chromium.launch(**launch_options(TOOLS))
-            take(browser.new_page(viewport={"width": 1280, "height": 900}), link, target)
+            take(browser.new_page(viewport={"width": 1280, "height": 960}), link, target)
         finally:
             demo.terminate()
     print(f"The picture is in {target}.")
