@@ -57,6 +57,7 @@ EARLIER_DEFAULT_WEIGHTS: dict[Signal, float] = {
 
 _LanguageTag = Annotated[str, AfterValidator(main_language)]
 _ContextName = Annotated[str, Field(pattern=r"^[a-z0-9_-]+$")]
+_Address = Annotated[str, Field(pattern=r"^https?://[^\s/?#]+[^\s?#]*$")]
 
 
 def _some_weight(weights: dict[Signal, float]) -> dict[Signal, float]:
@@ -214,8 +215,28 @@ class HttpSettings(_Section):
 
 class StrapiType(_Section):
     url: str | None = None
-    cms_url: str | None = Field(None, pattern=r"^https?://[^\s/?#]+[^\s?#]*$")
+    cms_url: _Address | None = None
     contexts: list[str] = []
+
+
+_GHOST_VARIABLES = ("slug", "id", "year", "month", "day", "primary_tag", "primary_author")
+
+
+def _ghost_permalink(pattern: str) -> str:
+    variable = rf"\{{(?:{'|'.join(_GHOST_VARIABLES)})\}}"
+    if pattern and not (
+        re.fullmatch(rf"/(?:[^\s{{}}:?#]|{variable})*", pattern) and re.search(r"\{(slug|id)\}", pattern)
+    ):
+        raise ValueError(
+            f"{excerpt(pattern)} is not a permalink such as /blog/{{slug}}/; "
+            f"it needs {{slug}} or {{id}}, and its variables are {', '.join(_GHOST_VARIABLES)}"
+        )
+    return pattern
+
+
+class GhostSettings(_Section):
+    url: _Address | None = None
+    permalink: Annotated[str, AfterValidator(_ghost_permalink)] = "/{slug}/"
 
 
 class Settings(_Section):
@@ -233,6 +254,7 @@ class Settings(_Section):
     tags: TagSettings = TagSettings()
     split: SplitSettings | None = None
     http: HttpSettings = HttpSettings()
+    ghost: GhostSettings = GhostSettings()
     strapi: dict[str, StrapiType] = {"article": StrapiType()}
     contexts: dict[_ContextName, ContextSettings] = Field({}, validate_default=True)
 
