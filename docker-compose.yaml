@@ -57,9 +57,15 @@ services:
     environment: &environment
       SEEALSO_KAFKA: kafka:19092
       SEEALSO_REDIS: redis://redis:6379/0
+      # An empty value counts as unset.
       SEEALSO_TOKEN: ${SEEALSO_TOKEN:-}
+      SEEALSO_SIGNING_KEY: ${SEEALSO_SIGNING_KEY:-}
+      SEEALSO_GHOST_SECRET: ${SEEALSO_GHOST_SECRET:-}
+      SEEALSO_STRAPI_SECRET: ${SEEALSO_STRAPI_SECRET:-}
+      SEEALSO_JSON: ${SEEALSO_JSON:-}
       SEEALSO_SHARE: ${SEEALSO_SHARE:-0}
       SEEALSO_TAKE_OVER: ${SEEALSO_TAKE_OVER:-0}
+      SEEALSO_TAKE_OVER_FROM: ${SEEALSO_TAKE_OVER_FROM:-}
       SEEALSO_ADVERTISE: http://seealso:8400
     volumes:
       - seealso:/data

@@ -1,5 +1,6 @@
 """docker-compose.yaml without Docker: its settings, commands and health checks, run directly."""
 
+import hmac
 import json
 import re
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from streams.pixel.identity import may_speak_for
 from tests.servers.install import POM
 from tests.servers.processes import KafkaBroker, RedisServer, free_port, java, program
 from tests.support.command import SEEALSO, TOKEN, Server, run
@@ -52,8 +54,20 @@ def test_every_service_has_a_health_check_and_its_own_volume_and_port_on_loopbac
     assert len(volumes) == len(ports) == len(sharing)
 
 
+def test_every_worker_gets_the_secrets_and_options_that_are_set():
+    names = ("TOKEN", "SIGNING_KEY", "GHOST_SECRET", "STRAPI_SECRET", "TAKE_OVER_FROM", "JSON")
+    given = {f"SEEALSO_{name}": f"a {name}" for name in names}
+    services = running(SEEALSO_SHARE="1", **given)
+    assert all(given.items() <= services[name]["environment"].items() for name in WORKERS)
+
+
 def test_the_tests_use_the_kafka_version_of_the_image(services):
     assert f"<kafka.version>{services['kafka']['image'].removeprefix('apache/kafka:')}<" in POM.read_text()
+
+
+def test_nobody_can_sign_with_a_key_that_was_not_set(services, monkeypatch):
+    monkeypatch.setenv("SEEALSO_SIGNING_KEY", services["seealso"]["environment"]["SEEALSO_SIGNING_KEY"])
+    assert not may_speak_for("ann", hmac.new(b"", b"ann", "sha256").hexdigest())
 
 
 def test_its_commands_run_one_server_then_three_workers_then_one_again(services, sharing, tmp_path):
@@ -92,6 +106,9 @@ def test_its_commands_run_one_server_then_three_workers_then_one_again(services,
     with kafka, redis:
         with server(services, "seealso") as alone:
             assert not alone.idle()["share"]
+            # The secrets that nobody set arrive as empty texts.
+            for sender in ("ghost", "strapi"):
+                assert "is off until" in alone.stranger.post(f"/webhooks/{sender}", json={}).json()["error"]
             listing = java("org.apache.kafka.tools.TopicCommand", *health_check("kafka"))
             assert "seealso.content" in run(listing).stdout
             run([program("redis-cli"), *health_check("redis")])
