@@ -5,7 +5,7 @@ import re
 import sys
 import time
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from io import BufferedReader, BytesIO
 from pathlib import Path
@@ -18,9 +18,10 @@ from msgspec.structs import replace
 from recsys_core.catalogue.incoming import Envelope
 from schemas import limits
 from schemas.errors import UsageError
+from schemas.settings import GhostSettings, Settings
 from streams.importers.built.site import BuiltSite
-from streams.importers.cms.feeds import is_json_feed, json_feed_events
-from streams.importers.cms.ghost import export_events, is_ghost_export
+from streams.importers.cms.ghost_export import export_events, is_ghost_export
+from streams.importers.cms.json_feeds import is_json_feed, json_feed_events
 from streams.importers.cms.xml_files import xml_events
 from streams.importers.folder_kinds import is_built
 from streams.importers.json_events import split_events
@@ -57,6 +58,13 @@ def open_source(path: Path, post_types: Collection[str] = ()) -> Source:
     return EventFile(path, post_types)
 
 
+def apply_settings(sources: Iterable[Source], settings: Settings) -> None:
+    """Sources are opened before the store, which may be what remembers the settings."""
+    for source in sources:
+        if isinstance(source, EventFile):
+            source.ghost = settings.ghost
+
+
 class EventFile:
     """Checks that the file can be read, so that a mistyped name stops an import before it starts."""
 
@@ -65,6 +73,7 @@ class EventFile:
         self.name = "stdin" if path == STANDARD_INPUT else str(path).encode(errors="replace").decode()
         self.size = self.bytes_read = 0
         self.written, self.prefix, self.notes = 0.0, "", set[str]()
+        self.ghost = GhostSettings()
         self._saved: float | None = None  # a pipe has no such time
         try:
             if path != STANDARD_INPUT and not path.is_fifo():
@@ -124,7 +133,7 @@ class EventFile:
                 raise UsageError(f"{self.name}: it is cut short or damaged: {error}") from None
             document = {}
         if is_ghost_export(document):
-            return export_events(document, self.name, self.notes)
+            return export_events(document, self.name, self.ghost, self.notes)
         return (
             json_feed_events(document, self.name)
             if is_json_feed(document)

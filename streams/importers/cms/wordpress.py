@@ -88,10 +88,10 @@ def _event(
     language = meta.get("_wpml_import_language_code") or language
     wpml_group = (number := meta.get("_wpml_import_translation_group")) and f"wpml:{number}"
     coauthors = [term.text for term in terms("author") if term.get("nicename", "").startswith("cap-")]
-    excerpts = (part.text for part in item.iterfind("{*}encoded") if part.tag.endswith("/excerpt/}encoded"))
+    excerpts = (part for part in item.iterfind("{*}encoded") if part.tag.endswith("/excerpt/}encoded"))
     fields = {
         "title": plain_text(_text(item, "title")),
-        "html": without_shortcodes(item.findtext(_CONTENT) or ""),
+        "html": without_shortcodes(_content(item.find(_CONTENT))),
         "url": _text(item, "link"),
         "image": images.get(meta.get("_thumbnail_id", "")),
         "type": _text(item, "post_type"),
@@ -102,7 +102,7 @@ def _event(
         ],
         "collections": [unescape(term.text or "") for term in terms("series")],
         "published_at": f"{universal}Z" if universal.strip("0-: ") else _text(item, "post_date"),
-        "summary": summaries.from_html(next(excerpts, None) or ""),
+        "summary": summaries.from_html(_content(next(excerpts, None))),
         "authors": display_names([authors.get(login) for login in coauthors or [_text(item, "creator")]]),
         "group": next((term.get("nicename") for term in terms("post_translations")), wpml_group),
     }
@@ -118,4 +118,11 @@ def _meta(item: Any) -> dict[str, str]:
 def _text(element: Any, name: str) -> str:
     """The namespace's address changes with the version of the format."""
     plain = name in ("title", "link", "pubDate", "language")
-    return str(element.findtext(name if plain else f"{{*}}{name}") or "").strip()
+    return _content(element.find(name if plain else f"{{*}}{name}")).strip()
+
+
+def _content(element: Any) -> str:
+    """With the markup that an exporter left unescaped, at which `text` would stop."""
+    if element is None:
+        return ""
+    return "".join([element.text or "", *(etree.tostring(child, encoding="unicode") for child in element)])
