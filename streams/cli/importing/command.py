@@ -46,7 +46,7 @@ def import_(
     from streams.cli.importing.destinations import Backfill, DryRun
     from streams.cli.importing.sending import send
     from streams.cli.importing.sync import removals
-    from streams.importers.files import open_source
+    from streams.importers.files import apply_settings, open_source
 
     given, sources = given_settings(config), [open_source(path, post_type or ()) for path in files]
     if sync and not all(path.is_file() or path.is_dir() for path in files):
@@ -59,11 +59,13 @@ def import_(
                 settings = service.settings() if service.has_server else settings or service.settings()
                 gone = removals(service, sources, source, force, dry_run) if sync else []
         settings = settings or Settings()
+        apply_settings(sources, settings)
         destination = Backfill(kafka, kafka_config, settings) if kafka and not dry_run else DryRun(settings)
         tally, broken = send(destination, sources, source, gone)
         outcome = "nothing was changed" if dry_run else f"produced to the topics of {settings.prefix!r}"
     else:
         with open_service(DataFolder(data), given, say, will_embed=True) as service:
+            apply_settings(sources, service.settings())
             gone = removals(service, sources, source, force, dry_run) if sync else []
             try:
                 tally, broken = send(service.import_part, sources, source, gone)
