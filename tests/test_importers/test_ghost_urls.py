@@ -33,7 +33,7 @@ def events(folder, **ghost):
 @pytest.mark.parametrize(
     ("permalink", "urls"),
     [
-        ("/{year}/{month}/{day}/{slug}/", ["/2020/01/01/eve/", None]),
+        ("/{year}/{month}/{day}/{slug}/", ["/2019/12/31/eve/", None]),
         ("/{primary_tag}/{primary_author}/{id}/", ["/z/mia/eve/", "/all/all/bare/"]),
         ("", [None, None]),
     ],

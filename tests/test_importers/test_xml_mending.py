@@ -4,7 +4,7 @@ import tracemalloc
 
 import pytest
 
-from schemas.errors import UsageError
+from schemas.errors import TooLargeError, UsageError
 from streams.importers.cms.xml_mending import mended
 from streams.importers.files import open_source
 from tests.support.sources import events_in, wordpress_export, wordpress_post, write
@@ -49,9 +49,24 @@ def test_an_export_that_is_cut_anywhere_is_refused(tmp_path):
             events_in(write(tmp_path, {"a.xml": whole[:end] + "\x00" * 9}))
 
 
-def test_utf_16_is_not_taken_for_nul_bytes(tmp_path):
+def test_a_hole_does_not_join_two_posts(tmp_path):
+    whole = wordpress_export(wordpress_post(1, body="FROM"), wordpress_post(2, body="TO"))
+    start, end = whole.index("FROM"), whole.index("TO")
+    with pytest.raises(UsageError, match="overwritten with NUL"):
+        events_in(write(tmp_path, {"a.xml": whole[:start] + "\x00" * (end - start) + whole[end:]}))
+
+
+def test_repairs_have_a_limit(monkeypatch):
+    monkeypatch.setattr("streams.importers.cms.xml_mending._MOST_REPAIRS", 3)
+    assert mended(b"&&&", "a.xml", set()) == b"&amp;" * 3
+    with pytest.raises(TooLargeError, match="not escaped"):
+        mended(b"&&&&", "a.xml", set())
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_utf_16_is_not_taken_for_nul_bytes(tmp_path, encoding):
     assert (
-        events_in(write(tmp_path, {"a.xml": export("Фарватер").encode("utf-16")}))["1"]["title"] == "Фарватер"
+        events_in(write(tmp_path, {"a.xml": export("Фарватер").encode(encoding)}))["1"]["title"] == "Фарватер"
     )
 
 

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC
 from typing import Any
 
 from msgspec import Struct, ValidationError, convert
@@ -9,9 +11,9 @@ from msgspec import Struct, ValidationError, convert
 from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError
 from schemas.settings import GhostSettings
+from schemas.times import parse_time, rfc3339, unix_time
 from streams.importers.cms.ghost import Post, Tag, ghost_event
 from streams.importers.cms.ghost_site import SOURCE
-from streams.importers.cms.ghost_urls import filled_permalink
 from streams.importers.posts import enveloped, refused
 
 _OWN_ADDRESS = "__GHOST_URL__"
@@ -84,7 +86,6 @@ def export_events(
         for link in sorted(tables.posts_tags, key=_place):
             tags_of[link.post_id] += [tags[link.tag_id]] if link.tag_id in tags else []
         only_sent = {meta.post_id for meta in tables.posts_meta if meta.email_only}
-        zone = settings.get("timezone") or settings.get("active_timezone")
         authors_of = _authors_by_post(tables)
         for number, row in enumerate(tables.posts, 1):
             origin = f"{name}:post {number}"
@@ -96,7 +97,7 @@ def export_events(
             post.tags, post.email_only = tags_of[post.id or ""], post.id in only_sent
             authors = authors_of.get(str(post.id), [])
             post.authors = [author.name for author in authors] or post.authors
-            path = _path(post, authors, site.permalink, zone)
+            path = _path(post, authors, site.permalink)
             post.url = post.url or (path and address + path)
             post.html = (post.html or "").replace(_OWN_ADDRESS, address)
             post.feature_image = (post.feature_image or "").replace(_OWN_ADDRESS, address)
@@ -115,16 +116,23 @@ def _authors_by_post(tables: _Tables) -> dict[str, list[_User]]:
     return {str(post.get("id")): [users[str(post["author_id"])]] for post in single} | found
 
 
-def _path(post: Post, authors: list[_User], permalink: str, zone: object) -> str | None:
-    """Pages are outside every collection. An internal tag is never the primary one."""
+def _path(post: Post, authors: list[_User], permalink: str) -> str | None:
+    """None without a value for each variable. Pages are outside every collection."""
     tag = post.tags[0] if post.tags and not post.tags[0].name.startswith("#") else None
-    names: dict[str, object] = {
+    values = {
         "id": post.id,
         "slug": post.slug,
         "primary_tag": tag.slug if tag else _NO_PRIMARY,
         "primary_author": authors[0].slug if authors else _NO_PRIMARY,
     }
-    return filled_permalink("/{slug}/" if post.type == "page" else permalink, names, post.published_at, zone)
+    with suppress(ValueError):
+        if (moment := parse_time(post.published_at)) is not None:
+            day = rfc3339(unix_time(moment, UTC))  # Ghost's urls ignore the site's time zone
+            values |= {"year": day[:4], "month": day[5:7], "day": day[8:10]}
+    pattern = "/{slug}/" if post.type == "page" else permalink
+    with suppress(KeyError):
+        return pattern.format_map({name: value for name, value in values.items() if value}) or None
+    return None
 
 
 def _place(link: _Link | _Byline) -> str:

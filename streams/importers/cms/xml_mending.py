@@ -6,9 +6,15 @@ from collections.abc import Iterator
 from html.entities import html5
 from io import BytesIO
 
+from schemas.errors import TooLargeError, UsageError
+
 # Text pasted into a post brings these along, and XML forbids them.
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 _NONCHARACTERS = ("\ufffe".encode(), "\uffff".encode())
+# A disk or a download leaves such a run, and closing it up could join two posts into one.
+_HOLE = bytes(64)
+_MOST_REPAIRS = 1_000_000  # each costs time, and makes the file longer
+_UTF_16 = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _SUSPECT = re.compile(
     rb"<!\[CDATA\[|<!--|<\?|<(?![A-Za-z_:/!\x80-\xff])|\]\]>|"
@@ -20,8 +26,13 @@ _LOW_HALF = re.compile(rb"&#(5[67]\d{3}|[xX][dD][c-fC-F][0-9a-fA-F]{2});")
 
 
 def mended(content: bytes, name: str, notes: set[str]) -> bytes:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # there, a NUL is half a letter
-        content = _DECLARATION.sub("", content.decode("utf-16", "replace")).encode()
+    if encoding := _UTF_16.get(content[:2]):  # there, a NUL is half a letter
+        try:
+            content = _DECLARATION.sub("", content.decode(encoding)).encode()
+        except UnicodeDecodeError as error:
+            raise UsageError(f"{name}: it is cut short or damaged: {error}") from None
+    if (hole := content.rstrip(b"\0").find(_HOLE)) >= 0:
+        raise UsageError(f"{name}: it is damaged: from byte {hole:,}, a part is overwritten with NUL bytes")
     size, content = len(content), content.translate(None, _CONTROLS)
     dropped = size - len(content)
     for character in _NONCHARACTERS:
@@ -29,7 +40,11 @@ def mended(content: bytes, name: str, notes: set[str]) -> bytes:
         content = content.replace(character, b"")
     content = content.removeprefix(codecs.BOM_UTF8).lstrip()  # plugins print blank lines first
     result, copied, view = BytesIO(), 0, memoryview(content)
-    for start, end, replacement in _repairs(content):
+    for count, (start, end, replacement) in enumerate(_repairs(content), 1):
+        if count > _MOST_REPAIRS:
+            raise TooLargeError(
+                f"{name}: over {_MOST_REPAIRS:,} of its characters are not escaped as XML needs"
+            )
         result.write(view[copied:start])
         result.write(replacement)
         copied, dropped = end, dropped + (not replacement)
