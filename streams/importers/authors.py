@@ -22,7 +22,7 @@ def _display_name(author: object) -> str | None:
     if not isinstance(name, str) or len(name) > limits.NAME_CHARS:
         return None
     name, addresses = _ADDRESS.subn("", from_text(name) or "")
-    if addresses:  # as in `ann@example.org (Ann Lee)` and `"Ann Lee" <ann@example.org>`
+    if addresses:  # as in `desk@example.org (News desk)` and `"News desk" <desk@example.org>`
         name = re.sub(r"<\s*>|\(\s*\)", "", name).strip(' ,"-')
         name = re.sub(r"^\((.*)\)$", r"\1", name)
     return None if _NO_NAME.fullmatch(name) else " ".join(name.split())

@@ -25,7 +25,7 @@ def editors_link(demo):
             site, token = found.groups()
             reply = httpx.post(
                 f"{site}/keys",
-                json={"name": "Anna Berg", "role": "editor"},
+                json={"name": "News desk", "role": "editor"},
                 headers={"Authorization": f"Bearer {token}"},
                 trust_env=False,
                 timeout=60,
