@@ -106,11 +106,11 @@ class EventFile:
     def _read(self, file: BufferedReader, suffix: str) -> Iterator[Envelope]:
         match suffix:
             case ".csv" | ".tsv":
-                return table_events([csv_sheet(file, self.name)], self.name)
+                return table_events([csv_sheet(file, self.name, self._path.parent)], self.name, self.notes)
             case ".zip":
                 return self._read_zip(file)
             case ".xlsx":
-                return table_events(workbook_sheets(file, self.name), self.name)
+                return table_events(workbook_sheets(file, self.name), self.name, self.notes)
             case ".xls" | ".ods" | ".numbers":
                 raise UsageError(f"{self.name}: save it as .xlsx or .csv")
             case ".jsonl" | ".ndjson":
@@ -147,4 +147,4 @@ class EventFile:
         for part in sorted(parts):
             yield from xml_events(archive.open(part), f"{self.name}/{part}", self._post_types, self.notes)
         if not parts:
-            yield from table_events(zipped_sheets(file, self.name), self.name)
+            yield from table_events(zipped_sheets(file, self.name), self.name, self.notes)
