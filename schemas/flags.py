@@ -19,7 +19,7 @@ _SHOWING_FLAGS = ("published", "publish", "public", "visible")
 _DATE_FLAGS = ("published", "publish")  # flags to some, and dates to others
 _MEMBER_FLAGS = ("membersonly", "members", "paywall", "paywalled", "premium", "subscribersonly")
 _STANDING_FIELDS = {*_HIDING_FLAGS, *_SHOWING_FLAGS, *_MEMBER_FLAGS}
-_STANDING_FIELDS |= {"paidonly", "status", "visibility", "password"}
+_STANDING_FIELDS |= {"paidonly", "status", "visibility", "password", "audience"}
 _VISIBILITIES: dict[str, Standing] = {
     "public": "public",
     "visible": "public",
@@ -27,6 +27,14 @@ _VISIBILITIES: dict[str, Standing] = {
     "members": "members",
     "paid": "paid",
     "tiers": "paid",
+}
+# Substack's. Any other audience, such as `beginners`, is a target group.
+_AUDIENCES: dict[str, Standing] = {
+    "everyone": "public",
+    "only_free": "members",
+    "only_subscribers": "members",
+    "only_paid": "paid",
+    "founding": "paid",
 }
 _LIVE_STATUSES = {"publish", "published", "public", "live", "active", "online", "visible", "enabled"}
 _WAITING_WORDS = {"future", "scheduled"}
@@ -63,6 +71,8 @@ def _standing_by(flag: str, given: object, dated: bool) -> Standing:
         if (meaning := status_meaning(given)) == "waiting" and not dated:
             raise ValueError("it is scheduled, and has no date")
         return "hidden" if meaning == "hidden" else "public"
+    if flag == "audience":
+        return audience_meaning(given) or "public"
     value = _single(given)
     said = _said(value)
     if flag == "members" and said not in _YES and (isinstance(given, list | dict) or said.isdigit()):
@@ -82,6 +92,10 @@ def _standing_by(flag: str, given: object, dated: bool) -> Standing:
     if (said in _YES) == (flag in _SHOWING_FLAGS):
         return "public"
     return "paid" if flag == "paidonly" else "members" if flag in _MEMBER_FLAGS else "hidden"
+
+
+def audience_meaning(audience: object) -> Standing | None:
+    return _AUDIENCES.get(_said(_single(audience)))
 
 
 def status_meaning(status: object) -> Literal["live", "waiting", "hidden"] | None:
@@ -113,7 +127,10 @@ def _status_texts(status: object) -> list[str]:
 def unknown_statuses(fields: Mapping[str, Any]) -> dict[str, bool]:
     """As fields that no event has, so that `seealso status` counts each by its word."""
     statuses = (value for key, value in fields.items() if flag_name(key) == "status")
-    return {f"status={text}": True for s in statuses if not status_meaning(s) for text in _status_texts(s)}
+    unknown = [f"status={text}" for s in statuses if not status_meaning(s) for text in _status_texts(s)]
+    audiences = (value for key, value in fields.items() if flag_name(key) == "audience")
+    unknown += ["audience (unknown)" for value in audiences if value and not audience_meaning(value)]
+    return dict.fromkeys(unknown, True)
 
 
 def flagged_dates(fields: Mapping[str, Any]) -> dict[str, str]:

@@ -85,7 +85,15 @@ def test_the_queries_are_found_in_a_zip_whatever_its_names_and_order(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("filter", "url"), [("Page,+/ferry", "https://example.org/ferry"), ("Date,Last 7 days", None)]
+    ("filter", "url"),
+    [
+        ("Page,+/ferry", "https://example.org/ferry"),
+        ("Page,-/tags/", "https://example.org/ferry"),
+        ("Sivu,+/Ferry", "https://example.org/ferry"),
+        ("Date,Last 7 days", None),
+        ("Query,+example", None),
+        ("Kysely,+t", None),
+    ],
 )
 def test_an_export_for_one_page_gives_its_rows_that_url(tmp_path, filter, url):
     members = {
@@ -94,6 +102,34 @@ def test_an_export_for_one_page_gives_its_rows_that_url(tmp_path, filter, url):
         "Filters.csv": f"Filter,Value\n{filter}",
     }
     assert read(zipped(tmp_path, members), ["url"]) == [(url,), (url,)]
+
+
+def test_a_query_filter_that_is_also_in_the_domain_leaves_the_whole_site(tmp_path):
+    members = {
+        "Queries.csv": f"{HEADER}\nexample news,1,2,50%,3",
+        "Pages.csv": f"{PAGES}https://example.org/bus,5,10,50%,3",
+        "Filters.csv": "Filter,Value\nQuery,+example",
+    }
+    assert read(zipped(tmp_path, members), ["query", "url"]) == [("example news", None)]
+    with pytest.raises(SeealsoError, match="filtered to 2 pages"):
+        read(zipped(tmp_path, members | {"Filters.csv": "Filter,Value\nPage,+example"}))
+
+
+@pytest.mark.parametrize("column", ["sum_position", "sum_top_position"])
+def test_bigquery_sums_positions_that_count_from_zero(tmp_path, column):
+    rows = [
+        f"data_date,site_url,is_anonymized_query,query,impressions,clicks,{column}",
+        "2025-05-01,sc-domain:example.org,false,ferry times,1000,200,0",
+        "2025-05-01,sc-domain:example.org,true,,50,5,700",
+        "2025-05-02,sc-domain:example.org,false,ferry times,2600,1000,5400",
+        "2025-05-02,sc-domain:example.org,false,night bus,12,0,360",
+    ]
+    assert read(saved(tmp_path, "\n".join(rows))) == EXPECTED
+
+
+@pytest.mark.parametrize(("label", "rows"), [("Yhteensä", 2), ("合計", 2), ("total eclipse", 3)])
+def test_a_last_row_with_the_sums_is_no_query(tmp_path, label, rows):
+    assert len(read(saved(tmp_path, f"{HEADER}\n{ROWS}{label},1200,3612,33.22%,3"))) == rows
 
 
 def test_headers_that_we_know_count_before_the_usual_order(tmp_path):
@@ -122,16 +158,24 @@ def test_a_bad_row_is_named_and_stops_no_other(command):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.csv", COUNTRIES, "not a Search Console export"),
-        ("a.csv", PAGES, "not a Search Console export"),
-        ("a.csv", "fruit,crates,weight,price,shelf\napple,3,40,2.5,1\n", "not a Search Console export"),
-        ("a.csv", "Campaign,Clicks,Impressions,CTR,Cost\nspring,1,2,50%,450", "not a Search Console export"),
+        ("a.csv", COUNTRIES, "no queries"),
+        ("a.csv", PAGES, "no queries"),
+        ("a.csv", "fruit,crates,weight,price,shelf\napple,3,40,2.5,1\n", "its columns are 'fruit', 'crates'"),
+        ("a.csv", "Campaign,Clicks,Impressions,CTR,Cost\nspring,1,2,50%,450", "no queries"),
         (
             "a.csv",
             "日付,クリック数,表示回数,CTR,掲載順位\n2025/05/01,1,2,50%,4",
-            "not a Search Console export",
+            "no queries",
         ),
-        ("a.csv", "", "not a Search Console export"),
+        ("a.csv", "", "it is empty$"),
+        ("a.csv", "\ufeff\n,,\n", "it is empty$"),
+        (
+            "a.csv",
+            "# All users\n\nPage path and screen class,Views,Active users\n/a/,9,4",
+            "totals for each page",
+        ),
+        ("a.csv", "name,visitors,pageviews,bounce_rate\n/a/,4,9,50", "totals for each page"),
+        ("a.zip", b"PK\5\6" + bytes(18), "no CSV file"),
         ("a.csv", "Top queries,May Clicks,April Clicks\nferry,1,2", "Compare off"),
         ("a.csv", f"{HEADER}\nfähre,1,2,50%,1".encode("cp1252"), "not UTF-8"),
         ("a.zip", "text", "not a zip"),

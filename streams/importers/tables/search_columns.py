@@ -8,11 +8,13 @@ from schemas.spelling import fold
 from streams.importers.tables.sheets import Row
 from streams.importers.values import small_number, whole_number
 
-Column = Literal["query", "url", "clicks", "impressions", "ctr", "position", "other"]
+Column = Literal["query", "url", "clicks", "impressions", "ctr", "position", "sum_position", "other"]
 Columns = dict[Column, int]
 
 # Parts of headers in the most used languages. The first that fits names a column.
 _HEADERS: dict[Column, str] = {
+    # BigQuery's export: the sum of positions that count from 0.
+    "sum_position": r"^sum[_ ](top[_ ])?position$",
     "ctr": r"ctr|rate|taux|%|率|율",
     "query": r"quer[iy]|keyword|search term|requête|suchanfrage|consulta|zoekopdracht|zapytani|sorgu"
     r"|запрос|запит|查询|查詢|クエリ|검색어|طلبات البحث|שאילת|क्वेरी|ข้อความค้นหา",
@@ -35,7 +37,7 @@ class ComparisonError(ValueError):
 
 def columns_of(header: Sequence[str], rows: Sequence[Row]) -> Columns | None:
     """Where each column is, if this is the header of a table of queries."""
-    kinds = [_kind(cell) for cell in header]
+    kinds = [column_kind(cell) for cell in header]
     named: Columns = {kind: kinds.index(kind) for kind in kinds if kind}
     if "query" in named and kinds[1:3] in (["clicks"] * 2, ["impressions"] * 2):
         raise ComparisonError
@@ -53,12 +55,14 @@ def _in_usual_order(header: Sequence[str], kinds: Sequence[Column | None]) -> bo
 
 
 def names_queries(header: Sequence[str]) -> bool:
-    return "query" in map(_kind, header)
+    return "query" in map(column_kind, header)
 
 
-def _kind(header: str) -> Column | None:
+def column_kind(header: str) -> Column | None:
     text = fold(header)
-    return next((kind for kind, parts in _HEADERS.items() if len(text) < 80 and re.search(parts, text)), None)
+    if len(text) >= 80 or text.startswith("is_"):  # BigQuery's flags, such as is_anonymized_query
+        return None
+    return next((kind for kind, parts in _HEADERS.items() if re.search(parts, text)), None)
 
 
 def _rates_fit(rows: Sequence[Row]) -> bool:

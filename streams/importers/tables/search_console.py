@@ -1,7 +1,7 @@
 """Search Console's export of its performance report, as `search` events."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from msgspec import json
@@ -10,6 +10,8 @@ from recsys_core.catalogue.incoming import Envelope
 from recsys_core.tags.searches import mean_position
 from schemas.errors import UsageError
 from schemas.spelling import fold
+from streams.importers.tables.footers import note_left_out
+from streams.importers.tables.misfits import misfit_cause
 from streams.importers.tables.search_columns import (
     Column,
     Columns,
@@ -17,7 +19,8 @@ from streams.importers.tables.search_columns import (
     columns_of,
     names_queries,
 )
-from streams.importers.tables.sheets import HEADER_LINES, Row, Sheet, check_width
+from streams.importers.tables.search_filters import only_page
+from streams.importers.tables.sheets import HEADER_LINES, Row, check_width
 from streams.importers.values import small_number, whole_number
 
 _SAMPLE_ROWS = 100
@@ -32,15 +35,19 @@ class _Table(NamedTuple):
     rows: list[Row]
 
 
-def search_events(sheets: Iterable[Sheet], name: str) -> Iterator[Envelope]:
-    contents = {sheet.name: list(sheet.rows) for sheet in sheets}
-    tables = [table for sheet, rows in contents.items() if (table := _table_of_queries(sheet, rows))]
+def search_events(sheets: Mapping[str, list[Row]], name: str, notes: set[str]) -> Iterator[Envelope]:
+    tables = [table for sheet, rows in sheets.items() if (table := _table_of_queries(sheet, rows))]
     if not tables:
-        raise UsageError(
-            f"{name}: not a Search Console export of queries, nor a table of items (with the columns id and "
-            "title) or of feedback (reader and item). From Search Console, export the Performance report."
-        )
-    return _events(max(tables, key=lambda table: table.named), _only_page(contents.values(), name))
+        raise UsageError(f"{name}: {misfit_cause(sheets.values())}")
+    table = max(tables, key=lambda table: table.named)
+    if _ends_in_a_total(table):
+        note_left_out([table.rows.pop()], table.name, notes)
+    queries = [row.cell(table.columns["query"]) for row in table.rows]
+    others = [rows for sheet, rows in sheets.items() if sheet != table.name]
+    if unnamed := queries.count(""):
+        notes.add(f"Left out of {table.name}, as they name no query: {unnamed:,} of its rows.")
+    rows = [row for row, query in zip(table.rows, queries, strict=True) if query]
+    return _events(table._replace(rows=rows), only_page(others, queries, name))
 
 
 def _table_of_queries(name: str, rows: list[Row]) -> _Table | None:
@@ -62,29 +69,10 @@ def _table_of_queries(name: str, rows: list[Row]) -> _Table | None:
     return None
 
 
-def _only_page(sheets: Iterable[list[Row]], name: str) -> str | None:
-    """An export that is filtered to one page must not replace the rows for the whole site."""
-    pages: set[str] = set()
-    filters = []
-    for _, *rows in filter(None, sheets):
-        links = [
-            cells[0].partition("#")[0] for _, cells in rows if cells[0].startswith(("http://", "https://"))
-        ]
-        pages.update(links if len(links) == len(rows) else ())
-        filters += [cells[1] for _, cells in rows if len(cells) == 2 and cells[1].startswith(("+", "http"))]
-    if not pages or not any(all(part.removeprefix("+") in page for page in pages) for part in filters):
-        return None
-    if len(pages) > 1:
-        raise UsageError(
-            f"{name}: it is filtered to {len(pages):,} pages; export one page, or the whole site"
-        )
-    return pages.pop()
-
-
 def _events(table: _Table, page: str | None) -> Iterator[Envelope]:
     """Rows that differ only by a date or device are added up, since a later event replaces an earlier one."""
     grouped: defaultdict[tuple[str, str | None], list[tuple[int, dict[str, Any]]]] = defaultdict(list)
-    for row in _without_total(table):
+    for row in table.rows:
         try:
             fields = _fields(table, row.cells)
             grouped[fold(fields["query"]), fields["url"] or page].append((row.number, fields))
@@ -103,11 +91,23 @@ def _events(table: _Table, page: str | None) -> Iterator[Envelope]:
         yield Envelope(json.encode(event), f"{table.name}:{number}")
 
 
-def _without_total(table: _Table) -> list[Row]:
-    """A last row that someone added below the data."""
-    last = table.rows[-1].cells if table.rows else []
-    is_total = bool(last) and fold(last[0]).rstrip(":") in _TOTALS and last[0] != last[0].lower()
-    return table.rows[:-1] if is_total else table.rows
+def _ends_in_a_total(table: _Table) -> bool:
+    """In any language, its figures are the sums of those above. Queries are in lower case."""
+    if not table.rows:
+        return False
+    label = table.rows[-1].cell(table.columns["query"])
+    capital = label != label.lower()
+    if capital and fold(label).rstrip(":") in _TOTALS:
+        return True
+    places = [place for kind, place in table.columns.items() if kind in ("clicks", "impressions")]
+    try:
+        figures = [[whole_number(row.cell(place)) or 0 for row in table.rows] for place in places]
+    except ValueError:
+        return False
+    if len(table.rows) < 3 or any(sum(above) != last for *above, last in figures):
+        return False
+    caseless = label == label.upper()
+    return capital or (caseless and all(last for *_, last in figures))
 
 
 def _fields(table: _Table, cells: list[str]) -> dict[str, Any]:
@@ -120,6 +120,7 @@ def _fields(table: _Table, cells: list[str]) -> dict[str, Any]:
         "clicks": whole_number,
         "impressions": whole_number,
         "position": small_number,
+        "sum_position": whole_number,
     }
     fields: dict[str, Any] = {}
     for name, read in readers.items():
@@ -128,4 +129,6 @@ def _fields(table: _Table, cells: list[str]) -> dict[str, Any]:
             fields[name] = read(cells[place] if place < len(cells) else "")
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
+    if fields["position"] is None and fields["sum_position"] is not None and fields["impressions"]:
+        fields["position"] = fields["sum_position"] / fields["impressions"] + 1
     return fields

@@ -2,13 +2,13 @@
 
 import csv
 import warnings
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from io import TextIOWrapper
 from itertools import chain, islice
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
-from zipfile import ZipFile
 
 from schemas import limits
 from schemas.errors import TooLargeError, UsageError
@@ -23,24 +23,40 @@ class Row(NamedTuple):
     number: int
     cells: list[str]
 
+    def cell(self, place: int) -> str:
+        return self.cells[place] if place < len(self.cells) else ""
+
 
 class Sheet(NamedTuple):
     """Its rows can be read once, while the file is open. Empty ones are left out."""
 
     name: str
     rows: Iterator[Row]
+    folder: Path | zipfile.Path | None = None
+
+    def beside(self, name: str, most: int) -> bytes | None:
+        """The first bytes of a file in the same folder, if it is there."""
+        if self.folder is None:
+            return None
+        try:
+            with (self.folder / name).open("rb") as file:
+                return file.read(most)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
 
 
-def csv_sheet(file: IO[bytes], name: str) -> Sheet:
-    return Sheet(name, _filled(_csv_rows(file, name)))
+def csv_sheet(file: IO[bytes], name: str, folder: Path | zipfile.Path | None = None) -> Sheet:
+    return Sheet(name, _filled(_csv_rows(file, name)), folder)
 
 
 def zipped_sheets(file: IO[bytes], name: str) -> Iterator[Sheet]:
     archive = open_archive(file, name)
+    root = zipfile.Path(archive)  # it lists the members once
     for member in archive.infolist():
         path = PurePosixPath(member.filename)
         if path.suffix.lower() == ".csv" and not path.name.startswith("."):  # macOS adds ._ files
-            yield csv_sheet(archive.open(member), f"{name}/{path}")
+            folder = member.filename.removesuffix(path.name)
+            yield csv_sheet(archive.open(member), f"{name}/{path}", zipfile.Path(root.root, folder))
 
 
 def workbook_sheets(file: IO[bytes], name: str) -> Iterator[Sheet]:
@@ -64,8 +80,8 @@ def check_width(cells: list[str], headers: int) -> None:
         raise ValueError(f"has {len(cells)} cells under {headers} headers; put a cell with a comma in quotes")
 
 
-def open_archive(file: IO[bytes], name: str) -> ZipFile:
-    archive = ZipFile(file)
+def open_archive(file: IO[bytes], name: str) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(file)
     if sum(member.file_size for member in archive.infolist()) > limits.TABLE_BYTES:
         raise TooLargeError(f"{name}: unpacked, it may have {limits.TABLE_BYTES // limits.MIB} MiB")
     if any(member.flag_bits & 1 for member in archive.infolist()):
