@@ -9,7 +9,7 @@ import pytest
 
 from schemas.errors import UsageError
 from schemas.flags import with_flags_applied
-from streams.importers.files import EventFile
+from streams.importers.files import EventFile, open_source
 from tests.support.sources import write
 
 NUMBERED = "id,title,url\n11,Harbour fees rise,/fees/\n12,A new choir,/choir/\n13,Bus strike,/bus/\n"
@@ -17,7 +17,7 @@ NAMED = "id,title\nfees,Harbour fees rise\nchoir,A new choir\nbus,Bus strike\n"
 
 
 def read(path):
-    source = EventFile(path)
+    source = open_source(path)
     return [found.fault or json.loads(found.raw) for found in source], " ".join(source.notes)
 
 
@@ -159,8 +159,8 @@ def test_an_audience_in_an_event():
     assert with_flags_applied(event | {"audience": ["new", "old"]}) == event | {"audience (unknown)": True}
 
 
-@pytest.mark.parametrize("packed", [False, True])
-def test_a_substack_export(tmp_path, packed):
+@pytest.mark.parametrize("given", ["export", "export/posts.csv", "export.zip"])
+def test_a_substack_export(tmp_path, given):
     rows = [
         "post_id,post_date,is_published,email_sent_at,type,audience,title,subtitle",
         "71.fees,2024-03-02T09:00:00.000Z,true,,newsletter,everyone,Fees,They rise",
@@ -177,9 +177,9 @@ def test_a_substack_export(tmp_path, packed):
         "export/posts/71.fees.html": "<p>By a tenth</p>",
         "export/secret.html": "Not a post",
     }
-    path = write(tmp_path, files) / "export/posts.csv"
-    if packed:
-        with zipfile.ZipFile(path := tmp_path / "export.zip", "w") as archive:
+    path = write(tmp_path, files) / given
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path, "w") as archive:
             for name, text in files.items():
                 archive.writestr(name, text)
     events, notes = read(path)

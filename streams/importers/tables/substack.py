@@ -2,13 +2,24 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from schemas import limits
 from schemas.errors import some_of
 from streams.importers.tables.sheets import Row, Sheet
 
 _COLUMNS = {"id", "is_published", "audience", "email_sent_at", "subtitle"}
+_HEADER_BYTES = 1_000
 _POST_ID = re.compile(r"\d+\.([\w%-]+)")
+
+
+def substack_table(folder: Path) -> Path | None:
+    """Taken for a built site, an unpacked export would show its drafts and paid posts."""
+    table = folder / "posts.csv"
+    with suppress(OSError), table.open("rb") as file:
+        return table if b"email_sent_at" in file.readline(_HEADER_BYTES) else None
+    return None
 
 
 def is_substack(columns: Sequence[str]) -> bool:
