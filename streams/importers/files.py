@@ -30,6 +30,7 @@ from streams.importers.static.folder import MarkdownFolder
 from streams.importers.static.generator import MARKDOWN_SUFFIXES
 from streams.importers.tables.events import table_events
 from streams.importers.tables.sheets import csv_sheet, open_archive, workbook_sheets, zipped_sheets
+from streams.importers.tables.substack import substack_table
 
 STANDARD_INPUT = Path("-")
 _FIRST_MARK = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\{\s*"(?:db|meta)"|.?)')
@@ -51,6 +52,7 @@ class Source(Protocol):
 
 
 def open_source(path: Path, post_types: Collection[str] = ()) -> Source:
+    path = substack_table(path) or path
     if path.is_dir() and is_built(path):
         return BuiltSite(path)
     if path.is_dir() or (path.is_file() and path.suffix.lower() in MARKDOWN_SUFFIXES):
