@@ -71,6 +71,18 @@ def test_fields_come_from_json_ld_and_a_paywall_holds(tmp_path):
     assert (event["published_at"], event["contexts"]) == ("2025-03-14", ["members"])
 
 
+@pytest.mark.parametrize(
+    "head",
+    [
+        json_ld({"mainEntity": {"isAccessibleForFree": "https://schema.org/False"}}),
+        meta("article:content_tier", "locked"),
+        '<meta itemprop="isAccessibleForFree" content="false">',
+    ],
+)
+def test_other_marks_of_a_paywall(tmp_path, head):
+    assert only(tmp_path, article("Ferry", head=head))["contexts"] == ["members"]
+
+
 TEASER = f'<article><h2><a href="/choir/">Choir</a></h2><p>{SONGS}</p></article>'
 LATEST = "<ul>" + "".join(f'<li><a href="/{n}/">Another story, number {n}</a>' for n in range(6)) + "</ul>"
 STORY = f'<h1>Ferry<a href="#top">¶</a></h1><p>{STORM}<p>{STORM} <a href="/b/">Boats</a>'
@@ -85,6 +97,8 @@ STORY = f'<h1>Ferry<a href="#top">¶</a></h1><p>{STORM}<p>{STORM} <a href="/b/">
         f'<div><a href="/">Gazette</a></div><div>{STORY}</div><div class="sidebar">{LATEST}</div>',
         f"<main><p>{SONGS * 9}</p><div data-seealso-article>{STORY}</div></main>",
         f"<article>{STORY}</p><div data-seealso><p>{SONGS}</div><p data-seealso-ignore>{SONGS}</p></article>",
+        f'<article>{STORY}</p><aside>{LATEST}</aside><div class="post-share">{SONGS}</div></article>',
+        f'<main><div class="has-comments">{STORY}</div><article class="comment">{SONGS * 9}</article></main>',
         f"<article>{STORY}</p><nav>{LATEST}</nav><footer>{SONGS}</footer><p hidden>{SONGS}</p></article>",
     ],
 )
@@ -100,7 +114,7 @@ def test_an_article_keeps_its_own_list_of_links_and_a_section_on_navigation(tmp_
 
 
 def test_the_date_is_the_bylines_and_none_from_the_text(tmp_path):
-    mention = f'{STORM} It ends <time datetime="2031-01-01">then</time>.'
+    mention = f'{STORM} <time datetime="2021-01-01">Then</time></p><p>When: <time datetime="2999-01-01">'
     byline = (
         '</p><time class="updated" datetime="2025-04-01"></time><time datetime="2025-03-14">March</time><p>'
     )
@@ -111,6 +125,7 @@ def test_the_date_is_the_bylines_and_none_from_the_text(tmp_path):
 
 def test_what_all_pages_say_alike_is_the_sites(tmp_path):
     head = meta("description", "All the island's news") + meta("og:image", "/logo.png")
+    head += meta("og:title", "Gazette") + meta("og:url", "https://example.org/0.html")
     pages = {f"{n}.html": document(f"<main><p>{STORM}", head, f"Story {n} – Gazette") for n in range(4)}
     events = built(tmp_path, pages)
     assert [event["title"] for event in events.values()] == [f"Story {n}" for n in range(4)]
@@ -122,10 +137,19 @@ def test_what_all_pages_say_alike_is_the_sites(tmp_path):
     [
         ("old/index.html", article("Old", head='<meta http-equiv="Refresh" content="0;url=/">'), "redirect"),
         ("sent.html", article("Sent", head='<meta name="ROBOTS" content="follow, NOINDEX">'), "noindex"),
+        ("a.html", article("A", head=meta("robots", "noindex,max-image-preview:large")), "noindex"),
+        ("locked.html", article("Locked", 'Enter the password. <input type="password">'), "no article"),
+        ("_modules/a.html", article("Source code", STORM * 9), "no article"),
+        ("google1.html", "google-site-verification: google1.html", "no article"),
+        (
+            "tags/sea/index.html",
+            article("Tag", f'{SONGS}</p><h2><a href="/ferry/">Ferry</a></h2>'),
+            "only list",
+        ),
         ("404.html", article("Not found"), "error pages"),
         ("de/404/index.html", article("Nicht gefunden"), "error pages"),
-        ("search.html", document("<main><h1>Search</h1><div></div></main>"), "no text"),
-        ("empty.html", b"", "no text"),
+        ("search.html", document("<main><h1>Search</h1><div></div></main>"), "no article"),
+        ("empty.html", b"", "no article"),
         ("print.html", article("Ferry", head=canonical("https://example.org/ferry/")), "copies"),
         ("index.html", document(f"<main>{TEASER}{TEASER}</main>"), "only list"),
         ("all.html", document(f"<main><h1>Archive</h1>{LATEST}</main>"), "only list"),
@@ -157,6 +181,9 @@ def test_pages_that_are_no_articles_are_left_out_and_named(tmp_path, name, page,
         article("Photos", head='<meta name="robots" content="max-image-preview:none">'),
         article("Short", 'No boats today.</p><p><a href="/b/">More</a>'),
         article("Links of the week", f"{STORM}</p>{LATEST * 3}<p>", DATED),
+        article("Elsewhere", "</p>" + LATEST.replace('href="/', 'href="https://other.example/')),
+        article("Odd date", head=meta("date", "the other day")),
+        article("Half an emoji", head=json_ld({"@type": "Article", "description": "Cut \ud83d"})),
         article("A picture", '<img src="a.png">', DATED),
     ],
 )
@@ -232,6 +259,8 @@ def test_an_unreadable_page_is_refused_under_its_id(tmp_path, monkeypatch):
         ({"a.md": "---\ntitle: A\n---"}, False),
         ({"a.md": "One", "b.md": "Two"}, False),
         ({"_config.yml": ""}, False),
+        ({"config.yml": ""}, True),
+        ({"a.md": "---\ntitle: A\n---", "index.html": "", "sitemap.xml": ""}, True),
     ],
 )
 def test_sources_are_told_from_a_built_site(tmp_path, others, is_built):
@@ -251,7 +280,8 @@ def test_another_build_keeps_dates_edits_and_takedowns_until_the_words_change(si
     date = site.service.item("/a.html").date
     site.now += 20
     site.send(unpublish("/b.html", NOW + 10), edit("/a.html", NOW + 10, type="review"))
-    tagged = {name: article(name[0].upper(), head=meta("article:tag", "Sea")) for name in pages}
+    text = f"{STORM}</p><p>Last built on Friday"
+    tagged = {name: article(name[0].upper(), text, meta("article:tag", "Sea")) for name in pages}
     assert build(site, folder, tagged, NOW + 100) == ["/a.html"]
     item = site.service.item("/a.html")
     assert (item.date, item.type, site.labels("/a.html")["Sea"][1]) == (date, "review", True)

@@ -153,7 +153,7 @@ def test_any_value_is_taken_or_refused_by_name(field, value):
         assert str(error).startswith(field)
     else:
         changed = [name for name in event.changes() if not flag_name(name)]
-        is_item_field = field not in ("event", "id", "at", "imported_from", "keep_fields")
+        is_item_field = field not in ("event", "id", "at", "imported_from", "keep_fields", "page_digest")
         assert len(changed) + (f"{field} (wrong shape)" in (event.model_extra or ())) == is_item_field
 
 

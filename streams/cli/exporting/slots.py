@@ -10,7 +10,7 @@ _REST_OF_A_TAG = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+>"""
 # Comments and the content of some elements hold no tags. One that is never closed runs to the page's end.
 _TOKEN = re.compile(
     r"<!--(?:-?>|.*?--!?>|.*)"
-    rf"|<(?P<raw>script|style|textarea|title|xmp)(?=[\s/>]).*?(?:</(?P=raw)(?=[\s/>])|\Z)"
+    rf"|<(?P<raw>script|style|textarea|title|template)(?=[\s/>]).*?(?:</(?P=raw)(?=[\s/>])|\Z)"
     rf"|<(?P<closes>/?)(?P<name>[a-z][^\s/>]*+)(?P<rest>{_REST_OF_A_TAG}|.*)",
     re.DOTALL | re.IGNORECASE,
 )

@@ -8,23 +8,17 @@ from warnings import catch_warnings
 from lxml import etree
 
 from schemas.links import page_links
-from schemas.markup import INLINE, UNSEEN
 from streams.importers.built.blocks import HEADINGS, Block, blocks_in, leads_away
-from streams.importers.built.declared import time_in
-from streams.importers.built.files import Element, drop, words_of
+from streams.importers.built.boilerplate import strip_boilerplate
+from streams.importers.built.declared import past_time_in
+from streams.importers.built.files import Element, drop, has, words_of
 
 _MAIN_BY_ROLE = etree.XPath("//*/@role[. = 'main']/..")
 _MARKED = etree.XPath("//*/@data-seealso-article/..")
 _BODY = etree.XPath(".//*/@itemprop[. = 'articleBody']/..")
-_TAGS = etree.XPath(".//article//a[contains(concat(' ', @rel, ' '), ' tag ')]")
-_CONTROLS = ("nav", "button", "select", "textarea", "dialog")
-_BESIDE = etree.XPath(
-    "(.//*/@data-seealso | .//*/@data-seealso-ignore | .//*/@hidden | .//*/@aria-hidden[. = 'true']"
-    " | .//*/@role[contains(' navigation search banner contentinfo complementary ', concat(' ', ., ' '))])/.."
-)
-_WITHIN_THE_PAGE = etree.XPath(".//a/@href[starts-with(., '#')]/..")
 _CONTAINERS = {"article", "section", "div", "main", "td", "body"}
 _MOST_OF_THE_TEXT, _MATCHED_CHARS = 0.9, 40
+_MOST_OF_THE_PROSE = 0.8
 _WORDS_BESIDE_A_DATE = 8
 
 
@@ -32,6 +26,7 @@ class Reading(NamedTuple):
     heading: str | None
     date: str | None
     text: str
+    paragraphs: list[str]
     links: tuple[str, ...]
     tags: list[str]
 
@@ -47,17 +42,20 @@ class Article:
             self._main = main = marked[0]
         self.has_main = bool(mains or marked)
         self._titles = titles
-        self._tags = {words_of(a).lstrip("#"): [*a.iterancestors("article")] for a in _TAGS(main)}
-        self._strip(main, {*marked[:1], *marked[0].iterancestors()} if marked else set())
+        tags = (anchor for anchor in main.iter("a") if "tag" in anchor.get("rel", "").split())
+        self._tags = [(words_of(tag).lstrip("#"), [*tag.iterancestors("article")]) for tag in tags]
+        kept = {*marked[:1], *marked[0].iterancestors()} if marked else set()
+        strip_boilerplate(main, kept, lambda header: self.has_main or self._holds_the_title(header, "h1"))
         articles = [one for one in main.iter("article") if next(one.iterancestors("article"), None) is None]
-        stories = [one for one in articles if any(map(self._is_the_title, one.iter(*HEADINGS)))]
-        teasers = {one for one in articles if one not in stories and _has(one, "a") and _has(one, *HEADINGS)}
+        stories = [one for one in articles if self._holds_the_title(one, *HEADINGS)]
+        teasers = {one for one in {*articles} - {*stories} if has(one, "a") and has(one, *HEADINGS)}
         self._teasers = teasers if stories or len(teasers) > 1 else set()
         self._found = blocks_in(main, self._teasers)
         self.blocks: list[Block] = [block for block, _ in self._found]
         self._part = next(iter(marked), None)
         if self._part is None:
-            self._part = self._most_of(_BODY(main) or stories or [*{*articles} - self._teasers])
+            others = [one for one in articles if one not in self._teasers]
+            self._part = _longest(_BODY(main) or stories or self._nearly_all(others))
 
     def read(self) -> Reading:
         drop(self._teasers, self._main)
@@ -67,30 +65,17 @@ class Article:
         heading = words_of(headings[0]) if headings else None
         whole = part if part.tag == "article" else next(part.iterancestors("article"), part)
         time = next(filter(_is_a_byline, whole.iter("time")), None)
-        date, unread = (None, "") if time is None else (time_in(time.get("datetime")), words_of(time))
+        date, unread = (None, "") if time is None else (past_time_in(time.get("datetime")), words_of(time))
         inside = {*part.iter()}
-        blocks = (block for block, holder in self._found if holder in inside and not block.in_teaser)
+        found = (block for block, holder in self._found if holder in inside and not block.in_teaser)
+        blocks = [block for block in found if block.text not in (heading, unread)]
         return Reading(
             heading,
             date,
-            " ".join(block.text for block in blocks if block.text not in (heading, unread)),
+            " ".join(block.text for block in blocks),
+            [block.text for block in blocks if block.is_prose],
             page_links(anchor.get("href", "") for anchor in part.iter("a")),
-            [tag for tag, articles in self._tags.items() if whole in articles],
-        )
-
-    def _strip(self, main: Element, kept: set[Element]) -> None:
-        etree.strip_elements(main, *UNSEEN, *_CONTROLS, with_tail=False)
-        outer = [one for one in main.iter("aside", "header") if self._is_outside(one)]
-        permalinks = [one for one in _WITHIN_THE_PAGE(main) if len(words_of(one)) < 2]
-        drop({*_BESIDE(main), *main.iter("footer"), *outer, *permalinks} - kept - {main}, main)
-        etree.strip_tags(main, *INLINE - {"a", "time"})
-
-    def _is_outside(self, element: Element) -> bool:
-        """An aside within an article is a part of it, and so is the header that holds its title."""
-        if next(element.iterancestors("article"), None) is not None:
-            return False
-        return element.tag == "aside" or not (
-            self.has_main or any(map(self._is_the_title, element.iter("h1")))
+            [tag for tag, articles in self._tags if whole in articles],
         )
 
     def _is_the_title(self, heading: Element) -> bool:
@@ -99,17 +84,17 @@ class Article:
         is_declared = any(title.startswith(text) for title in self._titles)
         return is_declared or (heading.tag == "h1" and not _is_linked(heading) and self.has_main)
 
-    def _most_of(self, parts: list[Element]) -> Element | None:
-        """The longest, unless it is a mere box beside the text."""
-        longest = max(parts, key=lambda part: len(words_of(part)), default=None)
-        if longest is None or any(map(self._is_the_title, longest.iter(*HEADINGS))):
-            return longest
-        prose = sum(len(block.text) for block in self.blocks if not block.is_link and not block.in_teaser)
-        return longest if 2 * len(words_of(longest)) >= prose else None
+    def _holds_the_title(self, part: Element, *tags: str) -> bool:
+        return any(map(self._is_the_title, part.iter(*tags)))
+
+    def _nearly_all(self, parts: list[Element]) -> list[Element]:
+        """Not a comment or a card beside the text."""
+        prose = sum(len(block.text) for block in self.blocks if block.is_prose)
+        return [part for part in parts if len(words_of(part)) >= _MOST_OF_THE_PROSE * prose]
 
     def _extracted(self) -> Element:
         """The innermost container of what trafilatura keeps, since it drops an article's lists of links."""
-        if not self._has_parts():
+        if not has(self._main, *_CONTAINERS):
             return self._main
         with catch_warnings(action="ignore"):  # about downloads, which are not made
             import trafilatura  # it takes half a second, and many sites do not need it
@@ -129,12 +114,9 @@ class Article:
         containers = (one for one, length in held.items() if length >= least and one.tag in _CONTAINERS)
         return max(containers, key=lambda one: sum(1 for _ in one.iterancestors()), default=self._main)
 
-    def _has_parts(self) -> bool:
-        return _has(self._main, *_CONTAINERS)
 
-
-def _has(element: Element, *tags: str) -> bool:
-    return next(element.iterdescendants(*tags), None) is not None
+def _longest(parts: list[Element]) -> Element | None:
+    return max(parts, key=lambda part: len(words_of(part)), default=None)
 
 
 def _is_linked(heading: Element) -> bool:

@@ -5,15 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
+from schemas.times import parse_time, unix_time
 from streams.importers.authors import display_names
 from streams.importers.built.files import Element, words_of
 from streams.importers.summaries import from_text
 from streams.importers.values import written_time
 
 _ARTICLE_TYPE = re.compile(r"Article$|Posting$|^(Report|Recipe|Review|HowTo|PodcastEpisode)$")
-_NO_INDEX = re.compile(r"\b(noindex|none)\b(?!:)", re.IGNORECASE)
+_NO_INDEX = re.compile(r"\bnoindex\b|(?:^|,)\s*none\b", re.IGNORECASE)
+_NOT_FREE = re.compile(r'isAccessibleForFree"\s*:\s*"?(?:[\w:.\\/]*/)?false', re.IGNORECASE)
 _LANGUAGE_TAG = re.compile(r"[a-z]{2,3}([-_][a-z0-9]{1,8})*", re.IGNORECASE)
 
 
@@ -21,7 +24,7 @@ class Declared:
     def __init__(self, document: Element) -> None:
         self._metas = metas = defaultdict[str, list[str]](list)
         self.canonical, self.translations, self.redirects, title = "", list[str](), False, ""
-        things: list[dict[str, Any]] = []
+        things, is_walled = list[dict[str, Any]](), False
         for element in document.iter("meta", "link", "script", "title"):
             get = element.get
             if element.tag == "meta":
@@ -38,15 +41,20 @@ class Declared:
             elif element.tag == "title":
                 title = title or (words_of(element) if element.getparent().tag != "svg" else "")
             elif get("type", "").lower().startswith("application/ld+json"):
+                is_walled |= bool(_NOT_FREE.search(element.text or ""))
                 with suppress(ValueError, RecursionError):
-                    things += _things(json.loads(element.text or "", strict=False))
+                    things += _things(_decoded(element.text or ""))
         self._article = next((thing for thing in things if any(map(_ARTICLE_TYPE.search, _types(thing)))), {})
         self._things = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str)}
         self.canonical = "" if self.redirects else self.canonical or self._meta("og:url")
         self.window_title, self.title = title, self._meta("og:title")
         self.site_name = self._meta("og:site_name")
-        self.is_unindexed = any(_NO_INDEX.search(re.sub(r"\S+:\s*\w+", "", one)) for one in metas["robots"])
-        self.is_free = not any(str(thing.get("isAccessibleForFree")).lower() == "false" for thing in things)
+        self.is_unindexed = any(map(_NO_INDEX.search, metas["robots"] + metas["googlebot"]))
+        self.is_free = not (
+            is_walled
+            or self._meta("isaccessibleforfree").lower().endswith("false")
+            or self._meta("article:content_tier").lower() == "locked"
+        )
         tags = (document.get("lang", "").strip(), self._meta("og:locale"), self._text("inLanguage"))
         self.language = next(filter(_LANGUAGE_TAG.fullmatch, tags), None)
         self.date = time_in(self._meta("article:published_time") or self._text("datePublished"))
@@ -64,7 +72,7 @@ class Declared:
             # Hugo gives six article tags at most, and all of them as keywords.
             "labels": metas["article:tag"] + [name for text in keywords for name in _keywords(text, metas)],
             "categories": metas["article:section"] or self._texts("articleSection"),
-            "published_at": self.date or time_in(self._meta("datepublished", "date")),
+            "published_at": self.date or past_time_in(self._meta("datepublished", "date")),
             "expires_at": time_in(self._meta("article:expiration_time") or self._text("expires")),
         }
 
@@ -88,8 +96,23 @@ class Declared:
 
 
 def time_in(text: str) -> str | None:
-    """Hugo writes the year 1 for a page without a date."""
-    return written_time(text) if text and not text.startswith("0001-") else None
+    """None for one that cannot be read, and for the year 1, which Hugo gives a page without a date."""
+    try:
+        return None if text.startswith("0001-") or parse_time(time := written_time(text)) is None else time
+    except ValueError:
+        return None
+
+
+def past_time_in(text: str) -> str | None:
+    """For one that may be an event's and not the page's, and must then not hide the page until that day."""
+    moment = parse_time((time := time_in(text)) or "")
+    return time if moment is not None and unix_time(moment, UTC) < datetime.now(UTC).timestamp() else None
+
+
+def _decoded(text: str) -> object:
+    """A description that was cut within an emoji holds a character that has no UTF-8."""
+    lenient = json.loads(text, strict=False)
+    return json.loads(json.dumps(lenient, ensure_ascii=False).encode(errors="replace"))
 
 
 def _redirects(meta: Element) -> bool:

@@ -61,6 +61,10 @@ def words_of(element: Element) -> str:
     return " ".join(etree.tostring(element, method="text", encoding=str, with_tail=False).split())
 
 
+def has(element: Element, *tags: str) -> bool:
+    return next(element.iterdescendants(*tags), None) is not None
+
+
 def drop(elements: Iterable[Element], within: Element) -> None:
     """The text that follows each stays."""
     for element in list(elements):

@@ -2,29 +2,39 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from streams.importers.built.blocks import Block
 
-_PROSE = 80  # in bytes, which suit all scripts; a shorter block may be a date or a byline
-_BESIDE_AN_ENTRY = 100  # of such blocks
+_BESIDE_AN_ENTRY = 100  # bytes of dates and bylines
 _EXCERPT_CHARS, _BESIDE_A_LINK = 40, 30
+_OPENING_CHARS = 3_000
 _LEAST_REPEATED, _MANY_ENTRIES = 8, 10
 
 
+@dataclass(eq=False)
 class Outline:
     """What a page shows in its main part. Without `has_main`, that includes what every page has around it."""
 
-    def __init__(self, blocks: list[Block], summary: str, has_main: bool, is_dated: bool) -> None:
-        self.blocks, self.has_main, self.is_dated, self._summary = blocks, has_main, is_dated, summary
-        self.title = ""
+    blocks: list[Block]
+    summary: str
+    has_main: bool
+    is_dated: bool
+    in_a_list_folder: bool  # such as /tags/
+    looks_outward: bool  # its links are to other sites
+    title: str = ""
 
     def entitle(self, title: str) -> None:
         self.title, self.blocks = title, [block for block in self.blocks if block.text != title]
 
     @cached_property
-    def _text(self) -> str:
-        return " ".join([self._summary, *(block.text for block in self.blocks)])
+    def _opening(self) -> str:
+        return " ".join([self.summary, *(block.text for block in self.blocks)])[:_OPENING_CHARS]
+
+    @cached_property
+    def _texts(self) -> set[str]:
+        return {block.text for block in self.blocks}
 
     @cached_property
     def _prominence(self) -> dict[str, int]:
@@ -33,7 +43,7 @@ class Outline:
         )
 
     def has_excerpt(self, block: Block) -> bool:
-        return block.text[:_EXCERPT_CHARS].rstrip(".… ") in self._text
+        return block.text in self._texts or block.text[:_EXCERPT_CHARS].rstrip(".… ") in self._opening
 
     def lists(self, other: "Outline") -> bool:
         """A post and its tag's page name each other, and share a text. The post is named more prominently."""
@@ -64,11 +74,13 @@ class ListPages:
                 listed += is_entry  # enough for a page that has nothing else
             elif is_entry or block.is_link or block.in_teaser or (latest and latest.has_excerpt(block)):
                 listed += length
-            elif length >= _PROSE:
+            elif block.is_prose:
                 prose += length
             else:
                 short += length
-        if page.is_dated and (prose or entries < _MANY_ENTRIES):
+        if page.in_a_list_folder and listed and not (prose and (page.is_dated or not entries)):
+            return True
+        if (page.is_dated and (prose or entries < _MANY_ENTRIES)) or (page.looks_outward and not entries):
             return False
         return listed > 2 * (prose + max(0, short - _BESIDE_AN_ENTRY * entries))
 

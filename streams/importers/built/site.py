@@ -1,37 +1,24 @@
 """A built site as events. An item's id is the path of its url."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from recsys_core.catalogue.features import digest
 from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import some_of
-from streams.importers.built.article import Article
 from streams.importers.built.declared import Declared
 from streams.importers.built.files import Element, folders_in, pages_in, parsed, read_page
-from streams.importers.built.list_pages import ListPages, Outline
+from streams.importers.built.list_pages import ListPages
+from streams.importers.built.page import Page, reason_against
+from streams.importers.built.titles import entitle
 from streams.importers.built.urls import Urls, site_path
 from streams.importers.posts import enveloped, post_event, refused
 
-_ERROR_PAGE = re.compile(
-    r"(?:.*/)?[45][01]\d\.html?|(?:[a-z]{2}(?:-\w+)?/)?[45][01]\d/index\.html?", re.IGNORECASE
-)
-_BEFORE_THE_SITES_NAME = re.compile(r"(.+) [-|–—·•»:/]{1,2} (.+)")
 _SITE_DEFAULTS = ("summary", "image")
 _LEAST_FOR_A_DEFAULT = 3  # pages
-
-
-class _Page(NamedTuple):
-    declared: Declared
-    outline: Outline
-    heading: str | None
-    fields: dict[str, Any]
 
 
 class BuiltSite:
@@ -56,7 +43,7 @@ class BuiltSite:
     @cached_property
     def _envelopes(self) -> list[Envelope]:
         """All at once, since it takes the whole site to tell a page's url, and whether it lists others."""
-        pages, faults, canonicals = dict[str, _Page](), dict[str, object](), dict[str, str]()
+        pages, faults, canonicals = dict[str, Page](), dict[str, object](), dict[str, str]()
         left_out = defaultdict[str, list[str]](list)
         for name, file in self.files.items():
             try:
@@ -66,18 +53,19 @@ class BuiltSite:
                 continue
             declared = Declared(document := parsed(content))
             canonicals[name] = declared.canonical
-            if reason := _reason_against(name, declared):
+            if reason := reason_against(name, declared):
                 left_out[reason].append(name)
             else:
-                pages[name] = _read(document, declared)
-        urls, pages = self.urls(canonicals), _with_titles(pages)
-        lists, articles = ListPages([page.outline for page in pages.values()]), dict[str, _Page]()
+                pages[name] = Page(name, document, declared)
+        urls = self.urls(canonicals)
+        entitle(pages.values())
+        lists, articles = ListPages([page.outline for page in pages.values()]), dict[str, Page]()
         for name, page in pages.items():
             original = pages.get(urls.places[name].original or "")
             if page.outline in lists:
                 left_out["only list others"].append(name)
-            elif not page.fields["text"] and not page.declared.date:
-                left_out["have no text"].append(name)
+            elif not page.has_article:
+                left_out["have no article"].append(name)
             elif original and original.outline.title == page.outline.title:
                 left_out["are copies"].append(name)
             else:
@@ -94,13 +82,13 @@ class BuiltSite:
             *self._published(articles, urls),
         ]
 
-    def _published(self, articles: dict[str, _Page], urls: Urls) -> Iterator[Envelope]:
+    def _published(self, articles: dict[str, Page], urls: Urls) -> Iterator[Envelope]:
         groups, defaults = _groups(articles, urls), _site_defaults(articles)
         for name, page in articles.items():
             place, title = urls.places[name], page.outline.title
             fields = {key: value for key, value in page.fields.items() if value != defaults.get(key)}
             fields |= {"title": title, "url": place.url, "group": groups.get(name)}
-            fields["page_digest"] = digest((page.heading or title, page.fields["text"])).hex()
+            fields["page_digest"] = page.digest()
             event = post_event(place.id, "public" if page.declared.is_free else "members", fields)
             yield enveloped(event, self._origin(name), self._source, self.files[name].stat().st_mtime)
 
@@ -112,44 +100,14 @@ def _as_text(path: str) -> str:
     return path.encode(errors="replace").decode()
 
 
-def _reason_against(name: str, declared: Declared) -> str | None:
-    if declared.redirects:
-        return "redirect"
-    if _ERROR_PAGE.fullmatch(name) and ("/" not in name or not declared.date):
-        return "are error pages"
-    return "are marked noindex" if declared.is_unindexed else None
-
-
-def _read(document: Element, declared: Declared) -> _Page:
-    article, fields = Article(document, [declared.title, declared.window_title]), declared.fields()
-    heading, date, text, links, tags = article.read()
-    fields |= {"text": text, "links": links, "published_at": fields["published_at"] or date}
-    fields["labels"] = fields["labels"] or tags
-    outline = Outline(article.blocks, fields["summary"] or "", article.has_main, bool(declared.date))
-    return _Page(declared, outline, heading, fields)
-
-
-def _with_titles(pages: dict[str, _Page]) -> dict[str, _Page]:
-    """Without the site's name at their end."""
-    parted = (_BEFORE_THE_SITES_NAME.fullmatch(page.declared.window_title) for page in pages.values())
-    endings = Counter(found[2] for found in parted if found)
-    for page in pages.values():
-        title = page.declared.title or page.heading or page.declared.window_title
-        if title != page.heading and (found := _BEFORE_THE_SITES_NAME.fullmatch(title)):
-            is_usual = endings[found[2]] > max(1, len(pages) / 2)
-            title = found[1] if is_usual or found[2] == page.declared.site_name else title
-        page.outline.entitle(title)
-    return pages
-
-
-def _site_defaults(articles: dict[str, _Page]) -> dict[str, object]:
+def _site_defaults(articles: dict[str, Page]) -> dict[str, object]:
     """What most pages say alike is the site's, and says nothing of the article."""
     counts = Counter((key, page.fields[key]) for page in articles.values() for key in _SITE_DEFAULTS)
     least = max(_LEAST_FOR_A_DEFAULT, (len(articles) + 1) / 2)
     return {key: value for (key, value), count in counts.items() if count >= least}
 
 
-def _groups(articles: dict[str, _Page], urls: Urls) -> dict[str, str]:
+def _groups(articles: dict[str, Page], urls: Urls) -> dict[str, str]:
     """Pages must name each other, since some themes give every page the front pages as its translations."""
     named = {
         name: {urls.file_at(url, urls.places[name].url) or "" for url in page.declared.translations}

@@ -42,9 +42,9 @@ class Urls:
         claims = Counter(map(_key, declared.values()))
         self.places: dict[str, Place] = {}
         for file, url in urls.items():
-            named = declared.get(file, url)
-            original = self.file_at(named)
-            if original is None and claims[_key(named)] == 1 and self._is_here(named):
+            named = canonicals[file]
+            original = self.file_at(canonicals[file], url)
+            if file in declared and original is None and claims[_key(named)] == 1 and self._is_here(named):
                 url = named  # the server knows it under another name
             self.places[file] = Place(
                 _path_of(url := _INDEX_FILE.sub(r"\1", url)), url, original if original != file else None

@@ -51,7 +51,7 @@ def feed_events(content: bytes, name: str, notes: set[str]) -> Iterator[Envelope
 
 
 def _entry_event(id: str | None, entry: Any, feed: Any, is_atom: bool) -> dict[str, Any]:
-    body = next(iter(bodies_of(entry)), {})
+    body: Any = next(iter(bodies_of(entry)), {})
     title, text = entry.get("title_detail", {}), body.get("value", "")
     is_plain = body.get("type") == "text/plain"
     # As written: feedparser guesses at dates, and its `get` gives one of these for the other.
