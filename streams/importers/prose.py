@@ -10,7 +10,8 @@ _LIQUID_COMMENT = re.compile(r"\{%-?\s*(end)?comment\s*-?%\}")
 _TEMPLATE = re.compile(
     r"\{\{(?:[^{}]|\{(?!\{)|\}(?!\}))*+\}\}|\{%(?:[^%]|%(?!\})(?<!\{%))*+%\}|\{[:#.][^{}\n]*+\}"
 )
-_MDX_IMPORT = re.compile(r"^import .* from ['\"].*$", re.MULTILINE)
+# The lines that open and close a box in Docusaurus, Starlight, VitePress and MkDocs. Its title stays.
+_ADMONITION = re.compile(r"^[ \t]*+(?::{3,}+ ?[\w-]*+|(?:!!!|\?\?\?\+?) [\w-]++)", re.MULTILINE)
 _SHORTCODE = re.compile(r"\[(/?)([A-Za-z][\w-]*+)([^\[\]]*+)\]")
 _CORE_SHORTCODES = {"audio", "caption", "embed", "gallery", "playlist", "video", "youtube", "toc", "more"}
 # It ends at typographic quotes and at the punctuation of Chinese and Japanese, which have no spaces.
@@ -21,7 +22,7 @@ _CODE = re.compile(r"(?=</?(?:code|pre|textarea)\b)")
 
 
 def markdown_as_html(text: str) -> str:
-    html: str = _MARKDOWN.render(_MDX_IMPORT.sub("", without_templates(text)))
+    html: str = _MARKDOWN.render(_ADMONITION.sub("", without_templates(text)))
     return _with_empty_anchors(html)
 
 

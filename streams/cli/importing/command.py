@@ -24,7 +24,7 @@ app = Typer()
 @app.command("import")
 def import_(
     files: Annotated[
-        list[Path], Argument(help="Events, exports, feeds, tables or folders of Markdown; - is stdin.")
+        list[Path], Argument(help="Events, exports, feeds, tables, built sites or Markdown; - is stdin.")
     ],
     sync: Annotated[bool, Option("--sync", help="Also unpublish what the source no longer has.")] = False,
     force: Annotated[bool, Option("--force", help="Let --sync remove more than a fifth.")] = False,
@@ -35,6 +35,9 @@ def import_(
     post_type: Annotated[
         list[str] | None, Option(help="A further WordPress post type that is public.")
     ] = None,
+    path_urls: Annotated[
+        bool, Option("--path-urls", help="In a plain folder of Markdown, a/b.md is published at /a/b/.")
+    ] = False,
     kafka: Annotated[str | None, Option(metavar="HOST:PORT", help="Only produce to the topics.")] = None,
     kafka_config: KafkaConfig = None,
     data: Data = DEFAULT_DATA,
@@ -48,7 +51,7 @@ def import_(
     from streams.cli.importing.sync import removals
     from streams.importers.files import apply_settings, open_source
 
-    given, sources = given_settings(config), [open_source(path, post_type or ()) for path in files]
+    given, sources = given_settings(config), [open_source(path, post_type or (), path_urls) for path in files]
     if sync and not all(path.is_file() or path.is_dir() for path in files):
         raise UsageError("--sync reads its sources twice, so it cannot take a pipe")
     if dry_run or kafka:

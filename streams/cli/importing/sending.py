@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from pydantic import BaseModel, Field
 
 from recsys_core.catalogue.incoming import Envelope
-from schemas.errors import SeealsoError, some_of
+from schemas.errors import SeealsoError, UsageError, some_of
 from schemas.results import ImportReceipt
+from streams.cli.importing.empty_sources import is_event_log, nothing_in
 from streams.cli.progress import progress_bars
 from streams.cli.terminal import say
 from streams.importers.files import Source
@@ -31,14 +32,14 @@ def send(
     destination: Destination,
     sources: Sequence[Source],
     name: str | None = None,
-    last: Iterable[Envelope] = (),
+    last: Sequence[Envelope] = (),
 ) -> tuple[Tally, list[SeealsoError]]:
     """A source that breaks off does not stop the others; its error is returned. `name` is for all of them."""
     tally, kept_hidden = Tally(), list[str]()
     broken: list[SeealsoError] = []
     with progress_bars() as progress, _told_if_interrupted(tally):
         bar = progress.add_task("Reading", total=sum(source.size for source in sources) or None)
-        for part in _parts(chain(_events(sources, name, broken), last)):
+        for part in _parts(chain(_events(sources, name, broken, is_emptied=bool(last)), last)):
             receipt = destination(part)
             named = receipt.errors[: max(0, _REJECTS_NAMED - tally.rejected)]
             say(*(f"{error.origin}: {error.reason}" for error in named))
@@ -64,15 +65,20 @@ def _told_if_interrupted(tally: Tally) -> Iterator[None]:
         raise
 
 
-def _events(sources: Sequence[Source], name: str | None, broken: list[SeealsoError]) -> Iterator[Envelope]:
+def _events(
+    sources: Sequence[Source], name: str | None, broken: list[SeealsoError], is_emptied: bool
+) -> Iterator[Envelope]:
+    """An empty source is no failure where `--sync --force` has items to remove."""
     for source in sources:
         try:
             empty = True
             for envelope in source:
                 empty = False
                 yield replace(envelope, source=name) if name else envelope
-            if empty:
+            if empty and is_event_log(source):
                 say(f"{source.name} holds no events.")
+            elif empty and not is_emptied:
+                broken.append(UsageError(nothing_in(source)))
         except SeealsoError as error:
             broken.append(error)
 

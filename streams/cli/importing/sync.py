@@ -13,12 +13,14 @@ from schemas.errors import UsageError
 from schemas.parsing import with_usual_names
 from schemas.results import Holding
 from schemas.spelling import Id
+from streams.cli.importing.empty_sources import nothing_in
 from streams.cli.importing.feed_window import window_start
 from streams.cli.terminal import say
 from streams.importers.built.site import BuiltSite
 from streams.importers.cms import feeds, wordpress
 from streams.importers.files import Source
 from streams.importers.posts import enveloped
+from streams.importers.static.folder import MarkdownFolder
 from streams.service.operations import Service
 
 _ID = TypeAdapter[str](Id)
@@ -50,8 +52,9 @@ def removals(
     present: set[str | None] = set()
     scopes: defaultdict[str, _Scope] = defaultdict(_Scope)
     for source in sources:
-        entries = []
+        entries, is_empty = [], True
         for envelope in source:
+            is_empty = False
             id, type = _id_and_type(envelope)
             present.add(id)
             scope = scopes[name or envelope.source or ""]
@@ -62,16 +65,24 @@ def removals(
                 scope.types.add(type)
             if (envelope.source or "").startswith(feeds.SOURCE):
                 entries.append(envelope)
+        if is_empty and not force:
+            say(*sorted(source.notes))
+            raise UsageError(f"{nothing_in(source)} Nothing was changed; --force goes ahead.")
+        if is_empty and isinstance(source, MarkdownFolder):  # any other has lost its name with its entries
+            scope = scopes[name or source.source]
+            scope.written = max(scope.written, source.written)
+            scope.prefixes.add(source.prefix)
         if entries:
             start = window_start(entries, service.settings().zone)
             if start == math.inf:
                 say(f"{source.name} has no dates, so --sync cannot tell what it has lost.")
             scope.window_start = start if scope.window_start is None else max(start, scope.window_start)
-    events = []
+    events, folders = [], [source for source in sources if isinstance(source, MarkdownFolder)]
     for own, scope in scopes.items():
         if not (held := list(filter(scope.covers, service.holdings(own)))):
             say(f"Nothing came from {own!r} before, so nothing is removed. --source gives sources one name.")
         gone = [item for item in held if item.id not in present and scope.should_hold(item)]
+        gone = [item for item in gone if not any(folder.may_have(item.id) for folder in folders)]
         if dry_run:
             say(*(f"Would unpublish {item.id}: {item.title or ''}" for item in gone))
         if len(gone) > _MOST_GONE * len(held) and not force:

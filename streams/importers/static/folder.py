@@ -1,165 +1,144 @@
-"""A folder of Markdown. An item's id is its file's path, as the generator's templates know it."""
+"""A folder of Markdown. An item's id is its file's path."""
 
 import os
-import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from recsys_core.catalogue.incoming import Envelope
-from schemas.errors import UsageError
-from schemas.flags import flagged_dates, standing_of, unknown_statuses
+from schemas.errors import UsageError, some_of
 from streams.importers.posts import enveloped, post_event, refused
-from streams.importers.static.front_matter import Fields, lower_keys, read_page, text_in
-from streams.importers.static.generator import MARKDOWN_SUFFIXES, Generator, Page
-from streams.importers.static.hugo import hugo_at
-from streams.importers.static.jekyll import jekyll_at
-from streams.importers.static.shown_fields import shown_fields
+from streams.importers.static.folder_walk import Walk, as_text, from_root, is_markdown
+from streams.importers.static.front_matter import Fields, text_in
+from streams.importers.static.generator import NOT_MARKDOWN, Generator, Page, link, path_url
+from streams.importers.static.page_fields import image_of, item_fields, names_under, page_at, page_standing
+from streams.importers.static.sites import generator_of
 from streams.importers.static.source_links import SourceLinks
-from streams.importers.values import written_time
+
+_OTHER_MARKUP = (".rst", ".adoc", ".asciidoc", ".org", ".textile", ".rmd", ".qmd", ".ipynb")
 
 
 class MarkdownFolder:
-    """It may also be a part of a site, or one file."""
+    """It may also be a part of a site, or one file. With `path_urls`, a/b.md is at /a/b/."""
 
-    def __init__(self, path: Path) -> None:
-        self.name, self.notes, place = str(path), set[str](), path.absolute().resolve()
-        self._generator = generator = _generator_of(place)
-        self._start = place if place.is_relative_to(generator.root) else generator.root
+    def __init__(self, path: Path, path_urls: bool = False) -> None:
+        self.name, self.notes = str(path), set[str]()
+        self._generator, self._start = generator, start = generator_of(path.absolute().resolve())
+        self._is_plain = type(generator) is Generator
+        if path_urls and not self._is_plain:
+            raise UsageError(f"{path} is in a {type(generator).__name__} site, so --path-urls does not fit")
+        self._url = path_url if path_urls else generator.url
         self._authors = generator.known_authors()
-        self._source = f"folder:{generator.root.name}"
-        part = "" if self._start == generator.root else generator.id_of(self._below_root(self._start))
-        self.prefix = f"{part}/" if part and self._start.is_dir() else part
-        self.written = 0.0  # of the latest change, deletions included
-        self._files = sorted(self._walk()) if self._start.is_dir() else [self._start]
-        self._links = SourceLinks(generator, self._all_files, self._url_of)
-        self.size, self.bytes_read = sum(file.lstat().st_size for file in self._files), 0
+        self.source = f"folder:{generator.root.name}"
+        part = "" if start == generator.root else self._id(from_root(generator, start))
+        self.prefix = f"{part}/" if part and start.is_dir() else part
+        others = generator.other_places()
+        within = [place for place in others if self._id(from_root(generator, place)).startswith(self.prefix)]
+        self._walk = Walk(generator, [start, *within], _fail)
+        self.written = self._walk.changed
+        self._links = SourceLinks(generator, self._all_files, self._link_to)
+        self.size, self.bytes_read = sum(map(self._size, self._walk.files)), 0
 
     def __iter__(self) -> Iterator[Envelope]:
-        self.bytes_read = 0
-        for file in self._files:
-            self.bytes_read += file.lstat().st_size
-            path = self._below_root(file)
-            origin = os.path.relpath(file).encode(errors="replace").decode()
+        self.bytes_read, told = 0, self._left_out_unread()
+        no_url = f"No url, as {self._generator.why_no_url}"
+        for path in self._walk.files:
+            self.bytes_read += self._size(path)
+            file, id = self._generator.root / path, self._id(path)
+            origin = as_text(os.path.relpath(file))
             try:
-                if event := self._event(path, *read_page(file)):
+                own, body = self._generator.read(path)
+                written = file.stat().st_mtime
+                if reason := self._generator.why_left_out(path, own is not None):
+                    told[f"Left out, as they {reason}"].append(id)
+                    continue
+                if reason := self._generator.why_hidden(path):
+                    event = post_event(id, "hidden", {})
+                else:
+                    event = self._event(page_at(self._generator, path, own), body)
+                if event["event"] == "unpublish":
+                    told[f"Not shown, as they {reason or 'are drafts or private'}"].append(id)
                     # A draft that was copied over a page may keep an older time, and must still hide it.
-                    stat, hides = file.stat(), event["event"] == "unpublish"
-                    yield enveloped(event, origin, self._source, max(stat.st_mtime, hides * stat.st_ctime))
+                    written = written if reason else max(written, file.stat().st_ctime)
+                elif reason := self._generator.why_unlisted(path):
+                    told[f"Left out, as they {reason}"].append(id)
+                    continue
+                elif "url" not in event:
+                    told[no_url].append(id)
+                yield enveloped(event, origin, self.source, written)
             except (ValueError, OSError) as error:
-                yield refused(self._generator.id_of(path), origin, error, self._source)
+                yield refused(id, origin, error, self.source)
+        for words, ids in told.items():
+            advice = f" Urls from earlier imports stay. {self._generator.advice}" * (words == no_url)
+            self.notes.add(f"{words}: {some_of(sorted(ids))}.{advice}")
+
+    def may_have(self, id: str) -> bool:
+        return self._generator.may_have(id)
 
     def draft_fields(self) -> dict[str, Any]:
         """Of this one file, whether it is published or not. Raises ValueError."""
-        path, (own, body) = self._below_root(self._start), read_page(self._start)
+        path = from_root(self._generator, self._start)
+        own, body = self._generator.read(path)
         return {
             "title": text_in(own or {}, "title"),
-            "labels": self._names(own or {}, "tags", "tag"),
-            "categories": self._names(own or {}, "categories", "category"),
+            "labels": names_under(self._generator, own or {}, "tags", "tag"),
+            "categories": names_under(self._generator, own or {}, "categories", "category"),
             "html": self._links.html_of(body, path),
-            "url": self._url_of(path),
+            "url": (page := self._page(path)) and self._url(page),
         }
 
-    def _walk(self) -> Iterator[Path]:
-        def fail(error: OSError) -> None:
-            raise UsageError(f"{error.filename}: {error.strerror}")
+    def _event(self, page: Page, body: str) -> dict[str, Any]:
+        if (standing := page_standing(page)) == "hidden":
+            return post_event(self._id(page.path), standing, {})
+        url, image = self._url(page), image_of(self._generator, page)
+        fields = item_fields(self._generator, page, self._links.html_of(body, page.path), self._authors)
+        fields |= {"url": url, "image": image, "keep_fields": None if url else ["url"]}
+        return post_event(self._id(page.path), standing, fields)
 
-        for folder, names in self._folders(self._start, fail):
-            self.written = max(self.written, folder.stat().st_mtime)
-            if folder.name == "_posts" and any(name.endswith(".html") for name in names):
-                self.notes.add("Posts written in HTML were left out; only Markdown is read.")
-            yield from _markdown_among(folder, names)
+    def _left_out_unread(self) -> defaultdict[str, list[str]]:
+        told, generator = defaultdict[str, list[str]](list), self._generator
+        unread = {id: why for id, why in generator.unread_pages().items() if id.startswith(self.prefix)}
+        for path in self._walk.others:
+            if path.suffix.lower() in _OTHER_MARKUP or ("_posts" in path.parts and path.suffix == ".html"):
+                unread.setdefault(self._id(path), NOT_MARKDOWN)
+        for folder in self._walk.skipped:
+            is_expected = folder.name[0] == "." or folder.name in ("node_modules", "_site", "_includes")
+            if not is_expected and any(
+                is_markdown(file.name) for file in (generator.root / folder).rglob("*")
+            ):
+                is_link = (generator.root / folder).is_symlink()
+                unread[f"{self._id(folder)}/"] = "are links to folders" if is_link else "are not built"
+        for id, reason in unread.items():
+            told[f"Left out, as they {reason}"].append(as_text(id))
+        return told
 
-    def _all_files(self) -> Iterator[PurePosixPath]:
-        """A part of a site also links to the rest of it."""
-        if type(self._generator) is Generator:  # above a lone file there may be anything
-            return map(self._below_root, self._files)
-        folders = self._folders(self._generator.root)
-        return (self._below_root(file) for folder in folders for file in _markdown_among(*folder))
+    def _id(self, path: PurePosixPath) -> str:
+        return as_text(self._generator.id_of(path))
 
-    def _folders(
-        self, start: Path, fail: Callable[[OSError], None] | None = None
-    ) -> Iterator[tuple[Path, list[str]]]:
-        for folder, subfolders, names in os.walk(start, onerror=fail):
-            subfolders[:] = [
-                name for name in subfolders if self._generator.enters(self._below_root(Path(folder, name)))
-            ]
-            yield Path(folder), names
+    def _size(self, path: PurePosixPath) -> int:
+        return (self._generator.root / path).lstat().st_size
 
-    def _below_root(self, path: Path) -> PurePosixPath:
-        return PurePosixPath(
-            path.relative_to(self._generator.root).as_posix().encode(errors="replace").decode()
-        )
+    def _all_files(self) -> list[PurePosixPath]:
+        """A part of a site also links to the rest of it. But above a lone file there may be anything."""
+        if self._is_plain or not self.prefix:
+            return self._walk.files
+        return Walk(self._generator, [self._generator.root, *self._generator.other_places()]).files
 
-    def _url_of(self, path: PurePosixPath) -> str | None:
+    def _link_to(self, path: PurePosixPath) -> str | None:
+        """A page with no url is found by its id."""
+        page = self._page(path)
+        return page and (self._url(page) or link(self._id(path)))
+
+    def _page(self, path: PurePosixPath) -> Page | None:
         """Of a link's target. If that is damaged, its own import says so."""
         try:
-            file = self._generator.root / path
-            page = self._page(path, read_page(file)[0]) if file.is_file() else None
-            return self._generator.url(page) if page else None
+            own: Fields | None = self._generator.read(path)[0]
+            is_page = not self._generator.why_left_out(path, own is not None)
+            return page_at(self._generator, path, own) if is_page else None
         except (ValueError, OSError, UsageError):
             return None
 
-    def _page(self, path: PurePosixPath, own: Fields | None) -> Page | None:
-        if not self._generator.is_page(path, own is not None):
-            return None
-        fields = self._generator.inherited(path) | lower_keys((own or {}).get("params")) | (own or {})
-        date = written_time(text_in(fields, "date") or _released(fields))
-        return Page(path, fields, date, self._names(fields, "categories", "category"))
 
-    def _event(self, path: PurePosixPath, own: Fields | None, body: str) -> dict[str, Any] | None:
-        if not (page := self._page(path, own)):
-            return None
-        generator, fields, released = self._generator, page.fields, _released(page.fields)
-        build = lower_keys(fields.get("build") or fields.get("_build"))
-        unbuilt = any(text_in(build, key).lower() in ("never", "false", "link") for key in ("render", "list"))
-        dated = bool(released or text_in(fields, "date"))
-        standing = "hidden" if unbuilt or generator.is_draft(path) else standing_of(fields, dated)
-        heading = re.search(r"^# +(.+)", body, re.MULTILINE)
-        cover = text_in(lower_keys(fields.get("cover") or fields.get("image")), "image", "path", "src")
-        image = text_in(fields, "image", "featured_image", "cover") or cover
-        image = image or next(iter(self._names(fields, "images")), "")
-        item = {
-            "title": text_in(fields, "title") or (heading[1] if heading else path.stem),
-            "html": self._links.html_of(body, path) if standing != "hidden" else None,
-            "url": generator.url(page),
-            "image": generator.image(page, image) if image else None,
-            "language": text_in(fields, "lang", "language"),
-            "type": text_in(fields, "type"),
-            "labels": self._names(fields, "tags", "tag") + self._names(fields, "labels"),
-            "categories": page.categories,
-            "collections": self._names(fields, "", "series"),
-            "contexts": self._names(fields, "contexts"),
-            "published_at": written_time(released) or page.date,
-            "expires_at": written_time(text_in(fields, "expirydate", "unpublishdate")),
-            # Not `group`, which themes use for a part of the menu.
-            "group": text_in(fields, "translationkey", "translation_key") or generator.group(path),
-            **shown_fields(fields, self._authors),
-        }
-        return post_event(generator.id_of(path), standing, item | unknown_statuses(fields))
-
-    def _names(self, fields: Fields, plural: str, singular: str = "") -> list[str]:
-        """Under the plural, one text may hold several names."""
-        names: list[str] = []
-        for key in (plural, singular):
-            if isinstance(value := fields.get(key), list):
-                names += [str(name) for name in value if not isinstance(name, list | dict)]
-            elif text := text_in(fields, key):
-                names += self._generator.split_names(text) if key == plural else [text]
-        return names
-
-
-def _markdown_among(folder: Path, names: list[str]) -> Iterator[Path]:
-    return (folder / name for name in names if name.lower().endswith(MARKDOWN_SUFFIXES) and name[0] != ".")
-
-
-def _released(fields: Fields) -> str:
-    return text_in(fields, "publishdate", "pubdate") or next(iter(flagged_dates(fields).values()), "")
-
-
-def _generator_of(place: Path) -> Generator:
-    for folder in (place, *place.parents):
-        found = (hugo_at(folder) or jekyll_at(folder)) if folder.is_dir() else None
-        if found and (folder == place or place.is_relative_to(found.root)):
-            return found
-    return Generator(place if place.is_dir() else place.parent)
+def _fail(error: OSError) -> None:
+    raise UsageError(f"{error.filename}: {error.strerror}")

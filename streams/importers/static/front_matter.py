@@ -16,6 +16,7 @@ Fields = dict[str, Any]
 
 _FENCED = re.compile(r"\s*+(---|\+\+\+)[ \t]*\n(?:(.*?)^(?:\1|\.\.\.)[ \t]*$)?", re.DOTALL | re.MULTILINE)
 _NEARLY_FENCED = re.compile(r"^(---|\+\+\+).*\n(\w+ ?[:=].*\n)+(.*\n){0,30}\1", re.MULTILINE)
+_UNOPENED = re.compile(r"\w++:.*+\n(?:(?!---)(?:[\w-]++:|[ #-]|$).*+\n)*+---[ \t]*$", re.MULTILINE)
 
 _JSON_TYPES = {
     "null": re.compile(r"null|~|"),
@@ -45,11 +46,13 @@ class _TextLoader(yaml.SafeLoader):
         return node
 
 
-def read_page(path: Path) -> tuple[Fields | None, str]:
+def read_page(path: Path, may_lack_opening: bool = False) -> tuple[Fields | None, str]:
     """Its front matter, if it has any, and the rest. Raises ValueError."""
     if path.stat().st_size > limits.EVENT_BYTES:
         raise ValueError(f"the file is larger than the limit of {limits.EVENT_BYTES // limits.MIB} MiB")
     text = _text_of(path)
+    if may_lack_opening and _UNOPENED.match(text):  # Hexo allows that
+        text = f"---\n{text}"
     if fenced := _FENCED.match(text):
         if fenced[2] is None:
             raise ValueError(f"the front matter has no closing {fenced[1]}")

@@ -1,187 +1,202 @@
-"""Hugo's rules for which files are pages, and where they are published."""
+"""A Hugo site. Hugo itself says which files are pages, and when and where they are published."""
 
-from contextlib import suppress
-from dataclasses import replace
-from fnmatch import fnmatch
+import os
 from functools import cache
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import regex
 
 from schemas.errors import UsageError
 from streams.importers.static.author_pages import known_authors
-from streams.importers.static.front_matter import Fields, listed, lower_keys, read_config, read_page, text_in
-from streams.importers.static.generator import DATED_NAME, Generator, Page, file_url, filled, link
+from streams.importers.static.front_matter import Fields, listed, lower_keys, text_in
+from streams.importers.static.generator import (
+    MARKDOWN_SUFFIXES,
+    NOT_MARKDOWN,
+    Generator,
+    Page,
+    file_url,
+    zone_in,
+)
+from streams.importers.static.hugo_cascade import cascade_in, cascaded
+from streams.importers.static.hugo_command import NoHugoError, ask_hugo
+from streams.importers.static.hugo_settings import content_mounts, languages_in, written_settings
 
-_SUFFIXES = (".toml", ".yaml", ".yml", ".json")
-_PARTS = ("languages", "permalinks", "cascade", "frontmatter")
+_NO_DATE = "0001-01-01"
 
 
-def hugo_at(folder: Path) -> "Hugo | None":
-    own = [
-        path
-        for name in ("hugo", "config")
-        for suffix in _SUFFIXES
-        if (path := folder / f"{name}{suffix}").is_file()
-    ]
-    layered = [
-        path for name in ("_default", "production") for path in sorted(folder.glob(f"config/{name}/*"))
-    ]
-    if not ((folder / "content").is_dir() or any(path.stem == "hugo" for path in own + layered)):
-        return None
-    config: Fields = {}
-    for file in (path for path in own[:1] + layered if path.suffix in _SUFFIXES):
-        if file.stem in ("hugo", "config"):
-            config |= read_config(file)
-        elif file.stem in _PARTS:
-            part = read_config(file)
-            config[file.stem] = part.get(file.stem, part)
-    content = text_in(config, "contentdir")
-    by_language = any(
-        "contentdir" in lower_keys(rules) for rules in lower_keys(config.get("languages")).values()
-    )
-    root = folder / ((content.partition("/")[0] if by_language else content) or "content")
-    return Hugo(root, config, folder) if (own or layered) and root.is_dir() else None
+class _Place(NamedTuple):
+    name: str  # without its language and suffix
+    language: str
+    logical: PurePosixPath  # the same in every language, and for a bundle as for a single file
 
 
 class Hugo(Generator):
-    def __init__(self, root: Path, config: Fields, site: Path) -> None:
+    advice = "Without Hugo, only the settings files and front matter tell what is published, and when."
+
+    def __init__(self, root: Path, site: Path, files: list[Path]) -> None:
         super().__init__(root)
-        self._data = site / (text_in(config, "datadir") or "data")
-        self._static = site / (text_in(config, "staticdir") or "static")
-        self._config, self._languages = config, lower_keys(config.get("languages"))
-        self._default_language = text_in(config, "defaultcontentlanguage").lower() or "en"
-        self._dated_by_name = ":filename" in listed(lower_keys(config.get("frontmatter")).get("date"))
-        self._cascades = cache(self._read_cascades)
+        self._site, self._written = site, written_settings(files)
+        self._id_roots = (root, site / "content", site)
+        self._pages: dict[Path, list[dict[str, str]]] | None
+        try:
+            self._settings, self._pages = ask_hugo(site)
+        except NoHugoError as error:
+            self._settings, self._pages, self.why_no_url = self._written, None, str(error)
+        self._mounts, self._languages = content_mounts(site, self._settings), languages_in(self._settings)
+        self._default_language = text_in(self._settings, "defaultcontentlanguage").lower() or "en"
+        links = (row["permalink"] for rows in (self._pages or {}).values() for row in rows)
+        self._has_several_hosts = len({urlsplit(link).netloc for link in links if link}) > 1
+        self._place, self._cascades = cache(self._find_place), cache(self._read_cascades)
         self._is_bundle = cache(lambda folder: any((root / folder).glob("index.*md")))
 
-    def is_page(self, path: PurePosixPath, has_front_matter: bool) -> bool:
-        """Other files in a bundle are its resources."""
-        name, _ = self._name_and_language(path)
-        above = path.parents[1:-1] if name == "index" else path.parents[:-1]
-        return name != "_index" and not self._is_ignored(path) and not any(map(self._is_bundle, above))
+    def other_places(self) -> list[Path]:
+        return [
+            m.source for m in self._mounts if not m.source.is_relative_to(self.root) and m.source.exists()
+        ]
 
-    def inherited(self, path: PurePosixPath) -> Fields:
-        _, language = self._name_and_language(path)
-        code = text_in(lower_keys(self._languages.get(language)) or self._config, "locale", "languagecode")
-        named = self._languages or "defaultcontentlanguage" in self._config
-        fields: Fields = {"language": code or (language if named else "")}
-        own = self._logical_path(path)
-        if self._dated_by_name and (dated := DATED_NAME.match(own.name)):
-            fields["date"] = dated[1]
-        page = {"path": f"/{own}".lower(), "kind": "page", "environment": "production", "lang": language}
-        for cascade in (self._config.get("cascade"), *map(self._cascades, reversed(path.parents))):
-            for rule in map(lower_keys, listed(cascade)):
-                target = lower_keys(rule.get("target") or rule.get("_target"))
-                if all(_fits(value, text_in(target, key).lower()) for key, value in page.items()):
-                    fields |= lower_keys(rule.get("params")) | rule
+    def unread_pages(self) -> dict[str, str]:
+        """`hugo list` also has the pages of themes and modules."""
+        files = [file for file in self._pages or () if not file.name.startswith("_index.")]
+        reasons = {file: NOT_MARKDOWN for file in files if file.suffix.lower() not in MARKDOWN_SUFFIXES}
+        for file in files:
+            if not self._is_mounted(file):
+                reasons[file] = "belong to a theme or module (the built site has them)"
+        for mount in self._mounts:
+            adapters = mount.source.rglob("_content*.gotmpl")
+            reasons |= dict.fromkeys(adapters, "are content adapters (the built site has their pages)")
+        return {self._id_of(file): reason for file, reason in reasons.items() if file.is_file()}
+
+    def id_of(self, path: PurePosixPath) -> str:
+        return self._id_of(self._file(path))
+
+    def enters(self, folder: PurePosixPath) -> bool:
+        """A site with no `content` is its own root, and has much else."""
+        own, sources = self._file(folder), [mount.source for mount in self._mounts]
+        is_mounted = any(own.is_relative_to(one) or one.is_relative_to(own) for one in sources)
+        return super().enters(folder) and (is_mounted or self.root != self._site)
+
+    def why_left_out(self, path: PurePosixPath, has_front_matter: bool) -> str | None:
+        name = self._place(path).name
+        if name == "_index":
+            return "are section lists"
+        if self._row(path):
+            return None
+        above = path.parents[1:-1] if name == "index" else path.parents[:-1]
+        return "are resources of a bundle" if any(map(self._is_bundle, above)) else None
+
+    def why_hidden(self, path: PurePosixPath) -> str | None:
+        if self._row(path):
+            return None
+        language, file = self._place(path).language, self._file(path)
+        disabled = [str(name).lower() for name in listed(self._settings.get("disablelanguages"))]
+        if language in disabled or text_in(self._languages.get(language, {}), "disabled").lower() == "true":
+            return "are in a disabled language"
+        try:
+            patterns = map(str, listed(self._settings.get("ignorefiles")))
+            return (
+                "match ignoreFiles" if any(regex.search(one, file.as_posix()) for one in patterns) else None
+            )
+        except regex.error as error:
+            raise UsageError(f"Hugo's ignoreFiles: {error}") from None
+
+    def why_unlisted(self, path: PurePosixPath) -> str | None:
+        if self._pages is not None:
+            return None if self._row(path) else "are not in `hugo list all`"
+        return None if self._is_mounted(self._file(path)) else "are in no content folder"
+
+    def may_have(self, id: str) -> bool:
+        return self._pages is None and any((folder / id).is_file() for folder in self._id_roots)
+
+    def fields(self, path: PurePosixPath, own: Fields) -> Fields:
+        _, language, logical = self._place(path)
+        code = text_in(self._languages.get(language) or self._written, "locale", "languagecode")
+        # Hugo says English where the site says nothing, and then the text tells more.
+        named = language != "en" or self._written.keys() & {"languages", "defaultcontentlanguage"}
+        rules = [*listed(self._written.get("cascade"))]
+        rules += [rule for folder in reversed(path.parents) for rule in self._cascades(folder)]
+        page = {"path": f"/{logical}".lower(), "kind": "page", "environment": "production", "lang": language}
+        fields = {"language": code or (language if named else "")} | cascaded(rules, page) | own
+        if ":filename" in listed(lower_keys(self._written.get("frontmatter")).get("date")):
+            fields = super().fields(PurePosixPath(f"{logical}.md"), fields)
+        if row := self._row(path):
+            dates = {name.lower(): row[name] for name in ("date", "publishDate", "expiryDate")}
+            fields |= {name: date for name, date in dates.items() if not date.startswith(_NO_DATE)}
+            fields |= {"draft": True} if row["draft"] == "true" else {}
         return fields
 
-    def is_draft(self, path: PurePosixPath) -> bool:
-        return False
+    def zone(self, path: PurePosixPath) -> ZoneInfo | None:
+        return zone_in(self._languages.get(self._place(path).language, {})) or zone_in(self._settings)
 
     def known_authors(self) -> dict[str, list[str]]:
-        folder = text_in(lower_keys(self._languages.get(self._default_language)), "contentdir")
-        pages = self.root.joinpath(*PurePosixPath(folder).parts[1:], "authors")
+        folders = (m.source for m in self._mounts if m.language == self._default_language)
         return known_authors(
-            lower_keys(self._config.get("params")).get("authors"), self._data / "authors", pages
+            lower_keys(self._settings.get("params")).get("authors"),
+            self._site / (text_in(self._settings, "datadir") or "data") / "authors",
+            next(folders, self.root) / "authors",
         )
 
     def group(self, path: PurePosixPath) -> str | None:
         several = len({*self._languages, self._default_language}) > 1
-        return f"/{self._logical_path(path)}".lower().replace(" ", "-") if several else None
+        return f"/{self._place(path).logical}".lower().replace(" ", "-") if several else None
 
     def url(self, page: Page) -> str | None:
-        base = self._base()
-        name, language = self._name_and_language(page.path)
-        folders = list(self._below_language(page.path).parent.parts)
-        name = folders.pop() if name == "index" and folders else name
-        in_subfolder = text_in(self._config, "defaultcontentlanguageinsubdir").lower() == "true"
-        prefix = language if in_subfolder or language != self._default_language else ""
-        if given := text_in(page.fields, "url"):
-            ending = "" if "." in given.rpartition("/")[2] else "/"
-            return link(f"{base}/{'' if given.startswith('/') else prefix}/{given}{ending}")
-        slug = text_in(page.fields, "slug")
-        title = text_in(page.fields, "title")
-        section = "".join(folders[:1])
-        if self._dated_by_name and (dated := DATED_NAME.match(name)):
-            slug = slug or dated[2]
-        patterns = lower_keys(self._config.get("permalinks"))
-        pattern = text_in(lower_keys(patterns.get("page")) or patterns, section.lower() or "/")
-        values = page.date_parts() | {
-            **dict.fromkeys(("filename", "contentbasename"), name),
-            **dict.fromkeys(("slugorfilename", "slugorcontentbasename"), slug or name),
-            "section": section,
-            "sections": "/".join(folders),
-            "title": title,
-            "slug": slug or title,
-        }
-        if (path := filled(pattern or "/:sections/:slugorfilename/", values)) is None:
-            return None
-        path = regex.sub(r"[^\w./#+~@-]", "", regex.sub(r"(?<![\s-])-*+\s[\s-]*", "-", path)).lower()
-        ugly = text_in(self._config, "uglyurls").lower() == "true"
-        return link(f"{base}/{prefix}/{path.rstrip('/')}{'.html' if ugly else '/'}")
+        return self._url_of(page.path)
 
     def image(self, page: Page, given: str) -> str:
         """A file of the page's bundle, else one of `static`."""
-        is_bundled = self._name_and_language(page.path)[0] == "index" and not given.startswith("/")
-        url = self._bundle_url(page) if is_bundled else None
-        bundled = url and file_url(self.root / page.path.parent, url, given)
-        return bundled or file_url(self._static, self._base(), given) or given
+        if self._place(page.path).name == "index" and not given.startswith("/"):
+            # Translations in one folder share its files, which are published with the default language.
+            names = (f"index.{self._default_language}.md", "index.md", page.path.name)
+            url = next(filter(None, (self._url_of(page.path.with_name(name)) for name in names)), None)
+            folder = self._file(page.path).parent
+            if url and (bundled := file_url(folder, url.removesuffix(".html"), given)):
+                return bundled
+        base = urlsplit(text_in(self._settings, "baseurl")).path
+        folders = (self._site / str(name) for name in listed(self._settings.get("staticdir") or "static"))
+        return next(filter(None, (file_url(folder, base, given) for folder in folders)), given)
 
-    def _bundle_url(self, page: Page) -> str:
-        """Translations in one folder share its files, which are published with the default language."""
-        for name in ("index.md", f"index.{self._default_language}.md"):
-            path = page.path.with_name(name)
-            if path != page.path and (self.root / path).is_file():
-                with suppress(ValueError, OSError):  # if it is damaged, its own import says so
-                    page = replace(page, path=path, fields=read_page(self.root / path)[0] or {})
-        return (self.url(page) or "").removesuffix(".html")
+    def _file(self, path: PurePosixPath) -> Path:
+        return Path(os.path.normpath(self.root / path))
 
-    def _base(self) -> str:
-        return urlsplit(text_in(self._config, "baseurl")).path
+    def _is_mounted(self, file: Path) -> bool:
+        return any(file.is_relative_to(mount.source) for mount in self._mounts)
 
-    def _is_ignored(self, path: PurePosixPath) -> bool:
-        patterns = map(str, listed(self._config.get("ignorefiles")))
-        try:
-            return any(regex.search(pattern, (self.root / path).as_posix()) for pattern in patterns)
-        except regex.error as error:
-            raise UsageError(f"Hugo's ignoreFiles: {error}") from None
+    def _id_of(self, file: Path) -> str:
+        for folder in self._id_roots:
+            if file.is_relative_to(folder):
+                return file.relative_to(folder).as_posix()
+        language, target = self._mounted(file)  # outside the site, its path depends on the machine
+        return str(language / target)
 
-    def _name_and_language(self, path: PurePosixPath) -> tuple[str, str]:
-        name, _, suffix = path.stem.rpartition(".")
-        if name and suffix.lower() in {*self._languages, self._default_language}:
-            return name, suffix.lower()
-        return path.stem, self._folder_language(path) or self._default_language
+    def _mounted(self, file: Path) -> tuple[str, PurePosixPath]:
+        """The mount's language, and the path that Hugo's templates know."""
+        for mount in self._mounts:
+            if file.is_relative_to(mount.source):
+                return mount.language, mount.target / file.relative_to(mount.source).as_posix()
+        return "", PurePosixPath(file.name)
 
-    def _logical_path(self, path: PurePosixPath) -> PurePosixPath:
-        """The same in every language, and for a bundle as for a single file."""
-        name, own = self._name_and_language(path)[0], self._below_language(path)
-        return own.parent if name == "index" else own.with_name(name)
+    def _find_place(self, path: PurePosixPath) -> _Place:
+        language, target = self._mounted(self._file(path))
+        known = {*self._languages, self._default_language}
+        name, _, suffix = target.stem.rpartition(".")
+        name, language = (
+            (name, suffix.lower()) if name and suffix.lower() in known else (target.stem, language)
+        )
+        logical = target.parent if name == "index" else target.parent / name
+        return _Place(name, language if language in known else self._default_language, logical)
 
-    def _folder_language(self, path: PurePosixPath) -> str | None:
-        for language, settings in self._languages.items():
-            if PurePosixPath(text_in(lower_keys(settings), "contentdir")).parts[1:] == path.parts[:1]:
-                return language
-        return None
+    def _row(self, path: PurePosixPath) -> dict[str, str] | None:
+        """A file that also stands in for its translations has a row in each language."""
+        own = f"/{self._place(path).language}/"
+        rows = (self._pages or {}).get(self._file(path), [])
+        return min(rows, key=lambda row: (own not in row["permalink"], len(row["permalink"])), default=None)
 
-    def _below_language(self, path: PurePosixPath) -> PurePosixPath:
-        return PurePosixPath(*path.parts[1:]) if self._folder_language(path) else path
+    def _url_of(self, path: PurePosixPath) -> str | None:
+        url = (self._row(path) or {}).get("permalink", "")
+        return (url if self._has_several_hosts else urlsplit(url).path) or None
 
     def _read_cascades(self, folder: PurePosixPath) -> list[object]:
-        rules: list[object] = []
-        for file in sorted((self.root / folder).glob("_index*.md")):
-            try:
-                fields = read_page(file)[0] or {}
-            except ValueError as error:
-                raise UsageError(f"{file}: {error}") from None
-            cascade = fields.get("cascade")
-            rules += listed(cascade)
-        return rules
-
-
-def _fits(value: str, glob: str) -> bool:
-    head, _, rest = glob.partition("{")
-    choices, _, tail = rest.partition("}")
-    return not glob or any(fnmatch(value, f"{head}{choice}{tail}") for choice in choices.split(","))
+        return [rule for file in sorted(self._file(folder).glob("_index*.md")) for rule in cascade_in(file)]

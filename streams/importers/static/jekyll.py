@@ -2,34 +2,27 @@
 
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
+from zoneinfo import ZoneInfo
 
 import regex
 
 from streams.importers.static.author_pages import known_authors
-from streams.importers.static.front_matter import Fields, listed, lower_keys, read_config, text_in
-from streams.importers.static.generator import DATED_NAME, Generator, Page, file_url, filled, link
+from streams.importers.static.front_matter import Fields, listed, lower_keys, text_in
+from streams.importers.static.generator import DATED_NAME, Generator, Page, file_url, link, zone_in
+from streams.importers.static.jekyll_urls import STYLES, date_parts, filled, unknown_plugins
 
 _EXCLUDED = ("vendor/bundle/", "vendor/cache/", "vendor/gems/", "vendor/ruby/")
-_STYLES = {
-    "date": "/:categories/:year/:month/:day/:title:output_ext",
-    "pretty": "/:categories/:year/:month/:day/:title/",
-    "ordinal": "/:categories/:year/:y_day/:title:output_ext",
-    "weekdate": "/:categories/:year/W:week/:short_day/:title:output_ext",
-    "none": "/:categories/:title:output_ext",
-}
-
-
-def jekyll_at(folder: Path) -> "Jekyll | None":
-    for name in ("_config.yml", "_config.yaml", "_config.toml"):
-        if (folder / name).is_file():
-            return Jekyll(folder, read_config(folder / name))
-    return Jekyll(folder, {}) if (folder / "_posts").is_dir() else None
 
 
 class Jekyll(Generator):
-    def __init__(self, root: Path, config: Fields) -> None:
-        super().__init__(root)
-        self._config = config
+    why_no_url = "their permalink has a part that only Jekyll can fill in"
+    advice = "Import the built site instead, as in `seealso import _site/`."
+
+    def __init__(self, site: Path, config: Fields) -> None:
+        super().__init__((site / text_in(config, "source")).resolve())
+        self._config, self._zone, self._plugins = config, zone_in(config), unknown_plugins(self.root, config)
+        if self._plugins:
+            self.why_no_url = f"a plugin may change them ({', '.join(self._plugins[:5])})"
         self._excluded = [
             *_EXCLUDED,
             *(str(name).removeprefix("./") for name in listed(config.get("exclude"))),
@@ -50,14 +43,16 @@ class Jekyll(Generator):
         built = not folder.name.startswith("_") or folder.name[1:] in self._collections
         return built and super().enters(folder) and not self._is_excluded(folder)
 
-    def is_page(self, path: PurePosixPath, has_front_matter: bool) -> bool:
+    def why_left_out(self, path: PurePosixPath, has_front_matter: bool) -> str | None:
         if path.name.startswith(("_", ".", "#", "~")) or self._is_excluded(path):
-            return False
+            return "are excluded by their name or in _config.yml"
         if self._collection(path) == "posts":
-            return bool(DATED_NAME.match(path.stem))
-        return has_front_matter and str(path.with_suffix("")) not in ("index", "404")
+            return None if DATED_NAME.match(path.stem) else "are posts with no date in their name"
+        if str(path.with_suffix("")) in ("index", "404"):
+            return "are the front page or the error page"
+        return None if has_front_matter else "have no front matter"
 
-    def inherited(self, path: PurePosixPath) -> Fields:
+    def fields(self, path: PurePosixPath, own: Fields) -> Fields:
         fields: Fields = {"language": text_in(self._config, "lang", "locale")}
         rules = [
             (lower_keys(rule.get("scope")), rule)
@@ -67,10 +62,13 @@ class Jekyll(Generator):
             within, type = text_in(scope, "path").strip("/."), text_in(scope, "type")
             if type in ("", self._collection(path) or "pages") and fnmatch(str(path), f"{within}*"):
                 fields |= lower_keys(rule.get("values"))
-        return fields | super().inherited(path)
+        return fields | super().fields(path, own)
 
-    def is_draft(self, path: PurePosixPath) -> bool:
-        return "_drafts" in path.parts
+    def why_hidden(self, path: PurePosixPath) -> str | None:
+        return super().why_hidden(path) if "_drafts" in path.parts else None
+
+    def zone(self, path: PurePosixPath) -> ZoneInfo | None:
+        return self._zone
 
     def image(self, page: Page, given: str) -> str:
         return file_url(self.root, self.base_path(), given) or given
@@ -87,9 +85,11 @@ class Jekyll(Generator):
         return link(text_in(self._config, "baseurl")).rstrip("/")
 
     def url(self, page: Page) -> str | None:
+        if self._plugins:
+            return None
         path, collection = PurePosixPath(self.id_of(page.path)), self._collection(page.path)
         style = text_in(self._config, "permalink") or "date"
-        style = _STYLES.get(style, style)
+        style = STYLES.get(style, style)
         ending = (
             "/" if style.endswith("/") else ":output_ext" if style.endswith((":output_ext", ".html")) else ""
         )
@@ -105,7 +105,7 @@ class Jekyll(Generator):
         categories = dict.fromkeys(
             name.strip().lower() for name in [*path.parts[: max(place, 0)], *page.categories]
         )
-        values = page.date_parts(text_in(self._config, "timezone")) | {
+        values = date_parts(page.date, self._zone) | {
             "categories": "/".join(categories),
             "collection": collection or "",
             "path": str(below),

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from schemas import limits
+from streams.importers.mdx import without_javascript
 from streams.importers.prose import markdown_as_html
 from streams.importers.static.generator import MARKDOWN_SUFFIXES, Generator
 
@@ -54,6 +55,7 @@ class SourceLinks:
             url = self._at(unquote(unescape(found[0])), source)
             return escape(url) if url else found[0]
 
+        markdown = without_javascript(markdown, source.suffix.lower() == ".mdx")
         return _RELATIVE_LINK.sub(of_link, markdown_as_html(_TEMPLATE_LINK.sub(of_template, markdown)))
 
     def _at(self, link: str, source: PurePosixPath) -> str | None:
@@ -63,7 +65,7 @@ class SourceLinks:
         if not link.lower().endswith(MARKDOWN_SUFFIXES):
             link = link.removesuffix(".html") + source.suffix
         path = PurePosixPath(posixpath.normpath(posixpath.join(source.parent, link).lstrip("/")))
-        return None if ".." in path.parts else self._url_of(path)
+        return None if path.parts.count("..") > source.parts.count("..") else self._url_of(path)
 
     def _named(self, name: str, source: PurePosixPath) -> str | None:
         """The end of a file's path. Of several that fit, the whole path wins, and then the nearest file."""
