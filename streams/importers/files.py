@@ -51,12 +51,12 @@ class Source(Protocol):
     def __iter__(self) -> Iterator[Envelope]: ...
 
 
-def open_source(path: Path, post_types: Collection[str] = ()) -> Source:
+def open_source(path: Path, post_types: Collection[str] = (), path_urls: bool = False) -> Source:
     path = substack_table(path) or path
     if path.is_dir() and is_built(path):
         return BuiltSite(path)
     if path.is_dir() or (path.is_file() and path.suffix.lower() in MARKDOWN_SUFFIXES):
-        return MarkdownFolder(path)
+        return MarkdownFolder(path, path_urls)
     return EventFile(path, post_types)
 
 
