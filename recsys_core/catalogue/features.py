@@ -117,6 +117,7 @@ def features_of(
     rarities: RarityTable,
     vector: bytes | None,
     now: float,
+    id: str = "",
 ) -> Features:
     """Without `cited` and `stand_ins`, which depend on other items. With no counts it is not `weighed`."""
     fields = record.fields
@@ -130,7 +131,7 @@ def features_of(
         collections=_folded(fields.collections),
         contexts=record.contexts(),
         has_text=bool(fields.text),
-        links=link_terms(fields),
+        links=link_terms(fields, id),
         vector=vector,
         pinned=record.picks.pinned,
         blocked=record.picks.blocked,

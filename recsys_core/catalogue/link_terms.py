@@ -19,6 +19,7 @@ IS_AT: End = 1
 
 # A CMS may give no host. These stand for one in a link that names none, and in a url that has none.
 _ANY_HOST, _NO_HOST = "*", "?"
+_MARKDOWN = (".md", ".mdx", ".markdown")
 
 
 class Links(Struct, frozen=True, array_like=True, gc=False):
@@ -35,13 +36,15 @@ class Links(Struct, frozen=True, array_like=True, gc=False):
         return bool(self.counterparts(LINKS_TO).products(other.ends))
 
 
-def link_terms(fields: Fields) -> Links:
-    """`outgoing` is not weighted yet."""
-    own = Address.of(fields.url) if fields.url else None
+def link_terms(fields: Fields, id: str = "") -> Links:
+    """`outgoing` is not weighted yet. A Markdown file with no url is linked to by its id."""
+    own = Address.of(fields.url) if fields.url else Address("", id) if id.endswith(_MARKDOWN) else None
     host, ends, outgoing, internal = own.host if own else "", set[int](), set[int](), 0
     if own:
         ends.update(_term(IS_AT, name, own.path) for name in ((host, _ANY_HOST) if host else (_NO_HOST,)))
     for link in links_of(fields):
+        if link == own:
+            continue
         outgoing.add(term := _term(LINKS_TO, link.host or _ANY_HOST, link.path))
         ends.add(term)
         is_internal = link.host in ("", host)

@@ -91,7 +91,7 @@ class Upkeep:
         written_under = old.written_under if old and is_counted else rarities.number
         vector, embedded = self.vectors.vector_for(id, record, old, job)
         known = None if self._awaits_rarities(job) else counts
-        features, row = features_of(record, settings, known, rarities, vector, now), index.row_for(id)
+        features, row = features_of(record, settings, known, rarities, vector, now, id), index.row_for(id)
         if known is not None:
             with self._catalogue.held():
                 features = replace(features, cited=index.terms.cited(features.links, row))

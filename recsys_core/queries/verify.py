@@ -123,7 +123,7 @@ def _expected_items(
         if settings.embedding.supplied and (supplied := record.fields.embedding):
             vector = supplied if len(as_vector(supplied)) == snapshot.vector_length else None
         counts, rarities = count_words(wording), snapshot.lexicon.rarities
-        features = features_of(record, settings, counts, rarities, vector, snapshot.now)
+        features = features_of(record, settings, counts, rarities, vector, snapshot.now, id)
         features = replace(features, cited=item.features.cited)
         features = with_stand_ins(features, record, settings, snapshot.lexicon)
         embedded = digest(text) if text else None

@@ -9,7 +9,15 @@ from schemas.queries import Draft
 from schemas.settings import StrapiType
 from streams.cli.list_files import read_draft
 from streams.importers.cms.strapi import Hook, hook_events
-from tests.support.sources import events_in, ghost_export, ghost_post, wordpress_export, wordpress_post, write
+from tests.support.sources import (
+    events_in,
+    ghost_export,
+    ghost_post,
+    load,
+    wordpress_export,
+    wordpress_post,
+    write,
+)
 
 
 def fields_of(event):
@@ -33,12 +41,19 @@ def test_markdown_links_to_urls_and_to_files(tmp_path):
         "guide/a.md": body,
         "guide/b/index.md": "B",
         "my café.md": "C",
-        "guide/d.md": "---\nslug: dee\n---\nD",
+        "guide/d.md": "---\nurl: /dee/\n---\nD",
         "guide/broken.md": "---\ntitle: [",
     }
     event = read(tmp_path, files, "guide/a.md")
-    assert paths(event) == ["about", "guide/b", "my café", "guide/dee", "g.md", "bare", "guide/a/broken.md"]
+    assert paths(event) == ["about", "guide/b/index.md", "my café.md", "dee", "g.md", "bare", "broken.md"]
     assert fields_of(event).text == "a b c d [f](/f) g See get h"
+
+
+def test_a_link_between_files_counts_without_a_url(site, tmp_path):
+    files = {"sea/a.md": "[Read](../my%20café.md) [top](a.md#top)", "my café.md": "Coffee", "c.md": "Choir"}
+    load(site.open(), write(tmp_path / "docs", files))
+    links = {id: site.catalogue.store.items[id].features.links for id in files}
+    assert [id for id in files if links["sea/a.md"].lead_to(links[id])] == ["my café.md"]
 
 
 def test_hugo_refs(tmp_path):
