@@ -1,20 +1,13 @@
 import json
-import re
-import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
 
 from schemas.markup import plain_text
-from tests.servers.processes import program
+from streams.importers.files import open_source
+from streams.service.operations import ImportPart
+from tests.support.markdown import notes_of, page
 from tests.support.sources import events_in, load, write
-
-RECIPES = (Path(__file__).parents[2] / "docs/recipes.md").read_text()
-
-
-def page(body="The island ferry.", **fields):
-    return "---\n" + "".join(f"{name}: {value}\n" for name, value in fields.items()) + f"---\n{body}\n"
 
 
 def shown(path):
@@ -83,70 +76,6 @@ def test_a_page_that_cannot_be_read_is_named_and_stops_no_other(tmp_path, text, 
     assert cause in events["bad.md"] and events["good.md"]["title"] == "Good"
 
 
-HUGO_CONTENT = {
-    "content/_index.md": page(),
-    "content/about.md": page(title="About"),
-    "content/posts/Night Bus.md": page(title="'<b>Bus</b> & ferry'", date="2020-02-03"),
-    "content/posts/moved.md": page(title="Moved", date="2020-02-04", url="/elsewhere"),
-    "content/posts/short.md": page(title="Short", date="2020-02-05", slug="brief"),
-    "content/posts/short.fr.md": page(title="Bref", date="2020-02-05"),
-    "content/posts/bundle/index.md": page(title="Bundle", date="2020-02-06"),
-    "content/posts/bundle/notes.md": page(title="A resource"),
-    "content/posts/draft.md": page(draft="true"),
-    "content/posts/later.md": page(date="2020-01-01", publishDate="2999-01-01"),
-    "content/posts/over.md": page(expiryDate="2020-01-01"),
-    "content/posts/unbuilt.md": page(build="{render: never, list: never}"),
-    "content/wip/_index.md": page(cascade="{draft: true}"),
-    "content/wip/idea.md": page(),
-    "content/old/_index.md": page(draft="true"),
-    "content/old/idea.md": page(),
-    "content/secret/plan.md": page(),
-    "content/misc/_index.md": page(
-        cascade="[{draft: true, target: {kind: section}}, {draft: true, target: {path: /misc/a}}]"
-    ),
-    "content/misc/a/index.md": page(),
-    "archetypes/default.md": page(),
-}
-HUGO_LANGUAGES = "ignoreFiles = ['secret/']\n[languages.en]\nweight = 1\n[languages.fr]\nweight = 2\n"
-
-
-def hugo(folder):
-    subprocess.run([program("hugo"), "--quiet", "--source", folder], check=True)
-    return [path.read_text() for path in (folder / "public").rglob("*.html") if "PAGE" in path.read_text()]
-
-
-@pytest.mark.parametrize(
-    "config",
-    [
-        "",
-        'baseURL = "https://example.org/blog/"\n[permalinks]\nposts = "/:year/:slugorcontentbasename/"\n',
-        "uglyURLs = true\n",
-    ],
-)
-def test_the_pages_and_their_urls_are_those_that_hugo_builds(site, tmp_path, config):
-    layout = {"layouts/_default/single.html": "PAGE|{{ .File.Path }}|{{ .RelPermalink }}"}
-    folder = write(
-        tmp_path / "hugo",
-        HUGO_CONTENT | layout | {"hugo.toml": HUGO_LANGUAGES.replace("\n", f"\n{config}", 1)},
-    )
-    built = dict(text.split("|")[1:] for text in hugo(folder))
-    assert len(built) == 7
-    assert {id: site.service.item(id).url for id in load(site.open(), folder)} == built
-    assert site.service.item("posts/short.fr.md").language == "fr"
-    assert events_in(folder / "content/posts").items() <= events_in(folder / "content").items()
-
-
-def test_the_recipe_for_hugo(command):
-    template = re.findall(r"```go-html-template\n(.*?)```", RECIPES, re.DOTALL)[0]
-    layout = {"layouts/_default/single.html": "PAGE" + template, "hugo.toml": HUGO_LANGUAGES}
-    command.folder = write(command.folder / "site", HUGO_CONTENT | layout)
-    for line in re.findall(r"```sh\n(.*?)```", RECIPES, re.DOTALL)[0].splitlines():
-        command.run(*line.split()[1:])
-    hugo(command.folder)
-    about = (command.folder / "public/about/index.html").read_text()
-    assert about.count("<li>") == 5 and '"/posts/night-bus/">&lt;b&gt;Bus&lt;/b&gt; &amp; ferry' in about
-
-
 def test_the_data_file_is_also_yaml_and_has_no_script_for_a_url(command):
     title = "A \x85\u2028 😀"
     command.load(
@@ -185,3 +114,136 @@ def test_jekylls_pages_and_urls(tmp_path):
     }
     post = events_in(tmp_path / "_posts")["_posts/2020-02-03-night-bus.md"]
     assert (post["labels"], post["published_at"]) == (["bus", "night"], "2020-02-03")
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"_config.yml": "plugins: [jekyll-feed, jekyll-polyglot]"}, "(jekyll-polyglot)"),
+        ({"_config.yml": "", "_plugins/move.rb": ""}, "(move.rb)"),
+        ({"Gemfile": "gem 'rake'\ngroup :jekyll_plugins do\n  gem 'jekyll-slugs'\nend"}, "(jekyll-slugs)"),
+        ({"_config.yml": "permalink: /:week/:title"}, "only Jekyll can fill in"),
+        (
+            {"_config.yml": "timezone: America/Lima"},
+            "only Jekyll can fill in",
+        ),  # the 2nd, or the 3rd in quotes
+    ],
+)
+def test_jekyll_gets_no_url_that_may_be_wrong(tmp_path, files, cause):
+    write(tmp_path, files | {"_posts/2020-02-03-tide.md": page(date="2020-02-03 01:00:00")})
+    assert shown(tmp_path) == {"_posts/2020-02-03-tide.md": None} and cause in notes_of(tmp_path)
+
+
+def test_jekylls_source_folder_and_time_zone(tmp_path):
+    files = {
+        "_config.yml": "source: source\ntimezone: Asia/Tokyo\npermalink: /:categories/:day/:title.html",
+        "source/_posts/2020-2-3-tide.md": page(categories="sea, sky"),
+        "source/_posts/2020-02-03-late.md": page(date="2020-02-03 20:00:00 +0000"),
+        "source/about.md": page(),
+    }
+    assert shown(write(tmp_path, files)) == {
+        "_posts/2020-2-3-tide.md": "/sea,/sky/03/tide.html",
+        "_posts/2020-02-03-late.md": "/04/late.html",
+        "about.md": "/about",
+    }
+    assert events_in(tmp_path / "source")["_posts/2020-2-3-tide.md"]["published_at"].endswith("00+09:00")
+
+
+def test_hexo_is_not_jekyll(tmp_path):
+    files = {
+        "_config.yml": "language: [nl, en]\ntimezone: Europe/Amsterdam\nskip_render: raw/**",
+        "package.json": '{"hexo": {"version": "7.3.0"}}',
+        "scaffolds/post.md": page(),
+        "source/_posts/tide.md": "title: Tide\ndate: 2020-07-01 10:00:00\ntags:\n- sea\n---\nHigh water.",
+        "source/_posts/2020-02-03-held.md": "published: false\n---\nSecret",
+        "source/_drafts/idea.md": page(),
+        "source/raw/a.md": page(),
+    }
+    assert shown(write(tmp_path, files)) == shown(tmp_path / "source") == {"_posts/tide.md": None}
+    post = events_in(tmp_path / "source/_posts")["_posts/tide.md"]
+    assert (post["title"], post["labels"], post["language"]) == ("Tide", ["sea"], "nl")
+    assert post["published_at"] == "2020-07-01T10:00:00+02:00"
+
+
+def test_other_folders_get_only_the_urls_that_are_given(site, tmp_path):
+    files = {
+        "01-sea/tide.md": page(slug="tides"),
+        "map.md": page(permalink="/chart/"),
+        "built.md": page(permalink='"/{{ title }}/"'),
+        "data.md": page(permalink="false"),
+    }
+    folder = write(tmp_path / "docs", files)
+    assert shown(folder) == {"01-sea/tide.md": None, "map.md": "/chart/", "built.md": None}
+    assert "2 (01-sea/tide.md, built.md). Urls from earlier imports stay." in notes_of(folder)
+    site.open().service.import_part(ImportPart(list(open_source(folder, path_urls=True)), more=False))
+    load(site, folder)
+    assert site.service.item("01-sea/tide.md").url == "/01-sea/tides/"
+
+
+def test_what_is_left_out_is_counted_with_its_reason(tmp_path):
+    notes = notes_of(write(tmp_path, JEKYLL | {"_posts/2020-02-06-old.html": page()}))
+    for words in (
+        "no date in their name: 1 (_posts/undated.md)",
+        "no front matter: 1 (README.md)",
+        "not built: 1 (_staff/)",
+        "in _config.yml: 1 (notes/plans.md)",
+        "has them): 1 (_posts/2020-02-06-old.html)",
+        "drafts or private: 1 (_posts/held/2020-02-05-held.md)",
+    ):
+        assert words in notes
+
+
+@pytest.mark.parametrize("field", ["pubDatetime", "pubDate", "published_at", "publish-date"])
+def test_a_later_release_wins_over_the_date(site, tmp_path, field):
+    files = {"a.md": page(date="2020-01-01", **{field: "2999-01-01T08:00:00Z"}), "b.md": page()}
+    assert load(site.open(), write(tmp_path / "blog", files)) == ["b.md"]
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("~~~sh\n# as root\n~~~\n\nTide *tables*\n===", "Tide tables"),
+        ("<!--\n# Old name\n-->\n# `tide` & [wind](/wind) #", "tide & wind"),
+        ("    # indented\n\n## Second level", "a"),
+    ],
+)
+def test_the_title_is_a_real_heading(tmp_path, text, title):
+    assert events_in(write(tmp_path, {"a.md": text}))["a.md"]["title"] == title
+
+
+MDX = """import {
+  Chart,
+} from "../chart";
+export function Box({ children }) {
+  const pad = 4;
+
+  return <div>{children}</div>;
+}
+
+{/* check the
+  figures :-} */}
+
+<Chart rows={[{ a: 1 }]} onClick={() => go(2 > 1)} label="x > y">
+    High [water](/tides) at {props.hour} noon, `{shown}` and <b style={{ top: 0 }}>bold</b>.
+</Chart>
+
+:::note
+import duties rise.
+:::
+
+```js
+import shown from "here";
+```
+"""
+
+
+@pytest.mark.parametrize("name", ["a.mdx", "a.md"])
+def test_mdx_keeps_its_prose_alone(tmp_path, name):
+    html = events_in(write(tmp_path, {name: MDX}))[name]["html"]
+    words = 'High water at noon, {shown} and bold. import duties rise. import shown from "here";'
+    assert plain_text(html) == words and 'href="/tides"' in html
+
+
+def test_braces_in_plain_markdown_are_text(tmp_path):
+    text = "export growth slowed in the set {fish, salt}."
+    assert plain_text(events_in(write(tmp_path, {"a.md": text}))["a.md"]["html"]) == text

@@ -71,7 +71,7 @@ class Generator:
     def fields(self, path: PurePosixPath, own: Fields) -> Fields:
         """Its front matter, with what the site adds."""
         dated = DATED_NAME.match(path.stem)
-        return ({"date": dated[1]} if dated else {}) | own
+        return ({"date": re.sub(r"\b\d\b", r"0\g<0>", dated[1])} if dated else {}) | own
 
     def zone(self, path: PurePosixPath) -> ZoneInfo | None:
         """Of the dates that name none."""

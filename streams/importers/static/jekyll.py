@@ -90,9 +90,7 @@ class Jekyll(Generator):
         path, collection = PurePosixPath(self.id_of(page.path)), self._collection(page.path)
         style = text_in(self._config, "permalink") or "date"
         style = STYLES.get(style, style)
-        ending = (
-            "/" if style.endswith("/") else ":output_ext" if style.endswith((":output_ext", ".html")) else ""
-        )
+        ending = next((end for end in ("/", ":output_ext") if style.endswith(end)), "")
         place = path.parts.index(f"_{collection}") if collection else -1
         below = PurePosixPath(*path.parts[place + 1 :]).with_suffix("")
         if collection:
@@ -102,9 +100,9 @@ class Jekyll(Generator):
             pattern = f"{below.parent}/" if path.stem == "index" else f"/:path{ending}"
         dated = DATED_NAME.match(path.stem)
         slug = text_in(page.fields, "slug") or (dated[2] if dated else path.stem)
-        categories = dict.fromkeys(
-            name.strip().lower() for name in [*path.parts[: max(place, 0)], *page.categories]
-        )
+        several = text_in(page.fields, "categories")  # Jekyll splits it at spaces alone
+        named = [text_in(page.fields, "category"), *several.split()] if several else page.categories
+        categories = dict.fromkeys(name.strip().lower() for name in [*path.parts[: max(place, 0)], *named])
         values = date_parts(page.date, self._zone) | {
             "categories": "/".join(categories),
             "collection": collection or "",
@@ -114,6 +112,8 @@ class Jekyll(Generator):
             "slug": regex.sub(r"[\W_]+", "-", slug).strip("-").lower(),
             "output_ext": ".html",
         }
+        if not collection:  # a page has fewer placeholders
+            values = {name: values[name] for name in ("path", "output_ext")}
         found = filled(text_in(page.fields, "permalink") or pattern, values)
         return None if found is None else link(f"{text_in(self._config, 'baseurl')}/{found}")
 

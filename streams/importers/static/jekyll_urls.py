@@ -46,8 +46,8 @@ def date_parts(time: str, zone: ZoneInfo | None) -> dict[str, str]:
         written = datetime.fromisoformat(time)
         if written.tzinfo:
             days = [written.astimezone(zone)] if zone else [written, written.astimezone(UTC)]
-        else:  # Ruby's YAML takes a time for UTC unless it is in quotes
-            has_time = zone and ":" in time
+        else:  # Ruby's YAML takes a time with seconds for UTC unless it is in quotes
+            has_time = zone and time.count(":") == 2
             days = [written, written.replace(tzinfo=UTC).astimezone(zone)] if has_time else [written]
     except (ValueError, OverflowError):
         return {}
