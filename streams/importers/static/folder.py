@@ -128,7 +128,7 @@ class MarkdownFolder:
     def _link_to(self, path: PurePosixPath) -> str | None:
         """A page with no url is found by its id."""
         page = self._page(path)
-        return page and (self._url(page) or link(self._id(path)))
+        return (self._url(page) or link(self._id(path))) if page else None
 
     def _page(self, path: PurePosixPath) -> Page | None:
         """Of a link's target. If that is damaged, its own import says so."""

@@ -45,7 +45,9 @@ class Hugo(Generator):
             self._settings, self._pages = ask_hugo(site)
         except NoHugoError as error:
             self._settings, self._pages, self.why_no_url = self._written, None, str(error)
-        self._mounts, self._languages = content_mounts(site, self._settings), languages_in(self._settings)
+        self._mounts = content_mounts(site, self._settings)
+        # Hugo does not print a language whose settings are all defaults.
+        self._languages = languages_in(self._written) | languages_in(self._settings)
         self._default_language = text_in(self._settings, "defaultcontentlanguage").lower() or "en"
         links = (row["permalink"] for rows in (self._pages or {}).values() for row in rows)
         self._has_several_hosts = len({urlsplit(link).netloc for link in links if link}) > 1
