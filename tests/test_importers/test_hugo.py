@@ -131,6 +131,13 @@ def test_what_hugo_does_not_publish_is_not_shown(site, tmp_path, monkeypatch, ha
     assert site.service.item("posts/short.md").date == "2020-02-04T11:00:00Z"
 
 
+def test_disabling_a_language_unpublishes_its_folder(site, tmp_path):
+    folder = two_languages(tmp_path / "hugo", "folders")
+    assert len(load(site.open(), folder)) == 6
+    write(folder, {"hugo.toml": (folder / "hugo.toml").read_text() + "disabled = true"})
+    assert load(site, folder) == [f"english/posts/{name}.md" for name in "abc"]
+
+
 def test_asking_leaves_the_site_as_it_is_and_runs_no_adapter(tmp_path):
     files = {
         "hugo.toml": "[build.buildStats]\nenable = true",

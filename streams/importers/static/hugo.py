@@ -46,7 +46,8 @@ class Hugo(Generator):
         except NoHugoError as error:
             self._settings, self._pages, self.why_no_url = self._written, None, str(error)
         self._mounts = content_mounts(site, self._settings)
-        # Hugo does not print a language whose settings are all defaults.
+        # Hugo prints neither a disabled language's mount, nor a language whose settings are all defaults.
+        self._written_mounts = content_mounts(site, self._written)
         self._languages = languages_in(self._written) | languages_in(self._settings)
         self._default_language = text_in(self._settings, "defaultcontentlanguage").lower() or "en"
         links = (row["permalink"] for rows in (self._pages or {}).values() for row in rows)
@@ -175,7 +176,7 @@ class Hugo(Generator):
 
     def _mounted(self, file: Path) -> tuple[str, PurePosixPath]:
         """The mount's language, and the path that Hugo's templates know."""
-        for mount in self._mounts:
+        for mount in (*self._mounts, *self._written_mounts):
             if file.is_relative_to(mount.source):
                 return mount.language, mount.target / file.relative_to(mount.source).as_posix()
         return "", PurePosixPath(file.name)
