@@ -4,7 +4,7 @@ from recsys_core.store.tables import Cell, Transaction
 from recsys_core.times.clock import Readings
 from schemas.settings import Settings
 
-FORMAT = 4
+FORMAT = 5
 
 
 class Header:

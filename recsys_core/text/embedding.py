@@ -11,6 +11,7 @@ from recsys_core.text.pooling import MEAN, pool, pooling_of
 from recsys_core.text.vectors import Vector, pooled
 from schemas.errors import UsageError
 
+# Embedding is the slowest step of an import, and twice as many tokens hardly improve the lists.
 _CHUNK_TOKENS, _TOKENS = 256, 1_024  # a model with a lower limit reads as much, in more chunks
 # Far more than the chunks can hold; it only spares tokenising a whole book.
 EMBEDDED_CHARS = _TOKENS * 16

@@ -12,6 +12,7 @@ from recsys_core.catalogue.features import digest
 from recsys_core.catalogue.incoming import LOCAL_PARTITION, Envelope, Logged, Reject
 from recsys_core.content.header import FORMAT, Header
 from recsys_core.content.jobs import Sweep
+from recsys_core.content.reconfigure import queue_all_items
 from recsys_core.content.store import ContentStore
 from recsys_core.counters.counting import add_votes
 from recsys_core.counters.store import Statistics
@@ -61,7 +62,9 @@ def migrate(database: Database, now: float) -> None:
     is_unfinished = Cell(transaction, "migrating_from_1", bool, False)
     has_old_words = Cell(transaction, "migrating_words", bool, False)
     if header.format.value != FORMAT:  # from here on, an earlier release refuses the store
-        has_old_words.value = bool(header.format.value)
+        has_old_words.value = has_old_words.value or 0 < header.format.value < 4
+        if header.format.value == 4:  # in which no link could reach a Markdown file without a url
+            queue_all_items(ContentStore(transaction))
         is_unfinished.value, header.format.value = is_unfinished.value or header.format.value == 1, FORMAT
         transaction.commit(sync=True)
     if has_old_words.value:
