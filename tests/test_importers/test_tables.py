@@ -38,6 +38,8 @@ def table(tmp_path):
         NUMBERED + "\nPrinted by,Ann Lee",
         NUMBERED + "Source:,The archive",
         NUMBERED.replace("12,", "Culture\n12,"),
+        NUMBERED.replace("13,", "Subtotal,2\n13,"),
+        NAMED + "\nSum,1250\nMean,417",
         NAMED + "total,3",
         NAMED + ",\nSumme,1250",
         "title,url\nFees,/fees/\nChoir,/choir/\nBus,/bus/\nTotal,3",
@@ -65,11 +67,22 @@ def test_totals_and_remarks_are_left_out_and_named(table, text):
         "title,id\nTotal,1\nFees,a\nChoir,3\n\nBus strike,4",
         "item,reader\nFees,1\nFees,2\nBus,3\nBus,4",
         "reader,item\nann,3\nbob,3\ncy,3\nDee,501",
+        "reader,item\n\nann,3\n\nBob,4\n\nCy Young,fees\n\nDee,5",
+        "reader,item,rating\nann,1,5\nBob,2,\nCy,3,4\nDee,3,4",
+        "reader,item\nann,7\nbob,9\nCy,2\nDee,5",
+        "id,title\nfees,Fees\nbus,Bus\nsequel,2\nchoir,Choir",
     ],
 )
 def test_an_item_that_resembles_a_total_stays(table, text):
     events, notes = table(text)
     assert [type(event) for event in events] == [dict] * 4 and not notes
+
+
+def test_rows_after_a_total_or_an_empty_line_stay(table):
+    events, notes = table("id,title\n1,Fees\n2,Bus\nTotal,2\nAnn Lee,A portrait")
+    assert [event["id"] for event in events] == ["1", "2", "Ann Lee"] and "Total" in notes
+    events, notes = table("reader,item\nann,7\n", *(f"Bob,{item}" for item in range(30)))
+    assert [event["item"] for event in events] == ["7", *map(str, range(30))] and not notes
 
 
 def test_a_last_item_without_an_id_is_still_rejected(table):
