@@ -186,3 +186,24 @@ def test_without_hugo_a_sync_removes_only_pages_whose_file_is_gone(command):
     (folder / "content/b.md").unlink()
     done = command.run("import", "--sync", "--force", folder, env={"PATH": ""})
     assert "1 unpublished; visible items: 2" in done.stdout
+
+
+def test_a_cascade_holds_for_its_own_language_and_environment(tmp_path, monkeypatch):
+    files = {
+        "hugo.toml": TWO.format("", ""),
+        "content/news/_index.md": page(cascade="{paywall: false}"),
+        "content/news/_index.nl.md": page(cascade="{paywall: true}"),
+        "content/tips/_index.md": page(cascade="{paywall: true, target: {environment: live}}"),
+        "content/tips/_index.nl.md": page(cascade="{draft: true}"),
+    }
+    pages = ["news/a.md", "news/a.nl.md", "tips/a.md", "tips/a.nl.md"]
+    monkeypatch.setenv("HUGO_ENVIRONMENT", "live")
+    events = events_in(write(tmp_path, files | {f"content/{id}": page() for id in pages}))
+    found = [events[id].get("contexts", events[id]["event"]) for id in pages]
+    assert found == ["publish", ["members"], ["members"], "unpublish"]
+
+
+def test_patterns_of_ignored_files_reach_hugo_whole(tmp_path):
+    pages = dict.fromkeys(("content/a.md", "content/to do: b.md", "content/idea #1.md"), page())
+    events = events_in(write(tmp_path, pages | {"hugo.toml": "ignoreFiles = ['to do: ', 'idea #']"}))
+    assert [id for id, event in events.items() if event["event"] == "publish"] == ["a.md"]

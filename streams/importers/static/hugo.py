@@ -119,8 +119,9 @@ class Hugo(Generator):
         # Hugo says English where the site says nothing, and then the text tells more.
         named = language != "en" or self._written.keys() & {"languages", "defaultcontentlanguage"}
         rules = [*listed(self._written.get("cascade"))]
-        rules += [rule for folder in reversed(path.parents) for rule in self._cascades(folder)]
-        page = {"path": f"/{logical}".lower(), "kind": "page", "environment": "production", "lang": language}
+        rules += [rule for folder in reversed(path.parents) for rule in self._cascades(folder, language)]
+        environment = os.environ.get("HUGO_ENVIRONMENT", "production").lower()
+        page = {"path": f"/{logical}".lower(), "kind": "page", "environment": environment, "lang": language}
         fields = {"language": code or (language if named else "")} | cascaded(rules, page) | own
         if ":filename" in listed(lower_keys(self._written.get("frontmatter")).get("date")):
             fields = super().fields(PurePosixPath(f"{logical}.md"), fields)
@@ -201,5 +202,8 @@ class Hugo(Generator):
         url = (self._row(path) or {}).get("permalink", "")
         return (url if self._has_several_hosts else urlsplit(url).path) or None
 
-    def _read_cascades(self, folder: PurePosixPath) -> list[object]:
-        return [rule for file in sorted(self._file(folder).glob("_index*.md")) for rule in cascade_in(file)]
+    def _read_cascades(self, folder: PurePosixPath, language: str) -> list[object]:
+        """A section that is not translated still keeps its pages hidden."""
+        files = sorted(self._file(folder).glob("_index*.md"))
+        own = [file for file in files if self._place(folder / file.name).language == language]
+        return [rule for file in own or files for rule in cascade_in(file)]

@@ -50,6 +50,7 @@ def ask_hugo(site: Path) -> Answer:
         except ValueError:
             raise NoHugoError("`hugo config` printed no JSON") from None
         ignored = "|".join(f"(?:{pattern})" for pattern in [*listed(settings.get("ignorefiles")), _ADAPTERS])
+        ignored = re.sub(r"\\? ", r"\\x20", ignored)  # Hugo reads it as YAML, where ": " and " #" are marks
         dates = lower_keys(settings.get("frontmatter"))
         if not any(":git" in listed(dates.get(name)) for name in ("date", "publishdate", "expirydate")):
             changed["HUGO_ENABLEGITINFO"] = "false"  # it is slow, and fetches the history of modules
