@@ -77,3 +77,9 @@ def test_memory_follows_the_size_and_not_the_repairs():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert result == b"a &amp; b " * 20_000 and peak < 5 * len(content)
+
+
+def test_the_escapes_of_iso_2022_are_no_control_characters(tmp_path):
+    feed = "<rss><channel><item><guid>a</guid><title>港の船</title></item></channel></rss>"
+    (tmp_path / "a.xml").write_text(f'<?xml version="1.0" encoding="ISO-2022-JP"?>{feed}', "iso-2022-jp")
+    assert events_in(tmp_path / "a.xml")["a"]["title"] == "港の船"

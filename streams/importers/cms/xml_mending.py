@@ -15,6 +15,7 @@ _NONCHARACTERS = ("\ufffe".encode(), "\uffff".encode())
 _HOLE = bytes(64)
 _MOST_REPAIRS = 1_000_000  # each costs time, and makes the file longer
 _UTF_16 = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
+_ISO_2022 = re.compile(rb"\s*<\?xml[^>]*encoding=.(iso-2022-(?:jp|kr))", re.IGNORECASE)
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _SUSPECT = re.compile(
     rb"<!\[CDATA\[|<!--|<\?|<(?![A-Za-z_:/!\x80-\xff])|\]\]>|"
@@ -26,7 +27,8 @@ _LOW_HALF = re.compile(rb"&#(5[67]\d{3}|[xX][dD][c-fC-F][0-9a-fA-F]{2});")
 
 
 def mended(content: bytes, name: str, notes: set[str]) -> bytes:
-    if encoding := _UTF_16.get(content[:2]):  # there, a NUL is half a letter
+    # In these encodings, control characters are parts of letters.
+    if encoding := found[1].decode() if (found := _ISO_2022.match(content)) else _UTF_16.get(content[:2]):
         try:
             content = _DECLARATION.sub("", content.decode(encoding)).encode()
         except UnicodeDecodeError as error:
