@@ -19,14 +19,16 @@ from recsys_core.catalogue.incoming import Envelope
 from schemas import limits
 from schemas.errors import UsageError
 from schemas.settings import GhostSettings, Settings
+from streams.importers.built.files import is_page
 from streams.importers.built.site import BuiltSite
 from streams.importers.cms.ghost_export import export_events, is_ghost_export
 from streams.importers.cms.json_feeds import is_json_feed, json_feed_events
 from streams.importers.cms.xml_files import xml_events
-from streams.importers.folder_kinds import is_built
+from streams.importers.folder_kinds import why_sources
 from streams.importers.json_events import split_events
 from streams.importers.posts import whole_document
 from streams.importers.static.folder import MarkdownFolder
+from streams.importers.static.folder_walk import as_text
 from streams.importers.static.generator import MARKDOWN_SUFFIXES
 from streams.importers.tables.events import table_events
 from streams.importers.tables.sheets import csv_sheet, open_archive, workbook_sheets, zipped_sheets
@@ -34,6 +36,7 @@ from streams.importers.tables.substack import substack_table
 
 STANDARD_INPUT = Path("-")
 _FIRST_MARK = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\{\s*"(?:db|meta)"|.?)')
+_FEED = re.compile(rb"<(?:rss|feed|rdf:RDF)[\s>]")  # wget saves /feed/ as index.html
 
 
 class Source(Protocol):
@@ -53,9 +56,9 @@ class Source(Protocol):
 
 def open_source(path: Path, post_types: Collection[str] = (), path_urls: bool = False) -> Source:
     path = substack_table(path) or path
-    if path.is_dir() and is_built(path):
-        return BuiltSite(path)
-    if path.is_dir() or (path.is_file() and path.suffix.lower() in MARKDOWN_SUFFIXES):
+    if path.is_dir():
+        return MarkdownFolder(path, path_urls, why) if (why := why_sources(path)) else BuiltSite(path)
+    if path.is_file() and path.suffix.lower() in MARKDOWN_SUFFIXES:
         return MarkdownFolder(path, path_urls)
     return EventFile(path, post_types)
 
@@ -72,7 +75,7 @@ class EventFile:
 
     def __init__(self, path: Path, post_types: Collection[str] = ()) -> None:
         self._path, self._post_types = path, post_types
-        self.name = "stdin" if path == STANDARD_INPUT else str(path).encode(errors="replace").decode()
+        self.name = "stdin" if path == STANDARD_INPUT else as_text(path)
         self.size = self.bytes_read = 0
         self.written, self.prefix, self.notes = 0.0, "", set[str]()
         self.ghost = GhostSettings()
@@ -119,6 +122,8 @@ class EventFile:
                 return split_events(file, self.name)
         head = file.peek(4096)
         mark = _FIRST_MARK.findall(head)[0]
+        if is_page(suffix) and not _FEED.search(head):
+            raise UsageError(f"{self.name}: it is an HTML page; to import a built site, give its folder")
         if mark == b"<" or suffix in (".xml", ".rss", ".atom"):
             return xml_events(file, self.name, self._post_types, self.notes)
         is_export = len(mark) > 1 and b'"event"' not in head

@@ -12,25 +12,28 @@ _SETTINGS = (
 )  # fmt: skip
 
 
-def is_built(root: Path) -> bool:
-    """Where pages and plain Markdown are mixed, the fewer are attachments."""
-    if _has(root, *_SETTINGS) or (_has(root, "config.toml", "config.y*ml") and _has(root, "content")):
-        return False
+def why_sources(root: Path) -> str | None:
+    """None for a built site. Where pages and plain Markdown are mixed, the fewer are attachments."""
+    vague = ("config.toml", "config.y*ml") if _found(root, "content") else ()
+    if settings := _found(root, *_SETTINGS, *vague):
+        return f"it has {settings.relative_to(root)}"
     # Some sites publish a Markdown copy of each page.
-    is_published = _has(root, "index.html") and _has(root, "sitemap*.xml", "llms.txt")
+    is_published = _found(root, "index.html") and _found(root, "sitemap*.xml", "llms.txt")
     pages = plain = 0
     for folder, names in folders_in(root):
         pages += sum(map(is_page, names))
         for name in names:
             if name.lower().endswith(MARKDOWN_SUFFIXES):
                 if not is_published and _has_front_matter(folder / name):
-                    return False
+                    return f"{(folder / name).relative_to(root)} has front matter"
                 plain += 1
-    return pages > 0 and pages >= plain
+    if not pages:
+        return "it has no HTML pages"
+    return None if pages >= plain else "it has more Markdown files than HTML pages"
 
 
-def _has(root: Path, *patterns: str) -> bool:
-    return any(any(root.glob(pattern)) for pattern in patterns)
+def _found(root: Path, *patterns: str) -> Path | None:
+    return next((path for pattern in patterns for path in root.glob(pattern)), None)
 
 
 def _has_front_matter(file: Path) -> bool:

@@ -8,10 +8,12 @@ import subprocess
 import pytest
 
 from schemas import limits
+from schemas.errors import UsageError
 from streams.importers.built.site import BuiltSite
 from streams.importers.files import open_source
 from tests.servers.processes import program
 from tests.support.events import NOW, edit, unpublish
+from tests.support.markdown import notes_of
 from tests.support.pages import SONGS, STORM, article, canonical, document, meta
 from tests.support.sources import events_in, load, write
 
@@ -265,6 +267,40 @@ def test_an_unreadable_page_is_refused_under_its_id(tmp_path, monkeypatch):
 )
 def test_sources_are_told_from_a_built_site(tmp_path, others, is_built):
     assert isinstance(open_source(write(tmp_path, {"a.html": article("A")} | others)), BuiltSite) == is_built
+
+
+@pytest.mark.parametrize(
+    ("others", "cause"),
+    [
+        ({"b/c.md": "---\ntitle: C\n---"}, "b/c.md has front matter"),
+        ({"_config.yml": ""}, "it has _config.yml"),
+        ({"b.md": "One", "c.md": "Two"}, "it has more Markdown files than HTML pages"),
+    ],
+)
+def test_sources_say_why_their_html_is_left_out(tmp_path, others, cause):
+    assert f"since {cause}: 1 (a.html)" in notes_of(write(tmp_path, {"a.html": article("A")} | others))
+
+
+def test_a_single_page_is_refused_but_a_feed_of_that_name_is_read(tmp_path):
+    with pytest.raises(UsageError, match="give its folder"):
+        events_in(write(tmp_path, {"a.html": article("A")}))
+    feed = '<rss version="2.0"><channel><item><guid>a</guid><title>A</title></item></channel></rss>'
+    assert list(events_in(write(tmp_path, {"index.html": feed}))) == ["a"]
+
+
+def test_drafts_in_html_are_not_taken_for_built_pages(tmp_path):
+    files = {
+        "_posts/2020-01-01-a.html": f"---\npublished: false\n---\n{article('A')}",
+        "mail/export/posts.csv": "post_id,is_published,email_sent_at\n1.b,false,",
+        "mail/export/posts/1.b.html": article("B"),
+    }
+    write(tmp_path, files)
+    for folder, cause in {
+        "_posts": "front matter",
+        "mail": "Substack",
+        "mail/export/posts": "Substack",
+    }.items():
+        assert not events_in(tmp_path / folder) and cause in notes_of(tmp_path / folder)
 
 
 def build(site, folder, pages, at):

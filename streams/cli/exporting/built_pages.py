@@ -20,7 +20,7 @@ from streams.cli.exporting.slots import Slot, slots_in, with_lists
 from streams.importers.built.declared import Declared
 from streams.importers.built.files import Element, parsed, read_page
 from streams.importers.built.site import BuiltSite
-from streams.importers.folder_kinds import is_built
+from streams.importers.folder_kinds import why_sources
 from streams.service.operations import Service
 
 _LINKS, _LINKS_BY_TAGS = 5, 3
@@ -38,8 +38,10 @@ class Outcome:
 
 def fill_pages(service: Service, folder: Path, context: str, defaults: Mapping[str, Any]) -> Outcome:
     """`context` and `defaults` hold where an element says nothing. A page with a fault stays as it is."""
-    if not folder.is_dir() or not is_built(folder):
-        raise UsageError(f"{folder}: is not a folder of built pages; give the one that your generator writes")
+    if why := why_sources(folder) if folder.is_dir() else "there is no such folder":
+        raise UsageError(
+            f"{folder}: is not a folder of built pages, since {why}; give the one that your generator writes"
+        )
     site, outcome, zone = BuiltSite(folder), Outcome(), service.settings().zone
     service.settings().context(context)
     canonicals, options = dict[str, str](), dict[str, Mapping[str, str]]()

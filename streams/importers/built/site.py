@@ -1,6 +1,7 @@
 """A built site as events. An item's id is the path of its url."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,16 +17,19 @@ from streams.importers.built.page import Page, reason_against
 from streams.importers.built.titles import entitle
 from streams.importers.built.urls import Urls, site_path
 from streams.importers.posts import enveloped, post_event, refused
+from streams.importers.static.folder_walk import as_text
+from streams.importers.tables.substack import substack_table
 
 _SITE_DEFAULTS = ("summary", "image")
 _LEAST_FOR_A_DEFAULT = 3  # pages
+_FRONT_MATTER = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:---|\+\+\+)[ \t]*\r?\n")
 
 
 class BuiltSite:
     def __init__(self, path: Path) -> None:
         self.name, self.prefix, self.notes = str(path), "", set[str]()
         self._root, self._source = path, f"site:{path.resolve().name}"
-        self.files = {_as_text(file.relative_to(path).as_posix()): file for file in pages_in(path)}
+        self.files = {as_text(file.relative_to(path).as_posix()): file for file in pages_in(path)}
         self.written = max(folder.stat().st_mtime for folder, _ in folders_in(path))
         self.size, self.bytes_read = sum(file.stat().st_size for file in self.files.values()), 0
 
@@ -53,7 +57,7 @@ class BuiltSite:
                 continue
             declared = Declared(document := parsed(content))
             canonicals[name] = declared.canonical
-            if reason := reason_against(name, declared):
+            if reason := _why_not_built(file, content) or reason_against(name, declared):
                 left_out[reason].append(name)
             else:
                 pages[name] = Page(name, document, declared)
@@ -93,11 +97,17 @@ class BuiltSite:
             yield enveloped(event, self._origin(name), self._source, self.files[name].stat().st_mtime)
 
     def _origin(self, name: str) -> str:
-        return _as_text(os.path.relpath(self.files[name]))
+        return as_text(os.path.relpath(self.files[name]))
 
 
-def _as_text(path: str) -> str:
-    return path.encode(errors="replace").decode()
+def _why_not_built(file: Path, content: bytes) -> str | None:
+    """Such a file may be a draft, and its HTML does not say so."""
+    if _FRONT_MATTER.match(content):
+        return "have front matter, and so are not built yet"
+    folder = Path(os.path.abspath(file)).parent  # noqa: PTH100, since resolve is slow for each page
+    if folder.name == "posts" and substack_table(folder.parent):
+        return "belong to a Substack export (import the folder that has posts.csv)"
+    return None
 
 
 def _site_defaults(articles: dict[str, Page]) -> dict[str, object]:

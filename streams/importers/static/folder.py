@@ -8,6 +8,7 @@ from typing import Any
 
 from recsys_core.catalogue.incoming import Envelope
 from schemas.errors import UsageError, some_of
+from streams.importers.built.files import is_page
 from streams.importers.posts import enveloped, post_event, refused
 from streams.importers.static.folder_walk import Walk, as_text, from_root, is_markdown
 from streams.importers.static.front_matter import Fields, text_in
@@ -22,8 +23,8 @@ _OTHER_MARKUP = (".rst", ".adoc", ".asciidoc", ".org", ".textile", ".rmd", ".qmd
 class MarkdownFolder:
     """It may also be a part of a site, or one file. With `path_urls`, a/b.md is at /a/b/."""
 
-    def __init__(self, path: Path, path_urls: bool = False) -> None:
-        self.name, self.notes = str(path), set[str]()
+    def __init__(self, path: Path, path_urls: bool = False, why_sources: str = "") -> None:
+        self.name, self.notes, self._why_sources = str(path), set[str](), as_text(why_sources)
         self._generator, self._start = generator, start = generator_of(path.absolute().resolve())
         self._is_plain = type(generator) is Generator
         if path_urls and not self._is_plain:
@@ -102,6 +103,9 @@ class MarkdownFolder:
         for path in self._walk.others:
             if path.suffix.lower() in _OTHER_MARKUP or ("_posts" in path.parts and path.suffix == ".html"):
                 unread.setdefault(self._id(path), NOT_MARKDOWN)
+            elif is_page(path.name):
+                reason = f"are HTML, and the folder is read as sources, since {self._why_sources}"
+                unread.setdefault(self._id(path), reason)
         for folder in self._walk.skipped:
             is_expected = folder.name[0] == "." or folder.name in ("node_modules", "_site", "_includes")
             if not is_expected and any(
@@ -134,8 +138,8 @@ class MarkdownFolder:
         """Of a link's target. If that is damaged, its own import says so."""
         try:
             own: Fields | None = self._generator.read(path)[0]
-            is_page = not self._generator.why_left_out(path, own is not None)
-            return page_at(self._generator, path, own) if is_page else None
+            is_kept = not self._generator.why_left_out(path, own is not None)
+            return page_at(self._generator, path, own) if is_kept else None
         except (ValueError, OSError, UsageError):
             return None
 
