@@ -30,7 +30,8 @@ class BuiltSite:
         self.name, self.prefix, self.notes = str(path), "", set[str]()
         self._root, self._source = path, f"site:{path.resolve().name}"
         self.files = {as_text(file.relative_to(path).as_posix()): file for file in pages_in(path)}
-        self.written = max(folder.stat().st_mtime for folder, _ in folders_in(path))
+        folders = (folder for folder, _ in folders_in(path))
+        self.written = max(place.stat().st_mtime for place in (*folders, *self.files.values()))
         self.size, self.bytes_read = sum(file.stat().st_size for file in self.files.values()), 0
 
     def __iter__(self) -> Iterator[Envelope]:

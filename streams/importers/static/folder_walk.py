@@ -25,7 +25,7 @@ class Walk:
         self, generator: Generator, starts: list[Path], fail: Callable[[OSError], None] | None = None
     ) -> None:
         self._generator, self._fail = generator, fail
-        self.changed = 0.0  # the time of the latest new or deleted file
+        self.changed = 0.0  # when a page last came, went or changed, or the settings did
         self.skipped: list[PurePosixPath] = []  # folders
         self.others: list[PurePosixPath] = []  # files
         found = (file for start in starts for file in (self._below(start) if start.is_dir() else [start]))
@@ -33,7 +33,9 @@ class Walk:
 
     def _below(self, start: Path) -> Iterator[Path]:
         for folder, subfolders, names in os.walk(start, onerror=self._fail):
-            self.changed = max(self.changed, Path(folder).stat().st_mtime)
+            telling = [name for name in names if is_markdown(name) or name.startswith("_config.")]
+            times = (Path(folder, name).lstat().st_mtime for name in ("", *telling))
+            self.changed = max(self.changed, *times)
             path = from_root(self._generator, Path(folder))
             entered = [
                 n for n in subfolders if self._generator.enters(path / n) and not Path(folder, n).is_symlink()
