@@ -1,12 +1,21 @@
 import pytest
 from hypothesis import settings
 
-from tests.servers.processes import KafkaBroker, RedisServer
+from tests.servers.forking import STARTER
+from tests.servers.processes import RedisServer
+from tests.servers.shared_broker import shared_broker
 from tests.support.command import Command
 from tests.support.site import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+STARTER.forks = True
+
+
+@pytest.fixture
+def fresh_processes(monkeypatch):
+    """For a test of how a process starts or ends, or that needs another seed of `hash` in each."""
+    monkeypatch.setattr(STARTER, "forks", False)
 
 
 @pytest.fixture
@@ -28,6 +37,8 @@ def redis(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def kafka(tmp_path_factory):
-    with KafkaBroker(tmp_path_factory.mktemp("kafka")) as broker:
+def kafka(tmp_path_factory, worker_id):
+    base = tmp_path_factory.getbasetemp()
+    common = base if worker_id == "master" else base.parent
+    with shared_broker(common, tmp_path_factory.mktemp("kafka")) as broker:
         yield broker

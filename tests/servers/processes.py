@@ -10,6 +10,7 @@ import redis
 from confluent_kafka import KafkaException
 from confluent_kafka.admin import AdminClient
 
+from tests.servers.forking import STARTER
 from tests.servers.install import KAFKA_JARS, PROGRAMS
 
 
@@ -80,8 +81,8 @@ class Process:
         raise NotImplementedError
 
     def start(self, seconds=120):
-        with self.log.open("ab") as log:
-            self.process = subprocess.Popen(self.command, stdout=log, stderr=log, env=self.environment)
+        self.log.touch()
+        self.process = STARTER.start(self.command, self.log, self.log, env=self.environment)
         try:
             wait_for(self._ready, f"{type(self).__name__} to answer", seconds)
         except BaseException:
@@ -119,7 +120,18 @@ class RedisServer(Process):
             return False
 
 
-class KafkaBroker(Process):
+class Kafka:
+    def __init__(self, address):
+        self.address = address
+
+    @cached_property
+    def admin(self):
+        return AdminClient(
+            {"bootstrap.servers": self.address, "log_level": 0, "reconnect.backoff.max.ms": 200}
+        )
+
+
+class KafkaBroker(Process, Kafka):
     def __init__(self, folder, port=None, properties=None, secured=None):
         """`secured` is a port and the properties for a further listener, with TLS and SASL."""
         self.address, controller = f"127.0.0.1:{port or free_port()}", f"127.0.0.1:{free_port()}"
@@ -150,12 +162,6 @@ class KafkaBroker(Process):
         done = subprocess.run(formatting, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         super().__init__(folder, java("kafka.Kafka", file))
-
-    @cached_property
-    def admin(self):
-        return AdminClient(
-            {"bootstrap.servers": self.address, "log_level": 0, "reconnect.backoff.max.ms": 200}
-        )
 
     def answers(self):
         try:

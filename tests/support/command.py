@@ -3,16 +3,16 @@
 import json
 import os
 import subprocess
-import sys
 import uuid
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 
+from tests.servers.forking import SEEALSO, STARTER
 from tests.servers.processes import Process, free_port, wait_for
 from tests.support.events import NO_MODEL, as_bytes
 
-SEEALSO = str(Path(sys.executable).with_name("seealso"))
 TOKEN = "a-token-for-tests"
 
 
@@ -64,11 +64,21 @@ class Command:
         return server
 
 
-def run(line, status=0, env=None, timeout=600, **options):
-    environment = clean_environment(COLUMNS="120") | (env or {})
-    done = subprocess.run(
-        line, capture_output=True, encoding="utf-8", env=environment, timeout=timeout, **options
-    )
+def finish(line, env=None, timeout=600, input="", cwd=None):
+    """Run a program to its end, whatever its status."""
+    with TemporaryDirectory() as folder:
+        given, out, err = (Path(folder, name) for name in ("in", "out", "err"))
+        given.write_text(input, encoding="utf-8")
+        process = STARTER.start(line, out, err, given, clean_environment(COLUMNS="120") | (env or {}), cwd)
+        try:
+            status = process.wait(timeout)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(line, status, out.read_text("utf-8"), err.read_text("utf-8"))
+
+
+def run(line, status=0, **options):
+    done = finish(line, **options)
     assert (done.returncode, "Traceback" in done.stderr) == (status, False), done.stderr
     return done
 
@@ -78,8 +88,9 @@ class Server(Process):
         super().__init__(folder, line)
         self.environment = clean_environment(SEEALSO_TOKEN=TOKEN)
         self.port = port
-        self.stranger = httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60)
-        self.client = httpx.Client(base_url=self.stranger.base_url, trust_env=False, timeout=60)
+        # There is no TLS to verify, and loading the certificates is slow.
+        options = {"base_url": f"http://127.0.0.1:{port}", "trust_env": False, "timeout": 60, "verify": False}
+        self.stranger, self.client = httpx.Client(**options), httpx.Client(**options)
         self.client.headers["Authorization"] = f"Bearer {TOKEN}"
 
     def answers(self):

@@ -1,7 +1,6 @@
 """Readers are divided among the workers, and any worker answers for all of them."""
 
 import shutil
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +9,7 @@ from confluent_kafka import OFFSET_END, TopicPartition
 
 from tests.servers.processes import wait_for
 from tests.support import audience
-from tests.support.command import clean_environment, workers
+from tests.support.command import finish, workers
 from tests.support.events import did, erase, publish, tagged
 from tests.support.ledger import SETTINGS, Ledger, settle
 from tests.support.redis_keys import listed
@@ -175,7 +174,7 @@ def test_an_empty_worker_does_not_join_after_the_content_topic_was_cut(tmp_path,
         cut(kafka, f"{command.prefix}.content", 1, 50)
         line = empty.line("serve", "--port", 0, "--share", "--kafka", kafka.address, "--redis", redis.url)
         for _ in range(2):
-            done = subprocess.run(line, capture_output=True, text=True, env=clean_environment(), timeout=90)
+            done = finish(line, timeout=90)
             assert done.returncode == 2 and "start from a backup" in done.stderr
         settle([server])
         assert len(listed(redis, command.prefix)) == 110

@@ -2,14 +2,13 @@
 
 import random
 import shutil
-import subprocess
 from contextlib import closing
 
 import httpx
 import pytest
 
 from recsys_core.store.database import Database
-from tests.support.command import clean_environment
+from tests.support.command import finish
 from tests.support.events import did, publish
 
 ITEMS = 200
@@ -32,7 +31,7 @@ def largest(command, pattern):
 
 
 def attempt(command, *arguments):
-    done = subprocess.run(command.line(*arguments), capture_output=True, text=True, env=clean_environment())
+    done = finish(command.line(*arguments))
     assert "Traceback" not in done.stderr
     return done
 
