@@ -20,7 +20,13 @@ def install(extras: str = "") -> None:
     run("python", "-m", "pip", "install", "--quiet", "-c", "constraints.txt", "-e", f".{extras}")
 
 
+def start(program: str, *arguments: str) -> "subprocess.Popen[bytes]":
+    """Start one of the environment's programs in the project's folder."""
+    return subprocess.Popen([str(_PROGRAMS / program), *arguments], cwd=ROOT)
+
+
 def run(program: str, *arguments: str) -> None:
-    """Run one of the environment's programs in the project's folder, and end this script if it fails."""
-    if status := subprocess.call([str(_PROGRAMS / program), *arguments], cwd=ROOT):
-        sys.exit(status)
+    """Run it to its end, and end this script if it fails."""
+    with start(program, *arguments) as process:
+        if status := process.wait():
+            sys.exit(status)

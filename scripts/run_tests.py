@@ -3,11 +3,22 @@
 import os
 import sys
 
-from environment import install, run
+from environment import ROOT, install, run, start
 
-# The tests mostly wait, so workers outnumber cores. Each starts a Kafka of its own, hence the upper limit.
-WORKERS = min(max(3, (os.cpu_count() or 1) + 1), 8)
+# Many tests wait for a server, so workers outnumber cores.
+WORKERS = min((os.cpu_count() or 1) + 2, 8)
+LINT = [("ruff", "check", "."), ("ruff", "format", "--check", "."), ("lint-imports",), ("mypy",)]
+
+arguments = sys.argv[1:]
+names_tests = any(argument and (ROOT / argument.partition("::")[0]).exists() for argument in arguments)
 
 install("[test]")
-run("python", "-m", "tests.servers.install")
-run("pytest", f"--numprocesses={WORKERS}", "--dist=worksteal", *sys.argv[1:])
+compiling = start("python", "-m", "tests.servers.kernels")
+try:
+    for check in [] if names_tests else LINT:
+        run(*check)
+    run("python", "-m", "tests.servers.install")
+    compiling.wait()
+finally:
+    compiling.kill()
+run("pytest", f"--numprocesses={WORKERS}", "--dist=worksteal", *arguments)

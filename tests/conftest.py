@@ -6,10 +6,20 @@ from tests.servers.processes import RedisServer
 from tests.servers.shared_broker import shared_broker
 from tests.support.command import Command
 from tests.support.site import Site
+from tests.support.slow import WithoutSlowTests
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 STARTER.forks = True
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests that are marked slow")
+
+
+def pytest_configure(config):
+    if not config.getoption("all"):
+        config.pluginmanager.register(WithoutSlowTests())
 
 
 @pytest.fixture

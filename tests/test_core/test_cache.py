@@ -29,6 +29,7 @@ from streams.service.folder import CACHE, SNAPSHOTS, STORE
 from tests.support.events import NOW, curate, did, edit, publish, tagged, unpublish
 from tests.support.random_events import WORDS, random_events, random_settings
 from tests.support.site import Site
+from tests.support.slow import seeds
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +58,7 @@ def answers(site):
     )
 
 
-@pytest.mark.parametrize("seed", range(6))
+@seeds(6, always=2)
 def test_a_cached_catalogue_answers_and_goes_on_as_one_loaded_from_items(site, tmp_path_factory, seed):
     rng, twin = random.Random(seed), Site(tmp_path_factory.mktemp("twin"))
     settings, events = random_settings(rng), random_events(rng, 240, ids=30)

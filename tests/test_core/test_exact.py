@@ -22,9 +22,10 @@ from recsys_core.text.vectors import pooled
 from schemas.settings import SIGNALS, ContextSettings, Settings
 from tests.support.events import BY_LABELS, NOW, context, publish, tagged, unpublish
 from tests.support.random_events import random_event, random_events, random_settings
+from tests.support.slow import seeds
 
 
-@pytest.mark.parametrize("seed", range(12))
+@seeds(12, always=2)
 def test_lists_are_exact_after_every_event(site, monkeypatch, seed):
     monkeypatch.setattr(vectors, "_FEW", seed % 2)
     rng = random.Random(seed)
@@ -34,7 +35,7 @@ def test_lists_are_exact_after_every_event(site, monkeypatch, seed):
         assert site.faults() == []
 
 
-@pytest.mark.parametrize("seed", range(40))
+@seeds(40, always=8)
 def test_lists_end_exact_whatever_interrupts_the_work(site, seed):
     rng = random.Random(seed)
     site.open(random_settings(rng))
@@ -144,7 +145,7 @@ def test_postings_equal_a_dictionary_through_growth_packing_and_removals(monkeyp
             assert inverted.rows_with(query, 1000) == {row for row, product in expected.items() if product}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@seeds(4, always=2)
 def test_bounds_lose_no_row_where_most_are_passed_over(monkeypatch, seed):
     monkeypatch.setattr(cores, "_LEAST_PAIRS", 0)
     monkeypatch.setattr(vectors, "_ROWS_AT_ONCE", 101)

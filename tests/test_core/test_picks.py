@@ -21,6 +21,7 @@ from tests.support.events import (
 )
 from tests.support.random_events import random_events, random_settings
 from tests.support.redis_keys import values
+from tests.support.slow import seeds
 
 
 @pytest.fixture
@@ -113,7 +114,7 @@ def by_the_manual(id, items, settings):
     return [{"id": other, "score": plain.points(source, items[other], rules) / plain.POINTS} for other in ids]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@seeds(8, always=2)
 def test_redis_follows_picks_votes_and_searches(site, redis, seed):
     rng = random.Random(seed)
     site.open(random_settings(rng), Connections(redis=redis.url))

@@ -126,6 +126,7 @@ def test_a_live_item_keeps_its_words_when_it_gains_a_link_during_a_first_import(
     assert site.catalogue.store.items["a"].features.cited == 1 and value(site, "keywords", "a", "b") == 1
 
 
+@pytest.mark.slow
 def test_items_that_are_alike_share_their_scans(site, monkeypatch):
     site.open("top_k = 4").import_part(
         [publish(f"{n:03}", title="Storm", url=f"/{n}", links=["/about"]) for n in range(300)]

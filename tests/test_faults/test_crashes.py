@@ -84,6 +84,7 @@ def test_kills_at_random_moments(command, redis, through_kafka, request):
         ledger.check([server], redis, command.prefix)
 
 
+@pytest.mark.usefixtures("fresh_processes")
 def test_sigterm_delivers_what_was_accepted(command, redis):
     command.configure(SETTINGS)
     ledger = Ledger(12)
@@ -117,6 +118,7 @@ def test_a_dead_trainer_a_second_process_and_a_staging_server_harm_nothing(comma
         ledger.check([server], redis, command.prefix)
 
 
+@pytest.mark.usefixtures("fresh_processes")
 def test_a_full_disk_ends_the_server_and_loses_nothing_that_was_acknowledged(command, redis):
     command.configure(SETTINGS)
     ledger = Ledger(3)
@@ -135,7 +137,7 @@ def test_a_full_disk_ends_the_server_and_loses_nothing_that_was_acknowledged(com
         ledger.check([server], redis, command.prefix)
 
 
-@pytest.mark.parametrize("redis_survives", [True, False])
+@pytest.mark.parametrize("redis_survives", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_a_backup_and_kafka_replace_a_lost_folder_and_no_takedown_comes_back(
     command, kafka, redis, redis_survives
 ):

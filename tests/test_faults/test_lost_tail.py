@@ -10,6 +10,7 @@ from tests.support.redis_keys import listed
 from tests.support.topics import produce
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["running", "stopped", "shared"])
 def test_offsets_that_are_given_out_again_are_read_again(command, tmp_path, redis, mode):
     command.configure(BY_LABELS)

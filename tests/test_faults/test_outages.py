@@ -1,5 +1,6 @@
 """Kafka and Redis go away, forget, and bring bad records."""
 
+import pytest
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 
@@ -14,6 +15,7 @@ def health(server):
     return server.stranger.get("/healthz").json()
 
 
+@pytest.mark.slow
 def test_both_are_down_at_the_start_and_each_goes_away_under_load(command, tmp_path, redis):
     command.configure(SETTINGS)
     ledger = Ledger(5)
@@ -89,6 +91,7 @@ def test_nothing_is_skipped_silently_when_the_topic_changes(command, kafka, redi
         assert "it is a new topic" in command.json("rejected", "--limit", 1)["reason"]
 
 
+@pytest.mark.slow
 def test_redis_comes_back_with_old_data_and_only_one_write_a_key_has_waited(command, kafka, redis):
     command.configure(SETTINGS)
     ledger = Ledger(11)

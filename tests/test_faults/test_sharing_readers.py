@@ -5,6 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
 from confluent_kafka import OFFSET_END, TopicPartition
 
 from tests.servers.processes import wait_for
@@ -33,6 +34,7 @@ def held_by(server):
     }
 
 
+@pytest.mark.slow
 def test_a_store_that_ran_alone_hands_everything_over_and_takes_it_back(tmp_path, kafka, redis):
     ledger = Ledger(9)
     (command, other, third), (old, new, from_backup) = workers(tmp_path, 3, SETTINGS, kafka, redis)
@@ -78,6 +80,7 @@ def test_a_store_that_ran_alone_hands_everything_over_and_takes_it_back(tmp_path
         ledger.check([restored], redis, command.prefix)
 
 
+@pytest.mark.slow
 def test_a_store_of_format_1_shares_readers_that_kafka_never_had(tmp_path, kafka, redis):
     (command, empty), _ = workers(tmp_path, 2, "", kafka, redis)
     shutil.unpack_archive(Path(__file__).parents[1] / "stores/format-1.zip", command.data)
@@ -138,6 +141,7 @@ def test_a_reject_reaches_the_dead_topic_once_and_an_erase_every_worker(tmp_path
     )
 
 
+@pytest.mark.slow
 def test_one_training_learns_from_every_partition_and_serves_on_every_worker(tmp_path, kafka, redis):
     (command, *_), (first, second, late) = workers(tmp_path, 3, "", kafka, redis)
     with first, second:

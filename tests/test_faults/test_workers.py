@@ -4,6 +4,7 @@ import signal
 from collections import Counter
 from contextlib import ExitStack
 
+import pytest
 from confluent_kafka.admin import NewPartitions
 
 from recsys_core.store.tables import Transaction
@@ -40,6 +41,8 @@ def test_three_workers_end_exact_when_the_leader_is_killed_mid_stream(tmp_path, 
         ledger.check([leader, others[1]], redis, command.prefix)
 
 
+@pytest.mark.usefixtures("fresh_processes")
+@pytest.mark.slow
 def test_a_worker_that_was_frozen_cannot_overwrite_its_successor(tmp_path, kafka, redis):
     ledger = Ledger(8, ids=100)
     (command, _), (frozen, other) = workers(tmp_path, 2, SETTINGS, kafka, redis)

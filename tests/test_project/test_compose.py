@@ -70,6 +70,7 @@ def test_nobody_can_sign_with_a_key_that_was_not_set(services, monkeypatch):
     assert not may_speak_for("ann", hmac.new(b"", b"ann", "sha256").hexdigest())
 
 
+@pytest.mark.slow
 def test_its_commands_run_one_server_then_three_workers_then_one_again(services, sharing, tmp_path):
     redis = RedisServer(tmp_path, services["redis"]["command"][1:])
     ports = {"6379": redis.port} | {port: free_port() for port in ("9092", "19092", "9093")}

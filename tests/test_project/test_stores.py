@@ -97,6 +97,7 @@ class CrashError(BaseException):
     pass
 
 
+@pytest.mark.slow
 def test_a_migration_that_is_cut_short_at_any_write_ends_with_the_same_answers(site, tmp_path, monkeypatch):
     monkeypatch.setattr(migration, "_AT_ONCE", 50)  # so that the readers take several writes
     outcomes, is_done = [], False

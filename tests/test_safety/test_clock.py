@@ -30,7 +30,14 @@ def history(how_many=20):
 
 
 @pytest.mark.parametrize(
-    ("days", "restarts"), [(730, True), (730, False), (-730, True), (0.5, False)], ids=str
+    ("days", "restarts"),
+    [
+        pytest.param(730, True, marks=pytest.mark.slow),
+        (730, False),
+        pytest.param(-730, True, marks=pytest.mark.slow),
+        pytest.param(0.5, False, marks=pytest.mark.slow),
+    ],
+    ids=str,
 )
 def test_all_works_again_once_the_clock_is_right(command, days, restarts):
     command.configure(BY_LABELS)
@@ -77,7 +84,7 @@ def test_a_store_that_began_under_a_fast_clock_works_at_once_and_is_corrected_in
         assert server.idle()["readers"] == 2
 
 
-@pytest.mark.parametrize("restarts", [True, False])
+@pytest.mark.parametrize("restarts", [pytest.param(True, marks=pytest.mark.slow), False])
 def test_a_dated_takedown_sent_under_a_fast_clock_holds_once_the_clock_is_right(command, restarts):
     command.configure(BY_LABELS)
     clock = WallClock(command)

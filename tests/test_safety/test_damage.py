@@ -109,6 +109,7 @@ def test_damage_that_looks_like_a_write_cut_short_by_a_crash(command, harm):
     assert set(command.data.rglob("*.sst")) == tables
 
 
+@pytest.mark.slow
 def test_damage_to_a_models_files(command):
     command.load(*events()[:5])
     command.run("train")

@@ -147,6 +147,7 @@ def long_training(server, connect):
     trainer.kill()
 
 
+@pytest.mark.slow
 def test_a_stalled_request_is_closed_but_not_a_slow_upload_or_answer(server, connect, long_training):
     def is_open(connection):
         ends = (("127.0.0.1", server.port), connection.getsockname())

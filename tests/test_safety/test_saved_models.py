@@ -3,12 +3,14 @@
 import shutil
 from pathlib import Path
 
+import pytest
 import tensorflow as tf
 
 from tests.support.command import SEEALSO, run
 from tests.support.events import NOW, erase, unpublish
 
 
+@pytest.mark.slow
 def test_the_content_model_follows_a_takedown_when_the_towers_are_kept(command):
     shutil.unpack_archive(Path(__file__).parents[1] / "stores/format-1.zip", command.data)  # it has towers
 

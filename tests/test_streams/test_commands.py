@@ -138,6 +138,7 @@ def test_the_token_is_made_once_and_for_its_owner_alone(command):
     assert token not in server.log.read_text()
 
 
+@pytest.mark.usefixtures("fresh_processes")
 def test_sigterm_ends_the_server_cleanly(command):
     with command.serve() as server:
         server.post(*tagged(*range(300)))

@@ -7,6 +7,7 @@ import shutil
 import time
 from contextlib import closing
 
+import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 
 from streams.kafka import recovery
@@ -82,6 +83,7 @@ def test_a_deleted_dead_topic_is_made_again(command, kafka):
     assert [letter.value() for letter in consume(kafka, dead, 1)] == [b"{}"]
 
 
+@pytest.mark.slow
 def test_kills_under_load_lose_nothing_and_count_nothing_twice(command, kafka, redis, site):
     rng, topic = random.Random(1), f"{command.prefix}.content"
     settings = "top_k = 4\n[contexts.default]\nweights = { labels = 1, semantic = 1, date = 1 }\n"
@@ -194,6 +196,7 @@ def test_schema_registry_framing_is_told_from_utf_16(command, kafka):
     assert named == [(True, False)] * 2 + [(False, True)] * 3
 
 
+@pytest.mark.slow
 def test_without_a_broker_reads_go_on_and_nothing_is_acknowledged(command, tmp_path):
     command.load(*tagged("a", "b"))
     with KafkaBroker(tmp_path) as kafka, command.serve("--kafka", kafka.address) as server:

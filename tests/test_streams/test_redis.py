@@ -183,6 +183,7 @@ def pairs(count):
     return [publish(f"old{number}", labels=[f"pair {number // 2}"], type="Essay") for number in range(count)]
 
 
+@pytest.mark.slow
 def test_a_takedown_goes_out_before_the_lists_of_a_rebuild(site, redis):
     connections = Connections(redis=redis.url)
     site.open(BY_LABELS, connections).send(*tagged("a", "b"), *pairs(2_400))

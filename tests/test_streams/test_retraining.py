@@ -27,6 +27,7 @@ def test_with_no_feedback_the_content_model_is_published(command):
     assert [entry["id"] for entry in command.json("feed", "stranger")["items"]] == ["a", "b"]
 
 
+@pytest.mark.slow
 def test_a_timed_retraining_switches_versions_under_load(command, kafka, redis):
     command.configure("[train]\nevery_minutes = 0.02")
     command.load(*audience.catalogue(), *audience.reading())
