@@ -1,5 +1,7 @@
 """The commands and their options."""
 
+import atexit
+import gc
 import re
 import sys
 from importlib.metadata import version
@@ -242,6 +244,7 @@ def status(data: Data = DEFAULT_DATA, config: Config = None, json: Json = False)
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # collecting garbage on the way out takes a tenth of a short command
     try:
         app(prog_name="seealso")
     except SeealsoError as error:

@@ -107,13 +107,16 @@ class Lists:
         return [answers[place] for place in range(len(queries))]
 
     def page(self, query: PageQuery, trust: Trust) -> bytes:
-        context, view = self._settings.context_for(query.context, query.reader), self._worker.view()
+        context = self._settings.context_for(query.context, query.reader)
+        # A view also has the readers' counts, which take a command half a second to load.
+        view = self._worker.view() if any(one.list in ("feed", "trending") for one in query.lists) else None
+        catalogue = view.catalogue if view else self._worker.catalogue()
         reader = self._reader(query.reader) if query.reader and query.reads_history else Reader()
-        own = _own_item(view.catalogue, query, context, trust)
-        shown = self._known_to(trust, view.catalogue, query.shown)
+        own = _own_item(catalogue, query, context, trust)
+        shown = self._known_to(trust, catalogue, query.shown)
         taken, parts = [*shown, own] if own else shown, []
         for asked in query.lists:
-            listing = self._part(view, asked, own, reader, context, taken, trust)
+            listing = self._part(catalogue, view, asked, own, reader, context, taken, trust)
             taken = taken + listing.ids
             parts.append(b'{"items":%b}' % listing.json)
         more = self._arm(query)
@@ -150,7 +153,8 @@ class Lists:
 
     def _part(
         self,
-        view: View,
+        catalogue: Catalogue,
+        view: View | None,
         asked: PageList,
         own: str,
         reader: Reader,
@@ -159,15 +163,15 @@ class Lists:
         trust: Trust,
     ) -> Listing:
         limit, unread_by = self._limit(asked.limit, asked.list), reader if asked.unread else None
-        needs_url = asked.has_url and bool(view.catalogue.lacks_url.any())  # unfiltered lists are cheaper
+        needs_url = asked.has_url and bool(catalogue.lacks_url.any())  # unfiltered lists are cheaper
         selection = Selection(asked, context, limit, asked.offset, unread_by, taken, needs_url)
+        if asked.list != "feed" and asked.list != "trending":
+            by: SimilarBy = "content" if asked.list == "similar" else asked.list
+            return self._similar(catalogue, own, by, selection, trust)
+        assert view
         if asked.list == "feed":
-            return listing_of(view.catalogue, feeds.feeds(view, [reader], selection)[0][0])
-        if asked.list == "trending":
-            return listing_of(view.catalogue, feeds.trending(view, selection, asked.half_life_hours))
-        return self._similar(
-            view.catalogue, own, "content" if asked.list == "similar" else asked.list, selection, trust
-        )
+            return listing_of(catalogue, feeds.feeds(view, [reader], selection)[0][0])
+        return listing_of(catalogue, feeds.trending(view, selection, asked.half_life_hours))
 
     def _similar(
         self, catalogue: Catalogue, id: str, by: SimilarBy, selection: Selection, trust: Trust

@@ -168,15 +168,13 @@ def test_a_stalled_request_is_closed_but_not_a_slow_upload_or_answer(server, con
         stalled = dribbling | {
             "silent": connect(b""),
             "half a head": connect(HALF_A_HEAD),
-            "answers never read": connect(b""),
+            # More than the kernel holds, in no more requests than may be pipelined.
+            "answers never read": connect(GET_SCRIPT.replace(b"seealso.js", b"openapi.json") * 64),
         }
-        for _ in range(30):  # more than the kernel holds, and never too many at once
-            stalled["answers never read"].sendall(GET_SCRIPT * 50)
-            time.sleep(0.1)
-        assert is_open(stalled["answers never read"])
         event, piece, seconds = as_bytes(publish("slow")), b" " * 4_000, 28
         upload = connect(post_head(len(event) + seconds * len(piece)))
-        for _ in range(seconds):
+        for second in range(seconds):
+            assert second != 10 or is_open(stalled["answers never read"])  # past the time for an idle one
             time.sleep(1)
             upload.sendall(piece)
             for connection in dribbling.values():
