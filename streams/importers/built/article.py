@@ -9,7 +9,7 @@ from lxml import etree
 
 from schemas.links import page_links
 from streams.importers.built.blocks import HEADINGS, Block, blocks_in, leads_away
-from streams.importers.built.boilerplate import strip_boilerplate
+from streams.importers.built.boilerplate import in_an_article, strip_boilerplate
 from streams.importers.built.declared import past_time_in
 from streams.importers.built.files import Element, drop, has, words_of
 
@@ -46,7 +46,7 @@ class Article:
         self._tags = [(words_of(tag).lstrip("#"), [*tag.iterancestors("article")]) for tag in tags]
         kept = {*marked[:1], *marked[0].iterancestors()} if marked else set()
         strip_boilerplate(main, kept, lambda header: self.has_main or self._holds_the_title(header, "h1"))
-        articles = [one for one in main.iter("article") if next(one.iterancestors("article"), None) is None]
+        articles = [one for one in main.iter("article") if not in_an_article(one)]
         stories = [one for one in articles if self._holds_the_title(one, *HEADINGS)]
         teasers = {one for one in {*articles} - {*stories} if has(one, "a") and has(one, *HEADINGS)}
         self._teasers = teasers if stories or len(teasers) > 1 else set()

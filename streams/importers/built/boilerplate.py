@@ -35,7 +35,7 @@ def strip_boilerplate(main: Element, kept: set[Element], is_own_header: Callable
     found = {
         *(attribute.getparent() for mark in _MARKS for attribute in mark(main)),
         *main.iter("footer"),
-        *(one for one in main.iter("header") if not _in_an_article(one) and not is_own_header(one)),
+        *(one for one in main.iter("header") if not in_an_article(one) and not is_own_header(one)),
         *(one for one in main.iter("aside") if not _is_a_callout(one)),
         *(
             one
@@ -47,12 +47,12 @@ def strip_boilerplate(main: Element, kept: set[Element], is_own_header: Callable
     drop(found - kept - {main}, main)
 
 
-def _in_an_article(element: Element) -> bool:
+def in_an_article(element: Element) -> bool:
     return next(element.iterancestors("article"), None) is not None
 
 
 def _is_a_callout(aside: Element) -> bool:
     """It stands within the text, and is no list of links."""
     following = aside.getnext()
-    is_within = _in_an_article(aside) or (following is not None and following.tag in _TEXT)
+    is_within = in_an_article(aside) or (following is not None and following.tag in _TEXT)
     return is_within and 2 * sum(len(words_of(link)) for link in aside.iter("a")) < len(words_of(aside))
